@@ -1,0 +1,29 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilec VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+option(TILE_BUILD_TESTS "Build the unit tests and configure lit" ON)
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(nlohmann_json 3.10 REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter
+                    -ffunction-sections -fdata-sections)
+
+include(cmake/MLIRLinkage.cmake)
+include(cmake/AddTile.cmake)
+
+add_subdirectory(include/tile)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(TILE_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,40 @@
+list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR})
+include(TableGen)
+
+# Everything that TableGen generates for the libraries, and for the manual.
+add_custom_target(tile-headers)
+add_custom_target(tile-docs)
+
+# tile_tablegen(<file.td> <output> <mlir-tblgen flags>...)
+# A Markdown output belongs to tile-docs; any other to tile-headers.
+function(tile_tablegen source output)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  tablegen(MLIR ${output} ${ARGN} EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS} ${PROJECT_SOURCE_DIR}/include)
+  file(RELATIVE_PATH name ${PROJECT_BINARY_DIR}/include ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  string(MAKE_C_IDENTIFIER ${name} name)
+  add_custom_target(${name} DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${output})
+  if(output MATCHES "\\.md$")
+    add_dependencies(tile-docs ${name})
+  else()
+    add_dependencies(tile-headers ${name})
+  endif()
+endfunction()
+
+# Upstream's headers are parsed once, for all targets.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+add_library(TilePrecompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(TilePrecompiled PRIVATE TileMLIR)
+target_precompile_headers(TilePrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+# Without a timestamp in the header, ccache can reuse it.
+target_compile_options(TilePrecompiled PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+
+# add_tile_library(<name> <sources>... [LINK <libraries>...])
+# A static library that uses MLIR.
+function(add_tile_library name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK} TileMLIR)
+  target_precompile_headers(${name} REUSE_FROM TilePrecompiled)
+  add_dependencies(${name} tile-headers)
+endfunction()

@@ -1,0 +1,7 @@
+add_subdirectory(Conversion/MathToArith)
+add_subdirectory(Conversion/TileCPUToLLVM)
+add_subdirectory(Conversion/TileGPUToNVVM)
+add_subdirectory(Dialect/Tile/IR)
+add_subdirectory(Dialect/Tile/Transforms)
+add_subdirectory(Dialect/TileCPU)
+add_subdirectory(Dialect/TileGPU)

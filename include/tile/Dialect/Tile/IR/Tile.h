@@ -1,0 +1,60 @@
+//===- Tile.h - The tile dialect --------------------------------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILE_IR_TILE_H
+#define TILE_DIALECT_TILE_IR_TILE_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#define GET_TYPEDEF_CLASSES
+#include "tile/Dialect/Tile/IR/TileTypes.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "tile/Dialect/Tile/IR/TileAttrs.h.inc"
+
+#include "tile/Dialect/Tile/IR/TileDialect.h.inc"
+
+namespace mlir::tile {
+
+/// Whether `type` is one of the integer or float types that tiles may hold.
+bool isNumberType(Type type);
+
+/// Whether `type` is a tensor of rank 1 or more with static, positive extents
+/// whose product fits in 63 bits.
+bool hasTileShape(Type type);
+
+/// The extents of a tile; none for a scalar.
+ArrayRef<int64_t> getTileShape(Type type);
+
+/// A tile of `shape`, or the scalar `element` if the shape is empty.
+Type getTileOrScalarType(ArrayRef<int64_t> shape, Type element);
+
+/// `type`, a scalar or tile, with its elements replaced by `element`.
+Type withElementType(Type type, Type element);
+
+/// `i1` in the shape of `type`.
+Type getMaskType(Type type);
+
+/// What reading through `pointers`, a scalar or a tile, gives.
+Type getPointeeType(Type pointers);
+
+/// The bytes that a number or pointer takes in memory.
+int64_t getStorageBytes(Type element);
+
+/// Whether `type` is a pointer, a tile of pointers or a view.
+bool refersToMemory(Type type);
+
+} // namespace mlir::tile
+
+#define GET_OP_CLASSES
+#include "tile/Dialect/Tile/IR/TileOps.h.inc"
+
+#endif // TILE_DIALECT_TILE_IR_TILE_H

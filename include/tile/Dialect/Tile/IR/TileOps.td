@@ -1,0 +1,18 @@
+//===- TileOps.td - All operations of the tile dialect -----*- tablegen -*-===//
+//
+// Each description gives the meaning, numbered constraints, what is unspecified
+// and an example. Verifiers and tests cite the numbers, and a test parses the
+// examples.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_OPS_TD
+#define TILE_OPS_TD
+
+include "tile/Dialect/Tile/IR/TileAttrs.td"
+include "tile/Dialect/Tile/IR/KernelOps.td"
+include "tile/Dialect/Tile/IR/MemoryOps.td"
+include "tile/Dialect/Tile/IR/ShapeOps.td"
+include "tile/Dialect/Tile/IR/ComputeOps.td"
+
+#endif // TILE_OPS_TD

@@ -1,0 +1,94 @@
+//===- GpuDriver.h - What the runtime needs of a GPU ------------*- C++ -*-===//
+//
+// Implemented by CUDA's driver and by the simulator, so that both run the same
+// launch code.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_RUNTIME_GPUDRIVER_H
+#define TILE_RUNTIME_GPUDRIVER_H
+
+#include "tile/Runtime/Status.h"
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mlir::tile::runtime {
+
+/// Success, or a failure and its explanation.
+struct [[nodiscard]] Outcome {
+  TileStatus status = TILE_SUCCESS;
+  std::string message;
+
+  bool failed() const { return status != TILE_SUCCESS; }
+};
+
+/// A tiled TMA tensor map with no interleaving, which fills with zero bits.
+/// Axes are listed innermost first.
+struct TensorMapShape {
+  uint64_t base = 0;
+  int64_t elementBytes = 0;
+  std::vector<uint64_t> extents;
+  /// For every axis but the first.
+  std::vector<uint64_t> strideBytes;
+  std::vector<uint32_t> box;
+  int64_t swizzleBytes = 0;
+};
+
+struct alignas(64) TensorMap {
+  std::array<std::byte, 128> bytes;
+};
+
+struct LaunchShape {
+  int64_t blocks = 0;
+  int64_t threads = 0;
+  /// Dynamic shared memory.
+  int64_t sharedBytes = 0;
+};
+
+class GpuDriver {
+public:
+  using Module = void *;
+  using Function = void *;
+  using Stream = void *;
+
+  virtual ~GpuDriver() = default;
+
+  /// The device's own architecture, such as "sm_90a".
+  virtual Outcome getArchitecture(std::string &architecture) = 0;
+
+  /// `image` is PTX, or a cubin if the driver can run one.
+  virtual Outcome loadModule(std::string_view image, Module &module) = 0;
+  virtual void unloadModule(Module module) = 0;
+
+  /// Finds `symbol` and allows it `sharedBytes` of dynamic shared memory.
+  virtual Outcome getFunction(Module module, const std::string &symbol,
+                              int64_t sharedBytes, Function &function) = 0;
+
+  /// How many blocks of `function` the whole device runs at once.
+  virtual Outcome countResidentBlocks(Function function, int64_t threads,
+                                      int64_t sharedBytes, int64_t &blocks) = 0;
+
+  virtual Outcome encodeTensorMap(const TensorMapShape &shape,
+                                  TensorMap &map) = 0;
+
+  /// `arguments` points to the value of each of the function's parameters.
+  virtual Outcome launch(Function function, const LaunchShape &shape,
+                         std::span<void *> arguments, Stream stream) = 0;
+  virtual Outcome synchronize(Stream stream) = 0;
+
+  virtual Outcome allocate(size_t bytes, uint64_t &address) = 0;
+  virtual void release(uint64_t address) = 0;
+  virtual Outcome copyToDevice(uint64_t target, const void *source,
+                               size_t bytes) = 0;
+  virtual Outcome copyToHost(void *target, uint64_t source, size_t bytes) = 0;
+};
+
+} // namespace mlir::tile::runtime
+
+#endif // TILE_RUNTIME_GPUDRIVER_H

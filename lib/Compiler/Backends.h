@@ -1,0 +1,24 @@
+//===- Backends.h - What each target gives the compiler ---------*- C++ -*-===//
+
+#ifndef TILE_LIB_COMPILER_BACKENDS_H
+#define TILE_LIB_COMPILER_BACKENDS_H
+
+#include "tile/Compiler/Compiler.h"
+
+namespace mlir::tile {
+
+void registerCpuDialects(DialectRegistry &registry);
+void registerCpuPasses();
+/// Lowers `module` in place and returns the artifact.
+FailureOr<std::string> compileForCpu(ModuleOp module,
+                                     const CompileOptions &options);
+
+void registerGpuDialects(DialectRegistry &registry);
+void registerGpuPasses();
+/// Lowers `module` in place and returns the artifact.
+FailureOr<std::string> compileForGpu(ModuleOp module,
+                                     const CompileOptions &options);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_COMPILER_BACKENDS_H

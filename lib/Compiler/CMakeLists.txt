@@ -1,0 +1,11 @@
+add_tile_library(TilePreparePipeline PreparePipeline.cpp LINK TileTransforms)
+
+add_subdirectory(CPU)
+add_subdirectory(GPU)
+
+add_tile_library(TileCompiler
+  Compiler.cpp
+  Registration.cpp
+
+  LINK TileCPUBackend TileGPUBackend
+)

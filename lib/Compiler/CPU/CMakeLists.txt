@@ -1,0 +1,5 @@
+add_tile_library(TileCPUBackend
+  Backend.cpp
+
+  LINK TileMathToArith TilePreparePipeline
+)

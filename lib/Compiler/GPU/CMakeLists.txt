@@ -1,0 +1,5 @@
+add_tile_library(TileGPUBackend
+  Backend.cpp
+
+  LINK TileMathToArith TilePreparePipeline
+)

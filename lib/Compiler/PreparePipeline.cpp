@@ -1,0 +1,19 @@
+//===- PreparePipeline.cpp - The start of every target's pipeline ---------===//
+
+#include "tile/Compiler/Pipelines.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void tile::buildPreparePipeline(OpPassManager &pm, bool variants,
+                                int64_t alignment) {
+  pm.addPass(createCheckProgramPass());
+  pm.addPass(createInlineHelpersPass());
+  if (variants)
+    pm.addPass(createMakeVariantsPass({alignment}));
+  pm.addPass(createFlattenViewsPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}

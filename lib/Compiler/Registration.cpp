@@ -1,0 +1,39 @@
+//===- Registration.cpp - Dialects and passes of the compiler -------------===//
+
+#include "tile/Compiler/Registration.h"
+#include "Backends.h"
+#include "tile/Conversion/MathToArith/Passes.h"
+#include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void tile::registerDialects(DialectRegistry &registry) {
+  registry.insert<TileDialect, arith::ArithDialect, cf::ControlFlowDialect,
+                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
+                  scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+  func::registerInlinerExtension(registry);
+  registerCpuDialects(registry);
+  registerGpuDialects(registry);
+}
+
+void tile::registerPasses() {
+  registerCanonicalizer();
+  registerCSE();
+  registerLoopInvariantCodeMotion();
+  registerTilePasses();
+  registerMathToArithPasses();
+  registerCpuPasses();
+  registerGpuPasses();
+}

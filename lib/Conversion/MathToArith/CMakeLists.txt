@@ -1,0 +1,3 @@
+add_tile_library(TileMathToArith
+  ExpandMath.cpp
+)

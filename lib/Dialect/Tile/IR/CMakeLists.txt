@@ -1,0 +1,9 @@
+add_tile_library(TileDialect
+  ComputeOps.cpp
+  KernelOps.cpp
+  MemoryOps.cpp
+  ShapeOps.cpp
+  TileAttrs.cpp
+  TileDialect.cpp
+  TileTypes.cpp
+)

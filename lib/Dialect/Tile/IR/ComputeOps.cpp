@@ -1,0 +1,135 @@
+//===- ComputeOps.cpp - Reductions and matrix products --------------------===//
+
+#include "Verification.h"
+#include "tile/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/PatternMatch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+//===----------------------------------------------------------------------===//
+// ReduceOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult ReduceOp::verify() {
+  // reduce C1
+  if (getInputs().empty())
+    return emitOpError("expected at least one input");
+  for (Type input : getInputs().getTypes())
+    if (getTileShape(input) != getInputShape())
+      return emitOpError("expected every input to have shape [")
+             << getInputShape() << "], got " << input;
+  // reduce C2
+  if (failed(verifyAxis(*this, getAxis(), getInputShape().size())))
+    return failure();
+
+  // reduce C3, reduce C4
+  size_t count = getInputs().size();
+  if (getNumResults() != count)
+    return emitOpError("expected ")
+           << count << " results, got " << getNumResults();
+  if (getIdentities().size() != count)
+    return emitOpError("expected ")
+           << count << " identities, got " << getIdentities().size();
+
+  SmallVector<int64_t> shape(getInputShape());
+  shape.erase(shape.begin() + getAxis());
+  for (auto [input, result, identity] :
+       llvm::zip(getInputs(), getResultTypes(), getIdentities())) {
+    Type element = getElementTypeOrSelf(input);
+    if (getTileShape(result) != ArrayRef(shape) ||
+        getElementTypeOrSelf(result) != element)
+      return emitOpError("expected a result of ")
+             << getTileOrScalarType(shape, element) << ", got " << result;
+    if (!isa<IntegerAttr, FloatAttr>(identity) ||
+        cast<TypedAttr>(identity).getType() != element)
+      return emitOpError("expected an identity of ")
+             << element << ", got " << identity;
+  }
+  return success();
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  // reduce C5
+  SmallVector<Type> elements = llvm::map_to_vector(
+      getInputs(), [](Value input) { return getElementTypeOrSelf(input); });
+  SmallVector<Type> twice(elements);
+  twice.append(elements);
+  Block &body = *getBody();
+  if (!llvm::equal(body.getArgumentTypes(), twice))
+    return emitOpError("expected the combiner to take (")
+           << twice << "), got (" << body.getArgumentTypes() << ")";
+  if (!llvm::equal(body.back().getOperandTypes(), elements))
+    return emitOpError("expected the combiner to yield (")
+           << elements << "), got (" << body.back().getOperandTypes() << ")";
+
+  // reduce C6
+  for (Operation &op : body.without_terminator()) {
+    bool elementwise = op.hasTrait<OpTrait::Elementwise>() ||
+                       op.hasTrait<OpTrait::ConstantLike>();
+    if (elementwise && llvm::all_of(op.getOperandTypes(), isNumberType) &&
+        llvm::all_of(op.getResultTypes(), isNumberType))
+      continue;
+    InFlightDiagnostic error = emitOpError(
+        "expected only elementwise operations on scalars in the combiner");
+    error.attachNote(op.getLoc()) << "got '" << op.getName() << "'";
+    return error;
+  }
+  return success();
+}
+
+/// Along an axis of one element there is nothing to combine.
+LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
+  if (op.getInputShape()[op.getAxis()] != 1)
+    return failure();
+  SmallVector<Value> reshaped;
+  for (auto [input, type] : llvm::zip(op.getInputs(), op.getResultTypes()))
+    reshaped.push_back(ReshapeOp::create(rewriter, op.getLoc(), type, input));
+  rewriter.replaceOp(op, reshaped);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// DotOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult DotOp::verify() {
+  // dot C1
+  for (Type operand : getOperandTypes())
+    if (getTileShape(operand).size() != 2)
+      return emitOpError("expected operands of rank 2, got ") << operand;
+  // dot C2
+  RankedTensorType lhs = getLhs().getType(), rhs = getRhs().getType();
+  if (rhs.getDimSize(0) != getK())
+    return emitOpError("expected ")
+           << getK() << " rows in rhs to match lhs, got " << rhs.getDimSize(0);
+  // dot C3
+  if (getM() != lhs.getDimSize(0) || getN() != rhs.getDimSize(1))
+    return emitOpError("expected an accumulator of shape [")
+           << lhs.getDimSize(0) << ", " << rhs.getDimSize(1) << "], got ["
+           << getType().getShape() << "]";
+  // dot C4
+  Type operand = lhs.getElementType(), sum = getType().getElementType();
+  if (rhs.getElementType() != operand)
+    return emitOpError("expected elements of ")
+           << operand << " in rhs to match lhs, got " << rhs.getElementType();
+  if (operand.isIndex() || operand.isInteger(1))
+    return emitOpError("expected floats or integers of 8 bits or more, got ")
+           << operand;
+  // dot C5
+  bool wider = !sum.isIndex() && sum.isInteger() == operand.isInteger() &&
+               sum.getIntOrFloatBitWidth() > operand.getIntOrFloatBitWidth();
+  if (sum != operand && !wider)
+    return emitOpError("expected an accumulator of ")
+           << operand << " or a wider type of its kind, got " << sum;
+  return success();
+}
+
+OpFoldResult DotOp::fold(FoldAdaptor) {
+  // Not for floats, where zero times infinity is NaN.
+  if (matchPattern(getLhs(), m_Zero()) || matchPattern(getRhs(), m_Zero()))
+    return getAcc();
+  return {};
+}

@@ -1,0 +1,77 @@
+//===- TileDialect.cpp - Registration and hooks of the tile dialect -------===//
+
+#include "tile/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+#include "tile/Dialect/Tile/IR/TileDialect.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "tile/Dialect/Tile/IR/TileOps.cpp.inc"
+
+namespace {
+/// No tile operation depends on the function that holds it.
+struct TileInlinerInterface : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void TileDialect::initialize() {
+  registerAttributes();
+  registerTypes();
+  addOperations<
+#define GET_OP_LIST
+#include "tile/Dialect/Tile/IR/TileOps.cpp.inc"
+      >();
+  addInterfaces<TileInlinerInterface>();
+}
+
+Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                            Type type, Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attr) {
+  bool isInterface = attr.getName() == getInterfaceAttrHelper().getName();
+  if (!isInterface && attr.getName() != getVariantOfAttrHelper().getName())
+    return op->emitOpError("has unknown attribute ") << attr.getName();
+  if (isInterface ? isa<InterfaceAttr>(attr.getValue())
+                  : isa<StringAttr>(attr.getValue()))
+    return success();
+  return op->emitOpError("expected ")
+         << attr.getName() << " to be "
+         << (isInterface ? "a #tile.interface" : "a string") << ", got "
+         << attr.getValue();
+}
+
+LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                    unsigned argument,
+                                                    NamedAttribute attr) {
+  if (attr.getName() != kFactsAttrName)
+    return op->emitOpError("has unknown argument attribute ") << attr.getName();
+  auto kernel = dyn_cast<KernelOp>(op);
+  if (!kernel)
+    return op->emitOpError("is not a kernel, so it cannot state facts");
+
+  // kernel C4
+  auto emitError = [&] {
+    return op->emitOpError("argument ") << argument << ": ";
+  };
+  auto facts = dyn_cast<FactsAttr>(attr.getValue());
+  if (!facts)
+    return emitError() << "expected #tile.facts, got " << attr.getValue();
+  return facts.verifyFor(kernel.getArgumentTypes()[argument], emitError);
+}

@@ -1,0 +1,111 @@
+//===- LaunchDescription.cpp - The launch description as JSON -------------===//
+
+#include "tile/Runtime/LaunchDescription.h"
+
+#include <nlohmann/json.hpp>
+
+using nlohmann::json;
+
+static constexpr int kFormatVersion = 1;
+
+namespace mlir::tile::runtime {
+
+// NOLINTBEGIN(readability-identifier-naming): the library fixes these names.
+NLOHMANN_JSON_SERIALIZE_ENUM(ParameterKind,
+                             {{ParameterKind::Scalar, "scalar"},
+                              {ParameterKind::Pointer, "pointer"},
+                              {ParameterKind::View, "view"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, elementType,
+                                   elementBytes, shape, written)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotCondition, slot, multipleOf, min, max)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotValue, slot, constant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMapRecipe, elementBytes, baseSlot,
+                                   extents, strides, box, swizzleBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuLaunch, threads, sharedBytes, persistent,
+                                   tensorMaps)
+
+static void to_json(json &object, const Variant &variant) {
+  object = {{"symbol", variant.symbol},
+            {"conditions", variant.conditions},
+            {"disjoint", variant.disjoint}};
+  if (variant.gpu)
+    object["gpu"] = *variant.gpu;
+}
+
+static void from_json(const json &object, Variant &variant) {
+  object.at("symbol").get_to(variant.symbol);
+  object.at("conditions").get_to(variant.conditions);
+  object.at("disjoint").get_to(variant.disjoint);
+  if (object.contains("gpu"))
+    variant.gpu = object["gpu"].get<GpuLaunch>();
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, parameters, variants)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchDescription, target, kernels)
+// NOLINTEND(readability-identifier-naming)
+
+std::string toJson(const LaunchDescription &description) {
+  json object = description;
+  object["version"] = kFormatVersion;
+  return object.dump(-1, ' ', /*ensure_ascii=*/true,
+                     json::error_handler_t::replace);
+}
+
+/// Whether everything that `variant` refers to exists in `kernel`.
+static bool isConsistent(const Kernel &kernel, const Variant &variant) {
+  int64_t numSlots = 0;
+  for (const Parameter &parameter : kernel.parameters)
+    numSlots += parameter.getNumSlots();
+  auto isSlot = [&](int64_t slot) { return slot >= 0 && slot < numSlots; };
+  auto isView = [&](int64_t index) {
+    return index >= 0 && index < std::ssize(kernel.parameters) &&
+           kernel.parameters[index].kind == ParameterKind::View;
+  };
+  auto isValue = [&](SlotValue value) { return value.slot < numSlots; };
+  auto isCondition = [&](const SlotCondition &condition) {
+    return isSlot(condition.slot) && condition.multipleOf > 0;
+  };
+  auto isPair = [&](std::pair<int64_t, int64_t> pair) {
+    return isView(pair.first) && isView(pair.second);
+  };
+  auto isRecipe = [&](const TensorMapRecipe &map) {
+    size_t rank = map.box.size();
+    return isSlot(map.baseSlot) && rank >= 1 && rank <= 5 &&
+           map.extents.size() == rank && map.strides.size() == rank &&
+           std::ranges::all_of(map.extents, isValue) &&
+           std::ranges::all_of(map.strides, isValue);
+  };
+  return std::ranges::all_of(variant.conditions, isCondition) &&
+         std::ranges::all_of(variant.disjoint, isPair) &&
+         (!variant.gpu ||
+          std::ranges::all_of(variant.gpu->tensorMaps, isRecipe));
+}
+
+std::optional<LaunchDescription> parseLaunchDescription(std::string_view text,
+                                                        std::string &error) {
+  LaunchDescription description;
+  try {
+    json object = json::parse(text);
+    if (int version = object.at("version"); version != kFormatVersion) {
+      error = "launch description has format version " +
+              std::to_string(version) + ", but this runtime reads version " +
+              std::to_string(kFormatVersion);
+      return std::nullopt;
+    }
+    object.get_to(description);
+  } catch (const json::exception &exception) {
+    error = std::string("malformed launch description: ") + exception.what();
+    return std::nullopt;
+  }
+  for (const Kernel &kernel : description.kernels)
+    for (const Variant &variant : kernel.variants)
+      if (!isConsistent(kernel, variant) ||
+          variant.gpu.has_value() == (description.target == "cpu")) {
+        error = "malformed launch description: variant '" + variant.symbol +
+                "' does not fit kernel '" + kernel.name + "'";
+        return std::nullopt;
+      }
+  return description;
+}
+
+} // namespace mlir::tile::runtime

@@ -1,0 +1,5 @@
+add_tile_library(TileTools
+  OptMain.cpp
+
+  LINK TileCompiler
+)

@@ -1,0 +1,24 @@
+# ruff: noqa: F821 (lit defines `config`)
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+source = Path(__file__).parent
+build = Path(config.tile_binary_dir)
+
+config.name = "tilec"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "Unit", "python"]
+config.test_source_root = str(source)
+config.test_exec_root = str(build / "test")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%examples", str(source.parent / "examples")),
+    ("%project", str(source.parent)),
+    ("%python", sys.executable),
+]
