@@ -1,4 +1,4 @@
-foreach(tool tile-opt)
+foreach(tool tile-lsp-server tile-opt tile-translate)
   add_executable(${tool} ${tool}/main.cpp)
   target_link_libraries(${tool} PRIVATE TileTools)
 endforeach()

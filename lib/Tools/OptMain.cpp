@@ -1,5 +1,6 @@
 //===- OptMain.cpp - tile-opt ---------------------------------------------===//
 
+#include "Support.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Tools/Tools.h"
 
@@ -9,6 +10,7 @@
 using namespace mlir;
 
 int tile::optMain(int argc, char **argv) {
+  tools::brandTool();
   DialectRegistry registry;
   registerDialects(registry);
   registerPasses();

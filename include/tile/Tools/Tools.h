@@ -1,11 +1,19 @@
 //===- Tools.h - Entry points of the command-line tools ---------*- C++ -*-===//
+//
+// Each declares its options when it is called, so that all can share one
+// executable.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef TILE_TOOLS_TOOLS_H
 #define TILE_TOOLS_TOOLS_H
 
 namespace mlir::tile {
 
+int lspServerMain(int argc, char **argv);
 int optMain(int argc, char **argv);
+int runMain(int argc, char **argv);
+int translateMain(int argc, char **argv);
 
 } // namespace mlir::tile
 

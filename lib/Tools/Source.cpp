@@ -1,0 +1,115 @@
+//===- Source.cpp - Reading a tile program --------------------------------===//
+
+#include "Source.h"
+#include "Support.h"
+#include "tile/Compiler/Registration.h"
+#include "tile/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/AsmState.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
+#include "llvm/Support/ConvertUTF.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tools;
+namespace cl = llvm::cl;
+
+TraceOptions::TraceOptions(cl::OptionCategory &category)
+    : remarks("remarks", cl::cat(category),
+              cl::desc("Show remarks, such as why a fast path was declined")),
+      printAfterAll("mlir-print-ir-after-all", cl::cat(category),
+                    cl::desc("Print the IR after each pass")) {
+  registerAsmPrinterCLOptions();
+}
+
+static void printAfterPass(function_ref<void()> run,
+                           const tracing::Action &action) {
+  run();
+  const auto *execution = dyn_cast<PassExecutionAction>(&action);
+  // A pass with no flag only runs nested passes, which have been printed.
+  if (!execution || execution->getPass().getArgument().empty())
+    return;
+  llvm::errs() << "// -----// IR Dump After "
+               << execution->getPass().getArgument() << " //----- //\n";
+  execution->getOp()->print(llvm::errs(), OpPrintingFlags().useLocalScope());
+  llvm::errs() << "\n\n";
+}
+
+SourceContext::SourceContext(const TraceOptions &options)
+    : context(MLIRContext::Threading::DISABLED), printer(sources, &context),
+      filter(&context, [this, showRemarks =
+                                  bool(options.remarks)](Diagnostic &message) {
+        DiagnosticSeverity severity = message.getSeverity();
+        bool hide = sawError ||
+                    (severity == DiagnosticSeverity::Remark && !showRemarks);
+        sawError |= severity == DiagnosticSeverity::Error;
+        // Failure passes the message on to the printer.
+        return success(hide);
+      }) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+  if (options.printAfterAll)
+    context.registerActionHandler(printAfterPass);
+}
+
+/// `buffer` as UTF-8 with no byte order mark.
+static std::unique_ptr<llvm::MemoryBuffer>
+dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  StringRef text = buffer->getBuffer();
+  ArrayRef<char> bytes(text.data(), text.size());
+  std::string converted;
+  if (llvm::hasUTF16ByteOrderMark(bytes) &&
+      llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = converted;
+  else if (!text.consume_front("\xEF\xBB\xBF"))
+    return buffer;
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              buffer->getBufferIdentifier());
+}
+
+/// Keeps the names that the text gave to kernels' arguments, which the parser
+/// forgets, for use in messages and generated headers.
+static void nameArguments(ModuleOp module, const AsmParserState &state) {
+  for (KernelOp kernel : module.getOps<KernelOp>()) {
+    const auto *definition = state.getBlockDef(&kernel.front());
+    if (!definition)
+      continue;
+    for (auto [argument, spelling] :
+         llvm::zip(kernel.getArguments(), definition->arguments)) {
+      const char *start = spelling.loc.Start.getPointer();
+      StringRef name(start, spelling.loc.End.getPointer() - start);
+      if (name.consume_front("%") && !name.empty() &&
+          !llvm::isDigit(name.front()) && !isa<NameLoc>(argument.getLoc()))
+        argument.setLoc(NameLoc::get(StringAttr::get(module.getContext(), name),
+                                     argument.getLoc()));
+    }
+  }
+}
+
+OwningOpRef<ModuleOp>
+SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  ParserConfig config(&context);
+  bool isText = !isBytecode(*buffer);
+  Location start =
+      FileLineColLoc::get(&context, buffer->getBufferIdentifier(), 1, 1);
+  sources.AddNewSourceBuffer(dropByteOrderMark(std::move(buffer)), SMLoc());
+  if (!isText)
+    return parseSourceFile<ModuleOp>(sources, config);
+
+  Block block;
+  AsmParserState state;
+  if (failed(parseAsmSourceFile(sources, &block, config, &state)))
+    return nullptr;
+  OwningOpRef<ModuleOp> module =
+      mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
+          &block, &context, start);
+  if (module)
+    nameArguments(*module, state);
+  return module;
+}

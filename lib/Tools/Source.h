@@ -1,0 +1,41 @@
+//===- Source.h - Reading a tile program ------------------------*- C++ -*-===//
+
+#ifndef TILE_LIB_TOOLS_SOURCE_H
+#define TILE_LIB_TOOLS_SOURCE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::tile::tools {
+
+/// The flags that show what the compiler does.
+struct TraceOptions {
+  explicit TraceOptions(llvm::cl::OptionCategory &category);
+
+  llvm::cl::opt<bool> remarks;
+  llvm::cl::opt<bool> printAfterAll;
+};
+
+/// Owns a context whose diagnostics are printed against the source, up to the
+/// first error.
+class SourceContext {
+public:
+  explicit SourceContext(const TraceOptions &options);
+
+  /// Parses and verifies text or bytecode. Null once an error is reported.
+  OwningOpRef<ModuleOp> parse(std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+private:
+  MLIRContext context;
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler printer;
+  ScopedDiagnosticHandler filter;
+  bool sawError = false;
+};
+
+} // namespace mlir::tile::tools
+
+#endif // TILE_LIB_TOOLS_SOURCE_H

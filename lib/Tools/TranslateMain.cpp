@@ -1,0 +1,90 @@
+//===- TranslateMain.cpp - tile-translate ---------------------------------===//
+
+#include "Source.h"
+#include "Support.h"
+#include "tile/Compiler/Compiler.h"
+#include "tile/Tools/Tools.h"
+
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tools;
+namespace cl = llvm::cl;
+
+namespace {
+struct TranslateOptions {
+  cl::OptionCategory category{"tile-translate options"};
+  cl::opt<std::string> input{cl::Positional, cl::Required,
+                             cl::desc("<tile program>"), cl::cat(category)};
+  cl::opt<std::string> output{"o", cl::init("-"), cl::value_desc("file"),
+                              cl::desc("Where to write (default: stdout)"),
+                              cl::cat(category)};
+  cl::opt<std::string> target{
+      "target", cl::Required, cl::value_desc("name"),
+      cl::desc("cpu, or a GPU architecture such as sm_80 or sm_90a"),
+      cl::cat(category)};
+  cl::opt<std::string> cpu{
+      "cpu", cl::init("native"), cl::value_desc("name"),
+      cl::desc("The processor, as LLVM names it (default: native)"),
+      cl::cat(category)};
+  cl::opt<std::string> triple{
+      "triple", cl::desc("The CPU's target triple (default: the host's)"),
+      cl::cat(category)};
+  cl::opt<OutputKind> emit{
+      "emit", cl::desc("What to write (default: obj for cpu, otherwise ptx)"),
+      cl::values(
+          clEnumValN(OutputKind::Ptx, "ptx", "PTX text"),
+          clEnumValN(OutputKind::Cubin, "cubin", "GPU machine code, by ptxas"),
+          clEnumValN(OutputKind::Object, "obj", "A CPU object file"),
+          clEnumValN(OutputKind::Assembly, "asm", "Assembly text"),
+          clEnumValN(OutputKind::LLVM, "llvm", "LLVM IR"),
+          clEnumValN(OutputKind::Header, "header", "A C header")),
+      cl::cat(category)};
+  TraceOptions trace{category};
+};
+} // namespace
+
+static LogicalResult translate(const TranslateOptions &options) {
+  bool isCpu = options.target == "cpu";
+  if (!isCpu &&
+      (options.cpu.getNumOccurrences() || options.triple.getNumOccurrences()))
+    return reportError("expected --target=cpu beside --cpu or --triple, got "
+                       "'{0}'",
+                       options.target.getValue());
+  if (isSameFile(options.input, options.output))
+    return reportError("'{0}' is the input; choose another output",
+                       options.output.getValue());
+
+  OutputKind kind = isCpu ? OutputKind::Object : OutputKind::Ptx;
+  if (options.emit.getNumOccurrences())
+    kind = options.emit;
+  if ((kind == OutputKind::Object || kind == OutputKind::Cubin) &&
+      options.output == "-" && llvm::outs().is_displayed())
+    return reportError("the output is binary; name a file with -o");
+
+  std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(options.input);
+  if (!buffer)
+    return failure();
+  SourceContext source(options.trace);
+  OwningOpRef<ModuleOp> module = source.parse(std::move(buffer));
+  if (!module)
+    return failure();
+  FailureOr<std::string> artifact = compile(*module, {.target = options.target,
+                                                      .cpu = options.cpu,
+                                                      .triple = options.triple,
+                                                      .output = kind});
+  OutputFiles files;
+  if (failed(artifact) ||
+      failed(files.stage(options.output, std::move(*artifact))))
+    return failure();
+  return files.commit();
+}
+
+int tile::translateMain(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  TranslateOptions options;
+  parseCommandLine({argv, argv + argc}, options.category,
+                   "Compiles a tile program for a GPU or a CPU\n");
+  return succeeded(translate(options)) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

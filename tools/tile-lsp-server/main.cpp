@@ -1,0 +1,5 @@
+#include "tile/Tools/Tools.h"
+
+int main(int argc, char **argv) {
+  return mlir::tile::lspServerMain(argc, argv);
+}
