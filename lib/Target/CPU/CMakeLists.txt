@@ -1,0 +1,8 @@
+find_package(Threads REQUIRED)
+
+add_tile_library(TileCPUObjectLoader
+  BuiltinThreads.cpp
+  ObjectLoader.cpp
+
+  LINK Threads::Threads ${CMAKE_DL_LIBS}
+)
