@@ -1,3 +1,10 @@
 add_tile_library(TileMathToArith
+  Conversions.cpp
+  Exact.cpp
   ExpandMath.cpp
+  Exponentials.cpp
+  Expr.cpp
+  Integers.cpp
+  Logarithms.cpp
+  Trigonometry.cpp
 )
