@@ -1,0 +1,11 @@
+add_tile_library(TileInterpreter
+  Datum.cpp
+  Elementwise.cpp
+  Interpreter.cpp
+  Memory.cpp
+  Tiles.cpp
+
+  LINK TileDialect
+)
+# The reference must round as written, whatever the host can fuse.
+target_compile_options(TileInterpreter PRIVATE -ffp-contract=off)

@@ -1,0 +1,83 @@
+//===- Datum.h - The interpreter's values -----------------------*- C++ -*-===//
+
+#ifndef TILE_LIB_INTERPRETER_DATUM_H
+#define TILE_LIB_INTERPRETER_DATUM_H
+
+#include "mlir/IR/BuiltinTypes.h"
+
+#include <memory>
+
+namespace mlir::tile::interpreter {
+
+/// A scalar, a tile in row-major order, or a view's base, extents and strides.
+struct Datum {
+  /// The bits of each element, extended with zeros.
+  SmallVector<uint64_t, 1> bits;
+  /// For each pointer, the number of the kernel argument that it came from.
+  SmallVector<unsigned, 1> origins;
+
+  size_t size() const { return bits.size(); }
+
+  /// A scalar stands for any number of copies of itself.
+  uint64_t operator[](size_t index) const {
+    return bits[size() == 1 ? 0 : index];
+  }
+
+  /// Appends element `index` of `source`.
+  void append(const Datum &source, size_t index) {
+    bits.push_back(source[index]);
+    if (!source.origins.empty())
+      origins.push_back(source.origins[index]);
+  }
+};
+
+/// Values never change, so they are shared instead of copied.
+using DatumRef = std::shared_ptr<const Datum>;
+using Data = SmallVector<DatumRef, 3>;
+
+inline DatumRef share(Datum datum) {
+  return std::make_shared<const Datum>(std::move(datum));
+}
+
+inline DatumRef makeScalar(uint64_t bits) { return share({{bits}, {}}); }
+
+/// The value of an integer, float or dense attribute.
+Datum readAttribute(Attribute attribute);
+
+/// Reads and writes the bits of one number type.
+class Format {
+public:
+  /// The format of `type`, or of its elements. A pointer is a 64-bit integer.
+  explicit Format(Type type);
+
+  unsigned getWidth() const { return width; }
+  bool isFloat() const { return semantics != nullptr; }
+  const llvm::fltSemantics &getSemantics() const { return *semantics; }
+
+  APInt toAPInt(uint64_t bits) const { return {width, bits}; }
+  APFloat toAPFloat(uint64_t bits) const { return {*semantics, toAPInt(bits)}; }
+  int64_t toSigned(uint64_t bits) const {
+    return llvm::SignExtend64(bits, width);
+  }
+  /// Exact.
+  double toDouble(uint64_t bits) const;
+
+  /// Wraps.
+  uint64_t fromInteger(uint64_t value) const {
+    return value & llvm::maskTrailingOnes<uint64_t>(width);
+  }
+  /// Rounds to nearest even.
+  uint64_t fromDouble(double value) const;
+
+private:
+  unsigned width = 64;
+  const llvm::fltSemantics *semantics = nullptr;
+};
+
+/// Calls `visit` with each position in `shape`, in row-major order.
+void forEachPosition(ArrayRef<int64_t> shape,
+                     function_ref<void(ArrayRef<int64_t>)> visit);
+
+} // namespace mlir::tile::interpreter
+
+#endif // TILE_LIB_INTERPRETER_DATUM_H
