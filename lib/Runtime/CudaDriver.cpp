@@ -1,0 +1,287 @@
+//===- CudaDriver.cpp - NVIDIA's driver, opened on demand -----------------===//
+
+#include "CudaApi.h"
+#include "Support.h"
+
+#include <dlfcn.h>
+#include <map>
+#include <mutex>
+
+using namespace mlir::tile;
+using namespace mlir::tile::runtime;
+
+namespace {
+/// libcuda, open and initialised, or the reason that it is not.
+struct Library {
+  Library() { status = open(); }
+
+  /// Turns a result into an outcome, saying what was being done if it failed.
+  Outcome check(cuda::Result result, std::string_view action) const {
+    if (result == cuda::Success)
+      return {};
+    const char *name = nullptr, *text = nullptr;
+    cuGetErrorName(result, &name);
+    cuGetErrorString(result, &text);
+    return fail(classify(result), "cannot ", action, ": ",
+                name && text ? concat(text, " (", name, ")")
+                             : concat("CUDA error ", result));
+  }
+
+#define DECLARE(name, ...) cuda::Result (*name)(__VA_ARGS__) = nullptr;
+  TILE_CUDA_FUNCTIONS(DECLARE)
+#undef DECLARE
+  Outcome status;
+
+private:
+  Outcome open() {
+    void *handle = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (!handle)
+      return fail(TILE_ERROR_UNSUPPORTED_MACHINE,
+                  "found no NVIDIA driver: ", dlerror());
+#define FIND(name, ...)                                                        \
+  if (!(name = reinterpret_cast<decltype(name)>(dlsym(handle, #name))))        \
+    return fail(TILE_ERROR_UNSUPPORTED_MACHINE,                                \
+                "expected an NVIDIA driver for CUDA 12 or later, got one "     \
+                "that lacks " #name);
+    TILE_CUDA_FUNCTIONS(FIND)
+#undef FIND
+    Outcome started = check(cuInit(0), "start the NVIDIA driver");
+    if (started.failed())
+      started.status = TILE_ERROR_UNSUPPORTED_MACHINE;
+    return started;
+  }
+
+  static TileStatus classify(cuda::Result result) {
+    switch (result) {
+    case cuda::OutOfMemory:
+      return TILE_ERROR_OUT_OF_MEMORY;
+    case cuda::InvalidImage:
+    case cuda::InvalidPtx:
+    case cuda::NotFound:
+      return TILE_ERROR_INVALID_ARTIFACT;
+    case cuda::JitCompilerNotFound:
+    case cuda::NoBinaryForGpu:
+    case cuda::UnsupportedPtxVersion:
+      return TILE_ERROR_UNSUPPORTED_MACHINE;
+    default:
+      return TILE_ERROR_DEVICE;
+    }
+  }
+};
+
+/// Serves one context, which must be current for all but `unloadModule`.
+class CudaDriver : public GpuDriver {
+public:
+  CudaDriver(const Library &api, void *context, unsigned long long contextId)
+      : api(api), context(context), contextId(contextId) {}
+
+  Outcome getArchitecture(std::string &architecture) override {
+    int major = 0, minor = 0;
+    Outcome got = getAttribute(cuda::ComputeCapabilityMajor, major);
+    if (!got.failed())
+      got = getAttribute(cuda::ComputeCapabilityMinor, minor);
+    // From Hopper on, the suffix admits the instructions of this chip alone.
+    architecture = concat("sm_", major, minor, major >= 9 ? "a" : "");
+    return got;
+  }
+
+  Outcome loadModule(std::string_view image, Module &module) override {
+    std::string terminated(image), log(4096, '\0');
+    int options[] = {cuda::ErrorLogBuffer, cuda::ErrorLogBufferSize};
+    void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
+    Outcome loaded =
+        api.check(api.cuModuleLoadDataEx(&module, terminated.c_str(),
+                                         std::size(options), options, values),
+                  "load the module");
+    if (loaded.failed() && log.front())
+      loaded.message += concat("\n", log.c_str());
+    return loaded;
+  }
+
+  void unloadModule(Module module) override {
+    if (api.cuCtxPushCurrent_v2(context) != cuda::Success)
+      return;
+    // A context that was reset has a new id, and has dropped its modules.
+    unsigned long long id = 0;
+    if (api.cuCtxGetId(context, &id) == cuda::Success && id == contextId)
+      api.cuModuleUnload(module);
+    void *popped = nullptr;
+    api.cuCtxPopCurrent_v2(&popped);
+  }
+
+  Outcome getFunction(Module module, const std::string &symbol,
+                      int64_t sharedBytes, Function &function) override {
+    Outcome found =
+        api.check(api.cuModuleGetFunction(&function, module, symbol.c_str()),
+                  concat("find function '", symbol, "'"));
+    if (found.failed() || sharedBytes == 0)
+      return found;
+    cuda::Result allowed = api.cuFuncSetAttribute(
+        function, cuda::MaxDynamicSharedBytes, sharedBytes);
+    if (allowed == cuda::InvalidValue)
+      return fail(TILE_ERROR_UNSUPPORTED_MACHINE, "'", symbol, "' needs ",
+                  sharedBytes,
+                  " bytes of shared memory, more than this device has");
+    return api.check(allowed, "reserve shared memory");
+  }
+
+  Outcome countResidentBlocks(Function function, int64_t threads,
+                              int64_t sharedBytes, int64_t &blocks) override {
+    int multiprocessors = 0, each = 0;
+    Outcome got = getAttribute(cuda::MultiprocessorCount, multiprocessors);
+    if (!got.failed())
+      got = api.check(api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                          &each, function, threads, sharedBytes),
+                      "count resident blocks");
+    blocks = int64_t(multiprocessors) * each;
+    return got;
+  }
+
+  Outcome encodeTensorMap(const TensorMapShape &shape,
+                          TensorMap &map) override {
+    static constexpr uint32_t kSteps[] = {1, 1, 1, 1, 1};
+    // A map of rank 1 has no strides, but the driver wants an array.
+    static constexpr uint64_t kNoStrides[] = {0};
+    cuda::Result result = api.cuTensorMapEncodeTiled(
+        &map, getMapType(shape.elementBytes), shape.extents.size(),
+        reinterpret_cast<void *>(shape.base), shape.extents.data(),
+        shape.strideBytes.empty() ? kNoStrides : shape.strideBytes.data(),
+        shape.box.data(), kSteps, cuda::NoInterleave,
+        getSwizzle(shape.swizzleBytes), cuda::Promote128, cuda::FillWithZero);
+    if (result == cuda::Success)
+      return {};
+    return api.check(result,
+                     concat("build a tensor map (base % 16 = ", shape.base % 16,
+                            ", element bytes ", shape.elementBytes, ", extents",
+                            list(shape.extents), ", stride bytes",
+                            list(shape.strideBytes), ", box", list(shape.box),
+                            ", swizzle ", shape.swizzleBytes, ")"));
+  }
+
+  Outcome launch(Function function, const LaunchShape &shape,
+                 std::span<void *> arguments, Stream stream) override {
+    return api.check(api.cuLaunchKernel(function, shape.blocks, 1, 1,
+                                        shape.threads, 1, 1, shape.sharedBytes,
+                                        stream, arguments.data(), nullptr),
+                     "launch the kernel");
+  }
+
+  Outcome synchronize(Stream stream) override {
+    return api.check(api.cuStreamSynchronize(stream), "finish the GPU's work");
+  }
+
+  Outcome allocate(size_t bytes, uint64_t &address) override {
+    unsigned long long allocated = 0;
+    cuda::Result result = api.cuMemAlloc_v2(&allocated, bytes);
+    address = allocated;
+    return api.check(result, concat("allocate ", bytes, " bytes on the GPU"));
+  }
+
+  void release(uint64_t address) override { api.cuMemFree_v2(address); }
+
+  Outcome copyToDevice(uint64_t target, const void *source,
+                       size_t bytes) override {
+    return api.check(api.cuMemcpyHtoD_v2(target, source, bytes),
+                     "copy to the GPU");
+  }
+
+  Outcome copyToHost(void *target, uint64_t source, size_t bytes) override {
+    return api.check(api.cuMemcpyDtoH_v2(target, source, bytes),
+                     "copy from the GPU");
+  }
+
+private:
+  Outcome getAttribute(cuda::DeviceAttribute attribute, int &value) {
+    int device = 0;
+    cuda::Result result = api.cuCtxGetDevice(&device);
+    if (result == cuda::Success)
+      result = api.cuDeviceGetAttribute(&value, attribute, device);
+    return api.check(result, "query the GPU");
+  }
+
+  /// A copy moves bits, so only the width matters. The driver rejects -1.
+  static int getMapType(int64_t elementBytes) {
+    switch (elementBytes) {
+    case 1:
+      return cuda::UInt8;
+    case 2:
+      return cuda::UInt16;
+    case 4:
+      return cuda::UInt32;
+    case 8:
+      return cuda::UInt64;
+    default:
+      return -1;
+    }
+  }
+
+  static int getSwizzle(int64_t bytes) {
+    switch (bytes) {
+    case 0:
+      return cuda::NoSwizzle;
+    case 32:
+      return cuda::Swizzle32;
+    case 64:
+      return cuda::Swizzle64;
+    case 128:
+      return cuda::Swizzle128;
+    default:
+      return -1;
+    }
+  }
+
+  template <typename Number>
+  static std::string list(const std::vector<Number> &numbers) {
+    std::string text;
+    for (Number number : numbers)
+      text += concat(" ", number);
+    return text;
+  }
+
+  const Library &api;
+  void *context;
+  unsigned long long contextId;
+};
+
+/// One driver for each context that has been seen.
+class Drivers {
+public:
+  Outcome getCurrent(GpuDriver *&driver) {
+    if (api.status.failed())
+      return api.status;
+    void *context = nullptr;
+    unsigned long long id = 0;
+    cuda::Result result = api.cuCtxGetCurrent(&context);
+    if (result == cuda::Success && !context)
+      result = enterPrimaryContext(context);
+    if (result == cuda::Success)
+      result = api.cuCtxGetId(context, &id);
+    if (result != cuda::Success)
+      return api.check(result, "get a CUDA context");
+    // Addresses of contexts are reused; their ids are not.
+    std::scoped_lock lock(mutex);
+    driver = &byContextId.try_emplace(id, api, context, id).first->second;
+    return {};
+  }
+
+private:
+  /// The context is never released, as with CUDA's own runtime.
+  cuda::Result enterPrimaryContext(void *&context) {
+    int device = 0;
+    cuda::Result result = api.cuDeviceGet(&device, 0);
+    if (result == cuda::Success)
+      result = api.cuDevicePrimaryCtxRetain(&context, device);
+    return result == cuda::Success ? api.cuCtxSetCurrent(context) : result;
+  }
+
+  Library api;
+  std::mutex mutex;
+  std::map<unsigned long long, CudaDriver> byContextId;
+};
+} // namespace
+
+Outcome runtime::getCudaDriver(GpuDriver *&driver) {
+  // Never destroyed: modules may be unloaded while the process exits.
+  static auto *drivers = new Drivers;
+  return drivers->getCurrent(driver);
+}
