@@ -1,4 +1,4 @@
-foreach(tool tile-lsp-server tile-opt tile-translate)
+foreach(tool tile-lsp-server tile-opt tile-run tile-translate)
   add_executable(${tool} ${tool}/main.cpp)
   target_link_libraries(${tool} PRIVATE TileTools)
 endforeach()
