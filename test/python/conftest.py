@@ -1,0 +1,64 @@
+"""Options and fixtures for the tests that drive the command-line tools."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import PROJECT, Target, Tools, arrays, cuda_architecture  # noqa: E402
+
+TARGETS = "interp,cpu,sim:sm_90a,sim:sm_80,cuda"
+
+
+def pytest_addoption(parser):
+    option = parser.getgroup("tilec").addoption
+    option("--targets", default=TARGETS, help=f"what to run kernels on (default: {TARGETS})")
+    option("--tools", default=PROJECT / "build" / "bin", type=Path, help="the tools' folder")
+    option("--cuda-arch", help="what to compile for on cuda (default: the device's own)")
+    option("--cpu-name", help="what to compile for on cpu (default: native)")
+    option("--sim-seed", type=int, help="how the simulator's threads interleave")
+    option("--run-prefix", default="", help="a command to put before tile-run")
+
+
+def pytest_generate_tests(metafunc):
+    """Runs a test on each target and, if it asks for `mode`, by both ways of compiling."""
+    targets = metafunc.config.getoption("targets").split(",")
+    if "mode" in metafunc.fixturenames:
+        pairs = [(target, "specialised") for target in targets]
+        pairs += [(target, "ahead-of-time") for target in targets if target != "interp"]
+        metafunc.parametrize(("target", "mode"), pairs, indirect=True)
+    elif "target" in metafunc.fixturenames:
+        metafunc.parametrize("target", targets, indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def repeatable_data():
+    arrays.reseed()
+
+
+@pytest.fixture
+def tools(request, tmp_path):
+    """The tools, run in an empty folder."""
+    return Tools(request.config.getoption("tools").resolve(), tmp_path)
+
+
+@pytest.fixture
+def target(request, tools):
+    name, option = request.param, request.config.getoption
+    if name == "cuda" and not cuda_architecture():
+        pytest.skip("needs an NVIDIA GPU")
+    flag, value = {
+        "cpu": ("cpu", option("cpu_name")),
+        "cuda": ("arch", option("cuda_arch")),
+        "sim": ("seed", option("sim_seed")),
+    }.get(name.partition(":")[0], (None, None))
+    flags = {} if value is None else {flag: value}
+    return Target(name, tools, flags, shlex.split(option("run_prefix")))
+
+
+@pytest.fixture
+def mode(request, target):
+    target.ahead_of_time = request.param == "ahead-of-time"
+    return request.param
