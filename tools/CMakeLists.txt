@@ -1,4 +1,34 @@
-foreach(tool tile-lsp-server tile-opt tile-run tile-translate)
+set(tools tile-lsp-server tile-opt tile-run tile-translate)
+foreach(tool ${tools})
   add_executable(${tool} ${tool}/main.cpp)
   target_link_libraries(${tool} PRIVATE TileTools)
 endforeach()
+
+# All the tools with LLVM linked in. libc stays shared, since the NVIDIA driver is opened through it.
+add_executable(tilec EXCLUDE_FROM_ALL tilec/main.cpp)
+target_link_libraries(tilec PRIVATE TileTools)
+target_link_options(tilec PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+set_target_properties(tilec PROPERTIES
+  TILE_STATIC_LLVM ON
+  BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH "$ORIGIN/../lib")
+
+# What `./dev.sh static` packs.
+set(component COMPONENT static EXCLUDE_FROM_ALL)
+install(TARGETS tilec DESTINATION bin ${component})
+foreach(tool ${tools})
+  file(CREATE_LINK tilec ${CMAKE_CURRENT_BINARY_DIR}/${tool} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${tool} DESTINATION bin ${component})
+endforeach()
+install(TARGETS TileRuntimeShared DESTINATION lib ${component})
+install(FILES ${PROJECT_SOURCE_DIR}/include/tile-c/Runtime.h DESTINATION include/tile-c ${component})
+install(FILES ${PROJECT_SOURCE_DIR}/include/tile/Runtime/Status.h
+        DESTINATION include/tile/Runtime ${component})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION . ${component})
+
+# The tools run without libomp, but a CPU object cannot be linked into a program without it.
+find_library(TILE_OPENMP_LIBRARY omp HINTS ${LLVM_LIBRARY_DIR})
+if(TILE_OPENMP_LIBRARY)
+  file(REAL_PATH ${TILE_OPENMP_LIBRARY} openmp)
+  install(FILES ${openmp} DESTINATION lib ${component})
+endif()

@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
+
 # add_tile_unit_test(<name> <sources>... LINK <libraries>...)
 # One GoogleTest program, in the build's `unit` folder.
 function(add_tile_unit_test name)

@@ -1,0 +1,196 @@
+#!/usr/bin/env bash
+# Sets up, builds, tests and lints the project. See docs/developing.md.
+set -euo pipefail
+
+usage() {
+  cat <<'TEXT'
+usage: ./dev.sh COMMAND
+
+  demo            compile the matmul for a GPU and a CPU; run, check and time it
+  build [TARGET]  build the tools into build/bin, and the runtime into build/lib
+  test            run every test
+  lint [FILE...]  check the layout, style and types of the files (default: all)
+  static          pack tools that need no LLVM into build/tilec-static.tar.xz
+
+Each command first installs what it needs and the machine lacks.
+TEXT
+}
+
+readonly BUILD_PACKAGES=(
+  ccache clang-22 cmake libgtest-dev libmlir-22-dev libomp-22-dev libzstd-dev lld-22 llvm-22-dev
+  llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev zlib1g-dev
+)
+readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
+readonly STATIC_PACKAGES=(xz-utils)
+readonly PYTHON_PACKAGES=(python3 python3-venv)
+
+say() { echo "dev.sh: $*" >&2; }
+
+die() {
+  say "error: $*"
+  exit 1
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "this is not Debian, so taking it that the equivalents of these are installed: $*"
+    return
+  fi
+  local package missing=() sudo=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  say "installing Debian packages: ${missing[*]}"
+  ((EUID == 0)) || sudo=(sudo)
+  # One unreachable source fails the update, though the others may have all that we need.
+  "${sudo[@]}" apt-get -qq update || true
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -y --no-install-recommends install "${missing[@]}" ||
+    die "cannot install these packages; ask root to: ${missing[*]}"
+}
+
+# Makes .venv, and puts it first on the PATH.
+set_up_python() {
+  if [[ ! -x .venv/bin/pip ]]; then
+    say "making a Python environment in .venv"
+    python3 -m venv .venv || die "cannot make a Python environment"
+  fi
+  export PATH=$PWD/.venv/bin:$PATH
+  if ! cmp -s requirements-dev.txt .venv/requirements-dev.txt; then
+    say "installing the Python packages in requirements-dev.txt into .venv"
+    pip_install -r requirements-dev.txt
+    cp requirements-dev.txt .venv/
+  fi
+}
+
+pip_install() {
+  pip install --quiet --disable-pip-version-check "$@" || die "cannot pip install $*"
+}
+
+# Only cubins, and the tests that assemble PTX, need ptxas.
+set_up_ptxas() {
+  command -v ptxas >/dev/null && return
+  say "installing ptxas, from the Python package nvidia-cuda-nvcc, into .venv"
+  pip_install --no-deps 'nvidia-cuda-nvcc>=13,<14'
+  ln -sfr .venv/lib/python3*/site-packages/nvidia/cu13/bin/ptxas .venv/bin/ptxas
+}
+
+build() {
+  [[ -f build/build.ninja ]] || cmake --preset dev
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
+}
+
+command_build() {
+  install_packages "${BUILD_PACKAGES[@]}"
+  build "$@"
+}
+
+command_demo() {
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  set_up_python
+  build tile-run tile-translate
+  python examples/demo.py
+}
+
+command_test() {
+  rm -rf build/reports
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  set_up_python
+  set_up_ptxas
+  build
+  mkdir build/reports
+  local status=0
+  lit -sv --no-progress-bar --show-unsupported --xunit-xml-output build/reports/lit.xml \
+    build/test build/test/Unit || status=1
+  pytest -q --numprocesses "$(nproc)" --junit-xml build/reports/pytest.xml || status=1
+  python test/summarize.py build/reports/{lit,pytest}.xml | tee build/reports/summary || status=1
+  return $status
+}
+
+command_lint() {
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
+  set_up_python
+  local file files=("$@") formatted=() compiled=() python=() typed=() shell=()
+  (($#)) || mapfile -d '' files < <(git ls-files -z --cached --others --exclude-standard)
+  ((${#files[@]})) || die "git lists no files here"
+  for file in "${files[@]}"; do
+    [[ -f $file ]] || continue
+    case $file in
+    # The tests that use these generate the headers that they include.
+    test/*/Inputs/*.[ch]) formatted+=("$file") ;;
+    *.c | *.cpp) formatted+=("$file") compiled+=("$file") ;;
+    # In a whole run, a header is checked with the sources that include it.
+    *.h)
+      formatted+=("$file")
+      (($# == 0)) || compiled+=("$file")
+      ;;
+    test/*.py) python+=("$file") ;;
+    *.py) python+=("$file") typed+=("$file") ;;
+    *.sh | .ci/run) shell+=("$file") ;;
+    esac
+  done
+
+  local failed=()
+  ((${#compiled[@]} == 0)) || build tile-headers TilePrecompiled
+  check clang-format-22 --dry-run --Werror -- "${formatted[@]}"
+  check ruff check --quiet -- "${python[@]}"
+  check ruff format --quiet --diff -- "${python[@]}"
+  check mypy --no-error-summary -- "${typed[@]}"
+  check shellcheck -- "${shell[@]}"
+  check clang_tidy -- "${compiled[@]}"
+  ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
+  say "lint passed"
+}
+
+# check COMMAND... -- FILE...
+# Runs the command on the files, if there are any. If it fails, adds it to the caller's `failed`.
+check() {
+  [[ ${*: -1} == -- ]] || "$@" || failed+=("$1")
+}
+
+# Upstream's headers come from the build's precompiled header, which makes a file cheap to check.
+clang_tidy() {
+  shift
+  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
+}
+
+command_static() {
+  install_packages "${BUILD_PACKAGES[@]}" "${STATIC_PACKAGES[@]}"
+  build tilec TileRuntimeShared
+  local archive=build/tilec-static.tar.xz
+  rm -rf build/tilec-static
+  cmake --install build --component static --strip --prefix "$PWD/build/tilec-static" >/dev/null
+  XZ_OPT=${XZ_OPT:--3 -T0} tar -C build -cJf $archive tilec-static
+  say "wrote $archive ($(($(stat -c %s $archive) / 1000000)) MB)"
+}
+
+main() {
+  local root command=${1:-} file files=()
+  root=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+  case $command in
+  lint)
+    for file in "${@:2}"; do
+      [[ -f $file ]] || die "expected a file, got '$file'"
+      files+=("$(realpath --relative-to="$root" "$file")")
+    done
+    set -- lint "${files[@]}"
+    ;;
+  build) ;;
+  demo | test | static) (($# == 1)) || die "'$command' takes no arguments, got '$2'" ;;
+  -h | --help | help)
+    usage
+    return
+    ;;
+  *)
+    usage >&2
+    return 2
+    ;;
+  esac
+  cd "$root"
+  "command_$command" "${@:2}"
+}
+
+main "$@"
