@@ -3,6 +3,7 @@ add_library(TileSimulator STATIC
   Clocks.cpp
   Decoder.cpp
   GlobalMemory.cpp
+  GridShadow.cpp
   Instructions/Barrier.cpp
   Instructions/Collective.cpp
   Instructions/Copy.cpp
@@ -13,6 +14,7 @@ add_library(TileSimulator STATIC
   Instructions/Move.cpp
   Instructions/Print.cpp
   Instructions/SpecialRegisters.cpp
+  Instructions/Wgmma.cpp
   KernelParser.cpp
   Lexer.cpp
   Machine.cpp

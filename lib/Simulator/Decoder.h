@@ -109,6 +109,11 @@ public:
   void requireWarp(Rendezvous kind = Rendezvous::SameInstruction) {
     instruction.rendezvous = kind;
   }
+  void takeSyncAligned() {
+    expect("sync");
+    expect("aligned");
+    requireWarp();
+  }
   /// Takes a member mask, and makes the instruction wait for those lanes.
   Row takeMembers(Rendezvous kind = Rendezvous::SameInstruction) {
     instruction.rendezvous = kind;
@@ -152,6 +157,7 @@ std::span<const Opcode> getWarpOpcodes();
 std::span<const Opcode> getBarrierOpcodes();
 std::span<const Opcode> getCopyOpcodes();
 std::span<const Opcode> getMatrixOpcodes();
+std::span<const Opcode> getWgmmaOpcodes();
 
 /// Returns nothing if the target has no special register of that name.
 std::optional<Operand> addSpecialRegister(Kernel &kernel, std::string_view name,
@@ -161,8 +167,10 @@ std::optional<Operand> addSpecialRegister(Kernel &kernel, std::string_view name,
 /// Dynamic shared memory has no `offset`.
 Row addSharedAddress(Kernel &kernel, std::optional<uint64_t> offset);
 
-/// A call of `vprintf`, given where in local memory its parameters are.
-Action makePrintAction(uint64_t format, uint64_t values, uint64_t result);
+/// A call of a function that the driver supplies, or null if it has none such.
+Action makeSystemCall(std::string_view name,
+                      std::span<const Variable> arguments,
+                      std::span<const Variable> results);
 
 } // namespace mlir::tile::simulator
 

@@ -262,13 +262,12 @@ void KernelParser::parseCall(Instruction &instruction) {
   if (results.size() != callee.results.size() ||
       arguments.size() != callee.parameters.size())
     return tokens.fail(concat("the call does not match '", name, "'"));
-  if (name == "vprintf" && arguments.size() == 2 && results.size() == 1) {
-    instruction.action = makePrintAction(
-        arguments[0].address, arguments[1].address, results[0].address);
+  if (!callee.definition) {
+    instruction.action = makeSystemCall(name, arguments, results);
+    if (!instruction.action)
+      tokens.fail(concat("cannot call '", name, "': it has no body"));
     return kernel.code.push_back(std::move(instruction));
   }
-  if (!callee.definition)
-    return tokens.fail(concat("cannot call '", name, "': it has no body"));
   if (std::ranges::count(callStack, name) || callStack.size() == deepestCall)
     return tokens.fail(concat("the simulator cannot follow calls that recurse "
                               "or nest more than ",

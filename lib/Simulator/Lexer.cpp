@@ -19,6 +19,9 @@ static bool isWordCharacter(char c) {
 static size_t measureWord(std::string_view text) {
   size_t size = 0;
   while (size < text.size()) {
+    // Directives need no space between them, as in `.reg.b16`.
+    if (size && text[size] == '.' && text[0] == '.')
+      break;
     if (isWordCharacter(text[size]))
       ++size;
     else if (text.substr(size, 2) == "::")

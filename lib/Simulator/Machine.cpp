@@ -39,8 +39,7 @@ Block::Block(Cluster &cluster, uint64_t index, unsigned rank)
     : cluster(cluster), launch(cluster.launch), index(index), rank(rank),
       shared(launch.kernel.staticSharedBytes + launch.dynamicSharedBytes,
              poison),
-      sharedShadow(launch.sparePages, Clock::FencedShared),
-      globalShadow(launch.sparePages, Clock::FencedGlobal) {
+      sharedShadow(launch.sparePages, Clock::FencedShared) {
   for (; uint64_t(liveWarps) * warpSize < launch.threads; ++liveWarps)
     warps.emplace_back(*this, liveWarps);
   warpgroups.resize(liveWarps / warpsPerWarpgroup);
@@ -127,7 +126,8 @@ void Block::retire(Warp &warp) {
 //===----------------------------------------------------------------------===//
 
 Cluster::Cluster(Launch &launch, uint64_t index)
-    : launch(launch), index(index) {
+    : launch(launch), index(index),
+      globalShadow(launch.sparePages, Clock::FencedGlobal) {
   uint64_t size = launch.kernel.clusterSize;
   for (unsigned rank = 0; rank < size; ++rank)
     liveWarps +=

@@ -3,8 +3,8 @@
 #ifndef TILE_SIMULATOR_MACHINE_H
 #define TILE_SIMULATOR_MACHINE_H
 
+#include "GridShadow.h"
 #include "Program.h"
-#include "Shadow.h"
 
 #include <deque>
 
@@ -28,6 +28,7 @@ struct Launch {
   uint64_t changes = 0;
   /// Counts the instructions that warps have run.
   uint64_t steps = 0;
+  GridShadow gridShadow = {};
 
   // Storage that finished blocks leave to later ones.
   std::vector<std::vector<uint64_t>> spareRegisters = {};
@@ -96,6 +97,13 @@ struct RegisterLoan {
   const Instruction *wgmma = nullptr;
 };
 
+/// What last computed a register's value, and how many `wgmma.fence` came
+/// first.
+struct RegisterWrite {
+  const Instruction *instruction = nullptr;
+  uint64_t fences = 0;
+};
+
 /// An access that has been checked against the bounds of its memory.
 struct Place {
   std::byte *data = nullptr;
@@ -156,8 +164,9 @@ public:
   bool write(const Place &place, unsigned size, Access access, unsigned lane,
              const void *data);
 
-  /// Fails if the current instruction touches a register lent to a wgmma.
-  bool checkLoans(LaneMask lanes);
+  /// Notes the registers that the current instruction writes, and fails if it
+  /// touches one that is lent to a wgmma.
+  bool trackRegisters(LaneMask lanes);
 
   Block &block;
   Launch &launch;
@@ -196,9 +205,10 @@ public:
   std::unique_ptr<Copies> copies;
 
   AsyncQueue wgmmas;
-  bool hasFencedWgmma = false;
-  /// By row, once there has been a wgmma.
+  uint64_t wgmmaFences = 0;
+  // By row, in a kernel that has a wgmma.
   std::vector<RegisterLoan> loans;
+  std::vector<RegisterWrite> lastWrites;
 
   uint64_t registerLimit;
   /// The round of the cluster's barrier that the warp arrived in and has yet to
@@ -210,6 +220,9 @@ private:
                    uint64_t size, unsigned lane, const std::string &reason);
   bool failHazard(const Hazard &hazard, const Place &place,
                   const Access &access, unsigned lane);
+  bool trackAcrossGrid(const Place &place, const Access &access, unsigned lane,
+                       uint16_t unchanged);
+  bool checkLoans(LaneMask lanes);
 
   std::vector<uint64_t> registers;
   std::vector<std::byte> localMemory;
@@ -282,7 +295,7 @@ public:
   const uint64_t index;
   const unsigned rank;
   std::vector<std::byte> shared;
-  Shadow sharedShadow, globalShadow;
+  Shadow sharedShadow;
 
   std::deque<Warp> warps;
   unsigned liveWarps = 0;
@@ -328,6 +341,9 @@ public:
   const uint64_t index;
   std::deque<Block> blocks;
   unsigned liveWarps = 0;
+  Shadow globalShadow;
+  /// Whether it may have synchronised with another cluster.
+  bool hasAcquired = false;
 
   struct {
     uint64_t round = 0;

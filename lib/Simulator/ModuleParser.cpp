@@ -25,7 +25,7 @@ Variable parseVariable(TokenStream &tokens, Space space) {
 
   // A parameter may describe what it points to.
   while (tokens.peek().text.starts_with('.'))
-    if (tokens.next().text.ends_with(".align"))
+    if (tokens.next().text == ".align")
       tokens.expectInteger();
   variable.name = tokens.expectName();
   while (tokens.consume("[")) {

@@ -71,6 +71,8 @@ struct Instruction {
     Plain,
     /// Copies one register, which the assembler can do by renaming it.
     Move,
+    /// Sets one register to a constant.
+    Constant,
     Wgmma,
     Branch,
     Exit
@@ -134,6 +136,7 @@ struct Kernel {
   /// Holds the carry of extended-precision arithmetic.
   Row carry = addRow();
   std::vector<Instruction> code;
+  bool hasWgmma = false;
 
   Row addRow() { return rowCount++; }
   Row getConstant(uint64_t value);

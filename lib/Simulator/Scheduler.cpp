@@ -186,7 +186,7 @@ void Scheduler::runPath(Warp &warp, Path path, int &budget) {
       if (!lanes)
         return warp.paths.push_back({path.pc, path.lanes, Path::Converging});
     }
-    if (warp.wgmmas.retired < warp.wgmmas.issued && !warp.checkLoans(lanes))
+    if (launch.kernel.hasWgmma && !warp.trackRegisters(lanes))
       return;
     instruction.action(warp, lanes);
     warp.timedOut = false;

@@ -35,6 +35,10 @@ Warp::Warp(Block &block, unsigned index)
     registers = std::move(launch.spareRegisters.back());
     launch.spareRegisters.pop_back();
   }
+  if (kernel.hasWgmma) {
+    loans.resize(kernel.rowCount);
+    lastWrites.resize(kernel.rowCount);
+  }
   for (const Preset &preset : kernel.presets)
     for (unsigned lane = 0; lane < warpSize; ++lane)
       (*this)[preset.row][lane] = preset.compute(*this, lane);
@@ -117,12 +121,17 @@ Place Warp::failAccess(std::string_view kind, Space space, uint64_t address,
   return {};
 }
 
+/// The address of the first of `bytes` in the cell around `place`.
+static uint64_t getFirstByte(const Place &place, uint16_t bytes) {
+  return place.address - place.address % Shadow::cellBytes +
+         std::countr_zero(bytes);
+}
+
 bool Warp::failHazard(const Hazard &hazard, const Place &place,
                       const Access &access, unsigned lane) {
   const Access &earlier = hazard.earlier;
   const Cluster &cluster = block.cluster;
-  uint64_t address = place.address - place.address % Shadow::cellBytes +
-                     std::countr_zero(earlier.bytes);
+  uint64_t address = getFirstByte(place, earlier.bytes);
   std::string_view kind = place.space == Space::Shared
                               ? "race on shared memory"
                               : "race on global memory";
@@ -225,12 +234,40 @@ bool Warp::track(const Place &place, unsigned size, Access access,
 
   Observer own = clocks.getObserver(lane);
   Shadow &shadow = place.space == Space::Shared ? place.block->sharedShadow
-                                                : block.globalShadow;
+                                                : block.cluster.globalShadow;
   std::optional<Hazard> hazard = shadow.record(
       place.address, access,
       observers.empty() ? std::span<const Observer>(&own, 1) : observers,
       unchanged);
-  return !hazard || failHazard(*hazard, place, access, lane);
+  if (hazard)
+    return failHazard(*hazard, place, access, lane);
+  return place.space == Space::Shared ||
+         launch.blocks == launch.kernel.clusterSize ||
+         trackAcrossGrid(place, access, lane, unchanged);
+}
+
+bool Warp::trackAcrossGrid(const Place &place, const Access &access,
+                           unsigned lane, uint16_t unchanged) {
+  std::optional<GridShadow::Visit> earlier = launch.gridShadow.record(
+      place.address,
+      {uint32_t(block.cluster.index), access.pc,
+       uint16_t(block.rank * launch.threads + getThread(lane)), access.bytes,
+       bool(access.writes), bool(access.isStrong)},
+      unchanged);
+  if (!earlier || block.cluster.hasAcquired)
+    return true;
+  const Kernel &kernel = launch.kernel;
+  return fail(
+      "race on global memory", laneBit(lane),
+      concat(access.writes ? "wrote " : "read ",
+             launch.memory.describe(getFirstByte(place, earlier->bytes)),
+             " with '", current->opcode, "'; thread ",
+             earlier->thread % launch.threads, " of block ",
+             earlier->cluster * kernel.clusterSize +
+                 earlier->thread / launch.threads,
+             earlier->writes ? " wrote" : " read", " it at ",
+             kernel.describeLocation(kernel.code[earlier->pc]),
+             ", and blocks run in any order"));
 }
 
 bool Warp::write(const Place &place, unsigned size, Access access,
@@ -247,6 +284,19 @@ bool Warp::write(const Place &place, unsigned size, Access access,
 //===----------------------------------------------------------------------===//
 // Registers in flight
 //===----------------------------------------------------------------------===//
+
+bool Warp::trackRegisters(LaneMask lanes) {
+  // LLVM leaves copies and constants on either side of a fence, and the
+  // assembler puts them where they belong.
+  if (current->kind == Instruction::Move)
+    lastWrites[current->writes[0]] = lastWrites[current->reads[0]];
+  else if (current->kind == Instruction::Constant)
+    lastWrites[current->writes[0]] = {};
+  else if (current->kind != Instruction::Wgmma)
+    for (Row row : current->writes)
+      lastWrites[row] = {current, wgmmaFences};
+  return wgmmas.retired == wgmmas.issued || checkLoans(lanes);
+}
 
 bool Warp::checkLoans(LaneMask lanes) {
   auto isLent = [&](Row row) { return loans[row].until > wgmmas.retired; };

@@ -118,10 +118,8 @@ static Action decodeActiveMask(Decoder &d) {
 static Action decodeSetMaxRegisters(Decoder &d) {
   d.requireSm90a();
   bool increases = d.expectOneOf("inc dec") == "inc";
-  d.expect("sync");
-  d.expect("aligned");
+  d.takeSyncAligned();
   d.takeType("u32");
-  d.requireWarp();
   uint64_t count = d.takeImmediate(24, 256);
   if (count % 8)
     d.fail(concat("expected a multiple of 8, got ", count));

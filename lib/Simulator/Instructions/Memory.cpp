@@ -89,6 +89,8 @@ static void observe(Warp &warp, const Place &place, Ordering ordering,
                     unsigned lane) {
   if (!ordering.isStrong)
     return;
+  if (ordering.acquires && place.space == Space::Global)
+    warp.block.cluster.hasAcquired = true;
   const Clock &clock = warp.block.cluster.getAtomicClock(place.address);
   if (clock.isEmpty())
     return;
@@ -282,7 +284,9 @@ static Action decodeFence(Decoder &d) {
       d.getName() == "membar" ? "cta gl sys" : "cta cluster gpu sys");
   d.require(90, isNew || scope == "cluster");
   bool acquires = semantics != "release", releases = semantics != "acquire";
+  bool spansGrid = scope != "cta" && scope != "cluster";
   return [=](Warp &warp, LaneMask lanes) {
+    warp.block.cluster.hasAcquired |= acquires && spansGrid;
     if (acquires)
       warp.clocks.acquire(lanes, warp.unacquired);
     if (releases)

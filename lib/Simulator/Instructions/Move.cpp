@@ -63,6 +63,8 @@ static Action decodeMove(Decoder &d) {
   }
   if (source.kind == Operand::Register && result != noRow)
     d.instruction.kind = Instruction::Move;
+  if (source.kind == Operand::Immediate && result != noRow)
+    d.instruction.kind = Instruction::Constant;
   return mapLanes([offset = source.offset](uint64_t a) { return a + offset; },
                   result, d.takeSource(type));
 }
@@ -123,9 +125,33 @@ static unsigned relate(uint64_t a, uint64_t b, const Type &type, bool flushes) {
   return relation ? relation : unsigned(Unordered);
 }
 
+static constexpr std::string_view comparedTypes =
+    "b16 b32 b64 s16 s32 s64 u16 u32 u64 f16 f16x2 bf16 bf16x2 f32 f64";
+
+/// Truth is 1.0 in a float, and all ones in an integer.
+static Action decodeSet(Decoder &d) {
+  const Type &to = d.takeType("s16 s32 u16 u32 f16 f16x2 bf16 bf16x2 f32");
+  const Type &type = d.takeType(comparedTypes);
+  d.require(90, to.isBF16() || type.isBF16());
+  unsigned relations = takeComparison(d, type);
+  bool flushes = (type.isF32() || type.isF16()) && d.take("ftz");
+  uint64_t truth =
+      to.isFloat() ? encodeFloat(1, to) : lowBits(to.bits / type.count);
+  Row result = d.takeResult(to.getWidth());
+  Row a = d.takeSource(type), b = d.takeSource(type);
+  return mapLanes(
+      [=](uint64_t x, uint64_t y) {
+        uint64_t value = 0;
+        for (unsigned shift = 0; shift < type.getWidth(); shift += type.bits)
+          if (relate(x >> shift, y >> shift, type, flushes) & relations)
+            value |= truth << shift;
+        return value;
+      },
+      result, a, b);
+}
+
 static Action decodeSetPredicate(Decoder &d) {
-  const Type &type = d.takeType("b16 b32 b64 s16 s32 s64 u16 u32 u64 f16 f16x2 "
-                                "bf16 bf16x2 f32 f64");
+  const Type &type = d.takeType(comparedTypes);
   d.require(90, type.isBF16());
   unsigned relations = takeComparison(d, type);
   bool flushes = (type.isF32() || type.isF16()) && d.take("ftz");
@@ -289,7 +315,7 @@ std::span<const Opcode> getMoveOpcodes() {
   static constexpr Opcode opcodes[] = {
       {"mov", decodeMove},          {"selp", decodeSelect},
       {"setp", decodeSetPredicate}, {"cvt", decodeConvert},
-      {"cvt.pack", decodePack},
+      {"cvt.pack", decodePack},     {"set", decodeSet},
   };
   return opcodes;
 }

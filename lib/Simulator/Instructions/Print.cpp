@@ -1,4 +1,4 @@
-//===- Print.cpp - Device-side printf -------------------------------------===//
+//===- Print.cpp - Device-side printf and assert --------------------------===//
 
 #include "Execution.h"
 
@@ -24,7 +24,6 @@ public:
   /// Returns how many values it printed.
   uint32_t print(uint64_t formatAddress, uint64_t valuesAddress);
 
-private:
   std::string readString(uint64_t address) {
     std::string text;
     while (char c = char(read(Space::Generic, address++, 1)))
@@ -32,6 +31,7 @@ private:
     return text;
   }
 
+private:
   uint64_t takeValue(unsigned size) {
     ++count;
     values = alignTo(values, size) + size;
@@ -96,7 +96,7 @@ uint32_t Printer::print(uint64_t formatAddress, uint64_t valuesAddress) {
   return count;
 }
 
-Action makePrintAction(uint64_t format, uint64_t values, uint64_t result) {
+static Action makePrint(uint64_t format, uint64_t values, uint64_t result) {
   return [=](Warp &warp, LaneMask lanes) {
     for (unsigned lane : EachLane{lanes}) {
       Printer printer(warp, lane);
@@ -106,6 +106,26 @@ Action makePrintAction(uint64_t format, uint64_t values, uint64_t result) {
         std::memcpy(place.data, &count, 4);
     }
   };
+}
+
+static Action makeFailedAssertion(uint64_t message) {
+  return [=](Warp &warp, LaneMask lanes) {
+    Printer printer(warp, firstLane(lanes));
+    std::string text =
+        printer.readString(printer.read(Space::Local, message, 8));
+    warp.fail("assertion", lanes, concat("failed '", text, "'"));
+  };
+}
+
+Action makeSystemCall(std::string_view name,
+                      std::span<const Variable> arguments,
+                      std::span<const Variable> results) {
+  if (name == "vprintf" && arguments.size() == 2 && results.size() == 1)
+    return makePrint(arguments[0].address, arguments[1].address,
+                     results[0].address);
+  if (name == "__assertfail" && !arguments.empty())
+    return makeFailedAssertion(arguments[0].address);
+  return nullptr;
 }
 
 } // namespace mlir::tile::simulator
