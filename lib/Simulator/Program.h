@@ -10,6 +10,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 namespace mlir::tile::simulator {
 
@@ -137,6 +138,8 @@ struct Kernel {
   Row carry = addRow();
   std::vector<Instruction> code;
   bool hasWgmma = false;
+  /// The addresses and expected values of every `atom.cas`.
+  std::set<Row> swapOperands;
 
   Row addRow() { return rowCount++; }
   Row getConstant(uint64_t value);

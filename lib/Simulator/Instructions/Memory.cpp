@@ -129,11 +129,16 @@ static Action decodeLoad(Decoder &d) {
   return [=](Warp &warp, LaneMask lanes) {
     if (ordering.isStrong && parkIfSpinning(warp, lanes, address))
       return;
+    // Compilers start a compare-and-swap loop from a plain load, whose value is
+    // only a guess.
+    const std::set<Row> &swapped = warp.launch.kernel.swapOperands;
+    bool isGuess =
+        swapped.contains(results[0]) || swapped.contains(address.base);
     unsigned bytes = payload.getBytes();
     for (unsigned lane : EachLane{lanes}) {
       Place place = locate(warp, address, bytes, bytes, lane);
       Access access = warp.makeAccess(lane);
-      access.isStrong = ordering.isStrong;
+      access.isStrong = ordering.isStrong || isGuess;
       access.isNonCoherent = isNonCoherent;
       if (!place)
         return;
@@ -235,6 +240,8 @@ static Action decodeAtomic(Decoder &d) {
                                  : std::vector<Row>(payload.count, noRow);
   Address address = d.takeAddress(space);
   Row expected = operation == "cas" ? d.takeSource(type) : noRow;
+  if (expected != noRow)
+    d.kernel.swapOperands.insert({address.base, expected});
   std::vector<Row> sources = d.takeSources(payload.count, type);
   d.takeCacheHint();
 
