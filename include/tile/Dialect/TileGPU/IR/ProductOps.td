@@ -1,0 +1,105 @@
+//===- ProductOps.td - Products of buffers -----------------*- tablegen -*-===//
+
+#ifndef TILEGPU_PRODUCT_OPS_TD
+#define TILEGPU_PRODUCT_OPS_TD
+
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "tile/Dialect/TileGPU/IR/TileGPUBase.td"
+
+class TileGPU_ProductOp<string mnemonic>
+    : TileGPU_Op<mnemonic, [AllTypesMatch<["acc", "result"]>]> {
+  let arguments = (ins Arg<TileGPU_BufferType, "", [MemRead]>:$lhs,
+                       UnitAttr:$lhs_transposed,
+                       Arg<TileGPU_BufferType, "", [MemRead]>:$rhs,
+                       UnitAttr:$rhs_transposed,
+                       Tile_NumberTile:$acc);
+  let results = (outs Tile_NumberTile:$result);
+  let assemblyFormat = [{
+    $lhs (`transposed` $lhs_transposed^)? `,`
+    $rhs (`transposed` $rhs_transposed^)? `,` $acc attr-dict
+    `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` type($result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// The two operands, in order.
+    std::array<Factor, 2> getFactors() {
+      return {{{getLhs().getType(), getLhsTransposed() ? 0 : 1},
+               {getRhs().getType(), getRhsTransposed() ? 1 : 0}}};
+    }
+  }];
+}
+
+def TileGPU_FmaOp : TileGPU_ProductOp<"fma"> {
+  let summary = "A matrix product by ordinary multiply-adds";
+  let description = [{
+    As `tile.dot`, for operands in buffers. A `transposed` buffer holds the
+    transpose of its operand. The accumulator may have any layout.
+
+    - C1: the operands and the accumulator have the shapes of a product.
+    - C2: the operands have one element type, and the accumulator has it too, or
+      a wider one of its kind.
+
+    ```mlir
+    func.func @step(%a: !tilegpu.buffer<5x7xf32>, %b: !tilegpu.buffer<3x7xf32>, %acc: tensor<5x3xf32>)
+        -> tensor<5x3xf32> {
+      %sum = tilegpu.fma %a, %b transposed, %acc
+          : !tilegpu.buffer<5x7xf32>, !tilegpu.buffer<3x7xf32> -> tensor<5x3xf32>
+      return %sum : tensor<5x3xf32>
+    }
+    ```
+  }];
+}
+
+def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma"> {
+  let summary = "Starts a matrix product on Hopper's tensor cores";
+  let description = [{
+    As `tilegpu.fma`, but asynchronous. Until a `tilegpu.wgmma_wait` has seen it
+    finish, the buffers must not change, and the result may only be carried by
+    control flow, waited for, or used as another wgmma's accumulator. The team is
+    made of whole warpgroups.
+
+    - C1: the operands and the accumulator have the shapes of a product.
+    - C2: `f16` or `bf16` is summed in `f32`, or `i8` in `i32`.
+    - C3: M is a multiple of 64, N of 8 (16 for `i8`), and K of 32 bytes.
+    - C4: for `i8`, K runs along the rows of both buffers.
+
+    ```mlir
+    func.func @step(%a: !tilegpu.buffer<128x64xbf16>, %b: !tilegpu.buffer<64x176xbf16>,
+                    %acc: tensor<128x176xf32>) -> tensor<128x176xf32> {
+      %started = tilegpu.wgmma %a, %b, %acc
+          : !tilegpu.buffer<128x64xbf16>, !tilegpu.buffer<64x176xbf16> -> tensor<128x176xf32>
+      return %started : tensor<128x176xf32>
+    }
+    ```
+  }];
+}
+
+def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
+    [AllTypesMatch<["acc", "result"]>]> {
+  let summary = "Waits for products to finish";
+  let description = [{
+    Waits until only the latest `pending` of the wgmmas that were started may
+    still be running, and returns `acc`. Buffers from `tilegpu.alloc` that those
+    products read are named after `reading`, which keeps them reserved until
+    here.
+
+    - C1: `acc` holds `f32` or `i32`.
+
+    ```mlir
+    func.func @finish(%started: tensor<64x8xf32>, %a: !tilegpu.buffer<64x16xf16>) -> tensor<64x8xf32> {
+      %sum = tilegpu.wgmma_wait %started pending 0 : tensor<64x8xf32> reading %a : !tilegpu.buffer<64x16xf16>
+      return %sum : tensor<64x8xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_NumberTile:$acc, TileGPU_Count<0, 7>:$pending,
+                       Arg<Variadic<TileGPU_BufferType>, "", [MemRead]>:$buffers);
+  let results = (outs Tile_NumberTile:$result);
+  let assemblyFormat = [{
+    $acc `pending` $pending attr-dict `:` type($acc)
+    (`reading` $buffers^ `:` qualified(type($buffers)))?
+  }];
+  let hasVerifier = 1;
+}
+
+#endif // TILEGPU_PRODUCT_OPS_TD

@@ -1,0 +1,41 @@
+//===- Choices.h - The layouts that instructions prefer ---------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILEGPU_LAYOUT_CHOICES_H
+#define TILE_DIALECT_TILEGPU_LAYOUT_CHOICES_H
+
+#include "tile/Dialect/TileGPU/Layout/Layout.h"
+
+namespace mlir::tile::tilegpu {
+
+/// The rows of a tensor-core accumulator that one warp, and one warpgroup, hold
+/// together.
+inline constexpr int64_t kFragmentRows = 16;
+inline constexpr int64_t kWgmmaRows = 64;
+inline constexpr int64_t kMaxWgmmaColumns = 256;
+
+/// Neighbouring threads hold neighbouring vectors along `minorAxis`, each of up
+/// to `width` elements (a power of two).
+Layout chooseCoalescedLayout(ArrayRef<int64_t> shape, int64_t minorAxis,
+                             int64_t width, int64_t warps);
+
+/// Each thread holds a nearly square part of a matrix, to read as few operands
+/// as possible for its multiply-adds. `runs` gives its vector width on each axis.
+Layout chooseOuterProductLayout(ArrayRef<int64_t> shape, ArrayRef<int64_t> runs,
+                                int64_t warps);
+
+/// The accumulator of wgmma. Warpgroups share out the rows, then the columns;
+/// any that are left over repeat the others' work.
+Layout getWgmmaLayout(ArrayRef<int64_t> shape, int64_t warps);
+
+/// Whether each warp holds a matrix in whole 16 x `columns` blocks, with its
+/// lanes as in a tensor-core accumulator.
+bool holdsFragments(const Layout &layout, ArrayRef<int64_t> shape,
+                    int64_t columns);
+
+/// Visits the offset of each of those blocks.
+void forEachBlock(const Registers &registers, int64_t columns,
+                  function_ref<void(int64_t row, int64_t column)> visit);
+
+} // namespace mlir::tile::tilegpu
+
+#endif // TILE_DIALECT_TILEGPU_LAYOUT_CHOICES_H

@@ -1,0 +1,135 @@
+//===- Passes.td - From tile to tilegpu --------------------*- tablegen -*-===//
+
+#ifndef TILEGPU_TRANSFORMS_PASSES_TD
+#define TILEGPU_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class TileGPU_Pass<string name>
+    : Pass<"tilegpu-" # name, "::mlir::tile::KernelOp"> {
+  let dependentDialects = ["::mlir::tile::tilegpu::TileGPUDialect",
+                           "::mlir::gpu::GPUDialect",
+                           "::mlir::LLVM::LLVMDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
+defvar ArchOption = Option<"arch", "arch", "std::string", "\"sm_90a\"",
+                           "The GPU architecture">;
+
+def SelectDotsPass : TileGPU_Pass<"select-dots"> {
+  let summary = "Stage each dot's operands in buffers, and pick its instruction";
+  let description = [{
+    Requires flattened views. Replaces each `tile.dot` by `tilegpu.wgmma` where
+    its types and shape allow, and by `tilegpu.fma` otherwise, with a remark. An
+    operand is written to its buffer where it is made, so outside any loop that
+    it does not depend on, and transposed if it lies that way in memory. A 16-bit
+    float accumulator is summed in `f32` and rounded once.
+  }];
+  let options = [ArchOption];
+}
+
+def FormRingsPass : TileGPU_Pass<"form-rings"> {
+  let summary = "Let TMA fill the buffers that only copy a load";
+  let description = [{
+    Replaces a buffer that is written once with what a `tile.load` gave by a ring
+    slot. Buffers that one product reads share a ring. It declines, with a
+    remark, unless the view meets TMA's conditions, the padding is zero, the
+    kernel cannot write the view, the address and the control flow around it
+    follow from scalars alone, and two slots fit in shared memory.
+  }];
+  let options = [
+    ArchOption,
+    Option<"slots", "slots", "int64_t", "0",
+           "The slots of a ring that is filled in a loop; 0 leaves it open">
+  ];
+}
+
+def ChooseWarpsPass : TileGPU_Pass<"choose-warps"> {
+  let summary = "Decide how many warps hold the tiles";
+  let description = [{
+    Sets `tilegpu.warps`, unless the kernel has it or has roles. The largest
+    accumulator decides if there is a wgmma, and otherwise the largest tile.
+  }];
+}
+
+def ScheduleGridPass : TileGPU_Pass<"schedule-grid"> {
+  let summary = "Map the grid onto CUDA blocks";
+  let description = [{
+    Guarantees that no `tile.block_id` is left. A kernel with rings becomes
+    persistent, so that one point's copies overlap the end of the point before.
+    A kernel with products walks its grid in bands, so that blocks that run
+    together share operands in the L2 cache.
+  }];
+}
+
+def OverlapProductsPass : TileGPU_Pass<"overlap-products"> {
+  let summary = "Keep a loop's wgmma running into the next iteration";
+  let description = [{
+    Where a loop only hands a product's result to the same product in its next
+    iteration, waits for the one before instead, and frees that one's slot. The
+    last is waited for after the loop.
+  }];
+}
+
+def SpecializeWarpsPass : TileGPU_Pass<"specialize-warps"> {
+  let summary = "Give the filling of rings to a warp of its own";
+  let description = [{
+    Splits a kernel with rings into two roles. The producer keeps each
+    `tilegpu.ring_fill`, with the scalars and control flow that it needs, and so
+    runs ahead; the consumers keep the rest, and get the producer's registers.
+  }];
+}
+
+def StreamWritesPass : TileGPU_Pass<"stream-writes"> {
+  let summary = "Copy large loads into buffers a few rows at a time";
+  let description = [{
+    Requires chosen warps. A tile that is loaded only to be written to a buffer
+    need not be in registers all at once; a loop keeps registers and code small.
+  }];
+}
+
+def AssignLayoutsPass : TileGPU_Pass<"assign-layouts"> {
+  let summary = "Decide which thread holds which element";
+  let description = [{
+    Requires chosen warps. Guarantees that every tile has a layout, and that each
+    operation's operands have the layouts that it needs. Products choose first,
+    then memory accesses from the largest, and each choice spreads as far as it
+    can at no cost. Constants, iotas, broadcasts and what is computed from them
+    alone are made again in each layout that is wanted; other clashes get a
+    `tilegpu.convert_layout`. A kernel that has layouts is left alone.
+  }];
+}
+
+def SelectAccessesPass : TileGPU_Pass<"select-accesses"> {
+  let summary = "Keep loads and stores efficient in the layouts that they got";
+  let description = [{
+    Requires layouts. A tensor-core result that is stored once goes out through
+    `tilegpu.async_store` if TMA can take it. Any other access whose warps would
+    use only part of each 32-byte sector is given a coalesced layout, and a
+    conversion.
+  }];
+  let options = [ArchOption];
+}
+
+def AllocateSharedPass : TileGPU_Pass<"allocate-shared"> {
+  let summary = "Place buffers, rings and scratch in shared memory";
+  let description = [{
+    Requires layouts. Sets `tilegpu.offset` on every operation that needs shared
+    memory and `tilegpu.shared_bytes` on the kernel, or reports that it needs too
+    much. Buffers and scratch that are never live together share bytes; a large
+    exchange passes through a smaller scratch in rounds; rings with no `slots`
+    get what is left.
+  }];
+  let options = [ArchOption];
+}
+
+def InsertBarriersPass : TileGPU_Pass<"insert-barriers"> {
+  let summary = "Keep a team's memory effects in program order";
+  let description = [{
+    Requires allocated shared memory. Puts a `tilegpu.barrier` between any two
+    accesses that may touch the same shared or global memory, if one writes, and
+    a `tilegpu.async_fence` after each write that a wgmma reads.
+  }];
+}
+
+#endif // TILEGPU_TRANSFORMS_PASSES_TD

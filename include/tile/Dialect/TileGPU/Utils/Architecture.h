@@ -1,0 +1,23 @@
+//===- Architecture.h - The GPUs that we compile for ------------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILEGPU_UTILS_ARCHITECTURE_H
+#define TILE_DIALECT_TILEGPU_UTILS_ARCHITECTURE_H
+
+#include "mlir/IR/Location.h"
+
+namespace mlir::tile::tilegpu {
+
+struct Architecture {
+  StringRef name;
+  /// The most shared memory that one CUDA block may have.
+  int64_t sharedBytes;
+  /// TMA, wgmma, stmatrix and setmaxnreg.
+  bool hasHopperInstructions;
+
+  /// Reports an unknown name at `loc`.
+  static FailureOr<Architecture> lookup(StringRef name, Location loc);
+};
+
+} // namespace mlir::tile::tilegpu
+
+#endif // TILE_DIALECT_TILEGPU_UTILS_ARCHITECTURE_H

@@ -1,0 +1,78 @@
+//===- ChooseWarps.cpp - Decide how many warps hold the tiles -------------===//
+
+#include "tile/Dialect/TileGPU/Layout/Choices.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::tile::tilegpu {
+#define GEN_PASS_DEF_CHOOSEWARPSPASS
+#include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
+} // namespace mlir::tile::tilegpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+/// Leaves room for a producer, and each thread about a hundred registers.
+static constexpr int64_t kMaxProductWarps = 16;
+
+/// The fewest warpgroups among which the accumulator fits in registers, but two
+/// if it can be split, so that one can issue while the other waits.
+static int64_t chooseForWgmma(ArrayRef<int64_t> shape) {
+  // What a thread needs beside its accumulators, or gives up to a producer.
+  constexpr int64_t kOtherRegisters = 32;
+  int64_t best = kWarpgroupWarps;
+  for (int64_t warps = 2 * kWarpgroupWarps; warps <= kMaxProductWarps;
+       warps += kWarpgroupWarps) {
+    int64_t held = getWgmmaLayout(shape, best).countRegisters(shape);
+    bool needsMore = held + 2 * kOtherRegisters > getRegistersAtLaunch(best) ||
+                     (best == kWarpgroupWarps && shape[0] > kWgmmaRows);
+    if (needsMore && !getWgmmaLayout(shape, warps).hasCopies())
+      best = warps;
+  }
+  return best;
+}
+
+/// More warps cost occupancy and longer reductions, so each doubling has to be
+/// justified by a larger share for each thread.
+static int64_t chooseForElements(int64_t elements, bool hasProduct) {
+  static constexpr std::pair<int64_t, int64_t> kMostPerThread[] = {
+      {1, 4}, {2, 4}, {4, 16}, {8, 32}, {16, 64}};
+  constexpr int64_t kAccumulatorsPerThread = 64;
+  for (auto [warps, most] : kMostPerThread) {
+    if (hasProduct && warps >= 8)
+      most = kAccumulatorsPerThread;
+    if (elements <= warps * kWarpSize * most)
+      return warps;
+  }
+  return hasProduct ? kMaxProductWarps : kMaxWarps;
+}
+
+static int64_t choose(KernelOp kernel) {
+  ArrayRef<int64_t> accumulator;
+  int64_t elements = 1;
+  bool hasProduct = false;
+  kernel.walk([&](Operation *op) {
+    hasProduct |= isa<FmaOp, RingOp>(op);
+    for (Type type : op->getResultTypes()) {
+      ArrayRef<int64_t> shape = getTileShape(type);
+      elements = std::max(elements, computeProduct(shape));
+      if (isa<WgmmaOp>(op) &&
+          computeProduct(shape) > computeProduct(accumulator))
+        accumulator = shape;
+    }
+  });
+  return accumulator.empty() ? chooseForElements(elements, hasProduct)
+                             : chooseForWgmma(accumulator);
+}
+
+namespace {
+struct ChooseWarps : tilegpu::impl::ChooseWarpsPassBase<ChooseWarps> {
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    if (getTeam(kernel).warps == 0)
+      setNumber<WarpsAttr>(kernel, choose(kernel));
+  }
+};
+} // namespace

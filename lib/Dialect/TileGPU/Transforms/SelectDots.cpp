@@ -1,0 +1,105 @@
+//===- SelectDots.cpp - Pick each dot's instruction -----------------------===//
+
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Access.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace mlir::tile::tilegpu {
+#define GEN_PASS_DEF_SELECTDOTSPASS
+#include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
+} // namespace mlir::tile::tilegpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+/// The axis of `matrix` along which its elements were side by side in memory, if
+/// they came from there.
+static std::optional<int64_t> findMinorAxis(Value matrix,
+                                            ScalarAnalysis &scalars) {
+  for (Operation *op = matrix.getDefiningOp();
+       op && op->hasTrait<OpTrait::Elementwise>() &&
+       hasTileShape(op->getOperand(0).getType());
+       op = matrix.getDefiningOp())
+    matrix = op->getOperand(0);
+  std::optional<LoadedMatrix> loaded = traceToLoad(matrix);
+  if (!loaded)
+    return std::nullopt;
+  return analyzeAccess(loaded->load, scalars).minorAxis != loaded->source.rowAxis;
+}
+
+/// Writes `matrix`, or its transpose, to a new buffer as soon as it is made.
+static Value stage(Value matrix, bool transposed, DotOp dot) {
+  ImplicitLocOpBuilder builder(dot.getLoc(), dot);
+  builder.setInsertionPointAfterValue(matrix);
+  auto type = cast<RankedTensorType>(matrix.getType());
+  if (transposed) {
+    type = type.clone({type.getDimSize(1), type.getDimSize(0)});
+    matrix = PermuteOp::create(builder, type, matrix, ArrayRef<int64_t>{1, 0});
+  }
+  Value buffer = AllocOp::create(
+      builder, builder.getType<BufferType>(type.getDimSize(0), type.getDimSize(1),
+                                           type.getElementType()));
+  WriteOp::create(builder, matrix, buffer, /*row=*/nullptr);
+  return buffer;
+}
+
+static bool canUseWgmma(DotOp dot, Type accumulator) {
+  Type element = dot.getLhs().getType().getElementType();
+  std::optional<std::string> obstacle =
+      findWgmmaObstacle(dot.getM(), dot.getN(), dot.getK(), element, accumulator);
+  if (int64_t warps = getTeam(dot).warps; warps % kWarpgroupWarps != 0)
+    obstacle = "expected whole warpgroups, got " + std::to_string(warps) + " warps";
+  // Tensor cores have no exact product of wider types, so nothing was lost.
+  if (obstacle && getStorageBytes(element) <= 2)
+    remarkDeclined(dot, "wgmma") << *obstacle;
+  return !obstacle;
+}
+
+static void select(DotOp dot, const Architecture &architecture,
+                   ScalarAnalysis &scalars) {
+  ImplicitLocOpBuilder builder(dot.getLoc(), dot);
+  Value sum = dot.getAcc();
+  bool widened = isa<Float16Type, BFloat16Type>(dot.getType().getElementType());
+  if (widened)
+    sum = arith::ExtFOp::create(
+        builder, dot.getType().clone(builder.getF32Type()), sum);
+  Type accumulator = getElementTypeOrSelf(sum);
+  bool wgmma =
+      architecture.hasHopperInstructions && canUseWgmma(dot, accumulator);
+
+  bool lhsTransposed = false, rhsTransposed = true;
+  if (!wgmma || isa<FloatType>(accumulator)) {
+    lhsTransposed = findMinorAxis(dot.getLhs(), scalars) == 0;
+    rhsTransposed = findMinorAxis(dot.getRhs(), scalars) == 0;
+  }
+  Value lhs = stage(dot.getLhs(), lhsTransposed, dot);
+  Value rhs = stage(dot.getRhs(), rhsTransposed, dot);
+  if (wgmma) {
+    sum = WgmmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
+    sum = WgmmaWaitOp::create(builder, sum, /*pending=*/0, {lhs, rhs});
+  } else {
+    sum = FmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
+  }
+  if (widened)
+    sum = arith::TruncFOp::create(builder, dot.getType(), sum);
+  dot.replaceAllUsesWith(sum);
+  dot.erase();
+}
+
+namespace {
+struct SelectDots : tilegpu::impl::SelectDotsPassBase<SelectDots> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    FailureOr<Architecture> architecture =
+        Architecture::lookup(arch, getOperation().getLoc());
+    if (failed(architecture))
+      return signalPassFailure();
+    ScalarAnalysis scalars;
+    getOperation().walk([&](DotOp dot) { select(dot, *architecture, scalars); });
+  }
+};
+} // namespace

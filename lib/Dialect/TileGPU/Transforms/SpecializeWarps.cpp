@@ -1,0 +1,77 @@
+//===- SpecializeWarps.cpp - Give the filling of rings to its own warp ----===//
+
+#include "ProducerSlice.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
+
+namespace mlir::tile::tilegpu {
+#define GEN_PASS_DEF_SPECIALIZEWARPSPASS
+#include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
+} // namespace mlir::tile::tilegpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+namespace {
+struct Budget {
+  int64_t producerWarps = 1;
+  std::optional<int64_t> producerRegisters, consumerRegisters;
+};
+} // namespace
+
+static Budget shareRegisters(int64_t consumerWarps) {
+  // Only whole warpgroups can hand registers over, and one has all it can use.
+  int64_t groups = consumerWarps / kWarpgroupWarps;
+  if (groups < 2 || consumerWarps % kWarpgroupWarps != 0)
+    return {};
+  constexpr int64_t kLeastForProducer = 32, kGranule = 8;
+  int64_t total =
+      (groups + 1) * getRegistersAtLaunch(consumerWarps + kWarpgroupWarps);
+  int64_t consumer =
+      llvm::alignDown((total - kLeastForProducer) / groups, kGranule);
+  return {kWarpgroupWarps, total - groups * consumer, consumer};
+}
+
+namespace {
+struct SpecializeWarps
+    : tilegpu::impl::SpecializeWarpsPassBase<SpecializeWarps> {
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    int64_t warps = getTeam(kernel).warps;
+    if (warps == 0 || warps + kWarpgroupWarps > kMaxWarps ||
+        !kernel.getOps<RoleOp>().empty())
+      return;
+    ProducerSlice slice;
+    SmallVector<RingFillOp> fills;
+    WalkResult walked = kernel.walk([&](RingFillOp fill) -> WalkResult {
+      fills.push_back(fill);
+      return slice.add(fill);
+    });
+    if (fills.empty() || walked.wasInterrupted())
+      return;
+
+    Block &body = kernel.front();
+    for (RingOp ring : llvm::reverse(llvm::to_vector(kernel.getOps<RingOp>())))
+      if (ring != &body.front())
+        ring->moveBefore(&body.front());
+    Block::iterator first = llvm::find_if_not(body, llvm::IsaPred<RingOp>);
+
+    Budget budget = shareRegisters(warps);
+    auto builder = OpBuilder::atBlockTerminator(&body);
+    auto consumer = RoleOp::create(builder, kernel.getLoc(), warps,
+                                   budget.consumerRegisters, /*single=*/false);
+    auto producer = RoleOp::create(builder, kernel.getLoc(), budget.producerWarps,
+                                   budget.producerRegisters, /*single=*/true);
+    builder.setInsertionPointToStart(producer.getBody());
+    IRMapping mapping;
+    slice.clone({first, consumer->getIterator()}, builder, mapping);
+
+    consumer.getBody()->getOperations().splice(consumer.getBody()->end(),
+                                               body.getOperations(), first,
+                                               consumer->getIterator());
+    for (RingFillOp fill : fills)
+      fill.erase();
+    kernel->removeDiscardableAttr(WarpsAttr(&getContext()).getName());
+  }
+};
+} // namespace

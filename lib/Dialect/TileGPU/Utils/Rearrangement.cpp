@@ -1,0 +1,146 @@
+//===- Rearrangement.cpp - What shape operations do to layouts ------------===//
+
+#include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+static ArrayRef<int64_t> getShape(Value value) {
+  return getTileShape(value.getType());
+}
+
+bool tilegpu::canExchange(Operation *op) {
+  return isa<ConvertLayoutOp, ReshapeOp, SliceOp, ConcatOp>(op);
+}
+
+static bool keepsThreads(SliceOp slice, const Layout &layout) {
+  return slice.getDynamicOffsets().empty() &&
+         llvm::all_of(llvm::enumerate(slice.getStaticOffsets()), [&](auto it) {
+           return layout.keepsThreads(it.index(), it.value(),
+                                      slice.getStep(it.index()));
+         });
+}
+
+static bool keepsThreads(ConcatOp concat, const Layout &layout) {
+  int64_t axis = concat.getAxis();
+  return llvm::all_of(concat.getParts().drop_back(), [&](Value part) {
+    return layout.keepsThreads(axis, getShape(part)[axis]);
+  });
+}
+
+std::optional<Layout> tilegpu::inferOperandLayout(Operation *op,
+                                                  const Layout &result) {
+  return TypeSwitch<Operation *, std::optional<Layout>>(op)
+      .Case([&](BroadcastOp broadcast) {
+        return result.unbroadcast(getShape(broadcast.getSource()),
+                                  getShape(broadcast));
+      })
+      .Case([&](PermuteOp permute) {
+        return result.permute(invertPermutationVector(permute.getOrder()));
+      })
+      .Case([&](ReshapeOp reshape) {
+        return result.reshape(getShape(reshape), getShape(reshape.getSource()));
+      })
+      .Case<SliceOp, ConcatOp>([&](auto cut) {
+        return keepsThreads(cut, result) ? std::optional(result) : std::nullopt;
+      })
+      .Default([&](Operation *) { return result; });
+}
+
+std::optional<Layout> tilegpu::inferResultLayout(Operation *op,
+                                                 const Layout &operand) {
+  return TypeSwitch<Operation *, std::optional<Layout>>(op)
+      .Case([&](PermuteOp permute) {
+        return operand.permute(permute.getOrder());
+      })
+      .Case([&](ReshapeOp reshape) {
+        return operand.reshape(getShape(reshape.getSource()), getShape(reshape));
+      })
+      .Case([&](SliceOp slice) {
+        return keepsThreads(slice, operand) ? std::optional(operand)
+                                            : std::nullopt;
+      })
+      .Case([&](ReduceOp reduce) { return operand.dropAxis(reduce.getAxis()); })
+      .Default(std::nullopt);
+}
+
+std::pair<Layout, Coordinate> tilegpu::getPartialResults(ReduceOp reduce) {
+  const Layout &input = getLayout(reduce.getInputs().front().getType());
+  int64_t axis = reduce.getAxis();
+  Coordinate shape(reduce.getInputShape());
+  shape[axis] = 1;
+  SmallVector<Digit> warps(input.getWarps());
+  for (Digit &digit : warps)
+    if (digit.axis == axis)
+      digit.stride = std::exchange(shape[axis], shape[axis] * digit.size);
+  return {Layout(input.collapse(axis).getLanes(), warps), shape};
+}
+
+static int64_t getElementBytes(Value value) {
+  return getStorageBytes(getElementTypeOrSelf(value));
+}
+
+static SmallVector<Exchange, 1> getReduceExchanges(ReduceOp reduce) {
+  auto [layout, shape] = getPartialResults(reduce);
+  SmallVector<Exchange, 1> exchanges;
+  if (shape[reduce.getAxis()] > 1)
+    for (Value input : reduce.getInputs())
+      exchanges.push_back(planExchange(
+          shape, getElementBytes(input), Party::block(layout, shape),
+          Party::block(layout.collapse(reduce.getAxis()), shape)));
+  return exchanges;
+}
+
+static Party getSliceReader(SliceOp slice, const Layout &layout) {
+  Party reader =
+      Party::block(layout, getShape(slice), slice.getStaticOffsets());
+  for (auto [axis, origin] : llvm::enumerate(reader.origin)) {
+    reader.steps[axis] = slice.getStep(axis);
+    if (ShapedType::isDynamic(origin)) {
+      origin = 0;
+      reader.movingAxes.push_back(axis);
+    }
+  }
+  return reader;
+}
+
+SmallVector<Exchange, 1> tilegpu::getExchanges(Operation *op) {
+  if (auto reduce = dyn_cast<ReduceOp>(op))
+    return getReduceExchanges(reduce);
+  if (!canExchange(op) || !hasLayout(op->getOperand(0).getType()))
+    return {};
+
+  Value source = op->getOperand(0), result = op->getResult(0);
+  auto concat = dyn_cast<ConcatOp>(op);
+  ValueRange parts = op->getOperands().take_front(
+      concat ? concat.getParts().size() : 1);
+  Layout layout =
+      hasLayout(result.getType())
+          ? getLayout(result.getType())
+          : Layout::replicated(getLayout(source.getType()).getNumWarps());
+  std::optional<Layout> inPlace = inferOperandLayout(op, layout);
+  if (llvm::all_of(parts, [&](Value part) {
+        return getLayout(part.getType()) == inPlace;
+      }))
+    return {};
+
+  SmallVector<Party, 1> writers;
+  Coordinate origin(getShape(source).size());
+  for (Value part : parts) {
+    writers.push_back(
+        Party::block(getLayout(part.getType()), getShape(part), origin));
+    if (concat)
+      origin[concat.getAxis()] += getShape(part)[concat.getAxis()];
+  }
+  Party reader = Party::block(layout, getShape(result));
+  if (auto slice = dyn_cast<SliceOp>(op))
+    reader = getSliceReader(slice, layout);
+  else if (isa<ReshapeOp>(op))
+    reader.origin.clear();
+  return {planExchange(getShape(concat ? result : source),
+                       getElementBytes(result), writers, reader)};
+}
