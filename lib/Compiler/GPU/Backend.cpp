@@ -1,14 +1,152 @@
 //===- Backend.cpp - The GPU back end -------------------------------------===//
 
 #include "../Backends.h"
+#include "tile/Compiler/Pipelines.h"
+#include "tile/Conversion/MathToArith/Passes.h"
+#include "tile/Conversion/TileGPUToNVVM/Passes.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
+#include "tile/Target/NVPTX/Export.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
 
-void tile::registerGpuDialects(DialectRegistry &registry) {}
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> arch{*this, "arch", llvm::cl::init("sm_90a"),
+                           llvm::cl::desc("The GPU architecture")};
+  Option<bool> variants{
+      *this, "variants", llvm::cl::init(true),
+      llvm::cl::desc("Add a variant for dense arguments beside each kernel")};
+};
+} // namespace
 
-void tile::registerGpuPasses() {}
+/// Makes every decision that the kernels leave open.
+static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
+  OpPassManager &kernels = pm.nest<KernelOp>();
+  kernels.addPass(createSelectDotsPass({arch}));
+  kernels.addPass(createCanonicalizerPass());
+  kernels.addPass(createFormRingsPass({.arch = arch}));
+  kernels.addPass(createCSEPass());
+  kernels.addPass(createChooseWarpsPass());
+  kernels.addPass(createScheduleGridPass());
+  kernels.addPass(createOverlapProductsPass());
+  kernels.addPass(createSpecializeWarpsPass());
+  kernels.addPass(createStreamWritesPass());
+  kernels.addPass(createCanonicalizerPass());
+  kernels.addPass(createCSEPass());
+  // From here on no canonicalisation runs: its patterns know nothing of layouts.
+  kernels.addPass(createAssignLayoutsPass());
+  kernels.addPass(createSelectAccessesPass({arch}));
+  kernels.addPass(createCSEPass());
+  kernels.addPass(createAllocateSharedPass({arch}));
+  kernels.addPass(createInsertBarriersPass());
+}
+
+static void addLoweringPasses(OpPassManager &pm, const std::string &arch) {
+  pm.addPass(createConvertToNVVMPass({arch}));
+  OpPassManager &code = pm.nest<gpu::GPUModuleOp>();
+  code.addPass(createCSEPass());
+  code.addPass(createExpandMathPass({.target = arch}));
+  code.addPass(createSCFToControlFlowPass());
+  // These come before the conversion of `gpu`, which would call libdevice.
+  code.addPass(createConvertMathToLLVMPass());
+  code.addPass(createArithToLLVMConversionPass());
+  code.addPass(createConvertNVVMToLLVMPass());
+  code.addPass(createConvertGpuOpsToNVVMOps({.allowedDialects = {"cf"}}));
+  code.addPass(createReconcileUnrealizedCastsPass());
+}
+
+static void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options) {
+  buildPreparePipeline(pm, options.variants, kVectorBytes);
+  addSchedulingPasses(pm, options.arch);
+  addLoweringPasses(pm, options.arch);
+}
+
+/// For kernels that use `tilegpu` themselves, and state their own facts.
+static void buildTileGpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
+  pm.addPass(createFlattenViewsPass());
+  pm.addPass(createCanonicalizerPass());
+  addSchedulingPasses(pm, options.arch);
+  addLoweringPasses(pm, options.arch);
+}
+
+static bool usesTileGpu(ModuleOp module) {
+  return module
+      .walk([](Operation *op) {
+        return isa_and_present<TileGPUDialect>(op->getDialect()) ? WalkResult::interrupt()
+                                                                 : WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+void tile::registerGpuDialects(DialectRegistry &registry) {
+  registry.insert<TileGPUDialect, gpu::GPUDialect, NVVM::NVVMDialect>();
+  cf::registerConvertControlFlowToLLVMInterface(registry);
+  registerGPUDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerNVVMDialectTranslation(registry);
+}
+
+void tile::registerGpuPasses() {
+  registerTileGPUPasses();
+  registerTileGPUToNVVMPasses();
+  registerPass([] { return createSCFToControlFlowPass(); });
+  registerPass([] { return createConvertMathToLLVMPass(); });
+  registerPass([] { return createArithToLLVMConversionPass(); });
+  registerPass([] { return createConvertNVVMToLLVMPass(); });
+  registerPass([] { return createConvertGpuOpsToNVVMOps(); });
+  registerPass([] { return createReconcileUnrealizedCastsPass(); });
+  PassPipelineRegistration<PipelineOptions>(
+      "tile-to-nvvm", "Lower tile kernels to the llvm and nvvm dialects", buildTilePipeline);
+  PassPipelineRegistration<PipelineOptions>(
+      "tilegpu-to-nvvm", "Lower kernels that are written with tilegpu operations",
+      buildTileGpuPipeline);
+}
 
 FailureOr<std::string> tile::compileForGpu(ModuleOp module,
                                            const CompileOptions &options) {
-  return emitError(module.getLoc(), "this build has no GPU back end");
+  Location nowhere = UnknownLoc::get(module.getContext());
+  if (failed(Architecture::lookup(options.target, nowhere)))
+    return failure();
+  if (options.output == OutputKind::Object || options.output == OutputKind::Header)
+    return emitError(nowhere, "expected an output of ptx, cubin, asm or llvm for ")
+           << options.target << ", got "
+           << (options.output == OutputKind::Object ? "obj" : "header");
+
+  PipelineOptions pipeline;
+  pipeline.arch = options.target;
+  pipeline.variants = options.variants;
+  auto pm = PassManager::on<ModuleOp>(module.getContext());
+  (usesTileGpu(module) ? buildTileGpuPipeline : buildTilePipeline)(pm, pipeline);
+  // Lets profilers, sanitizers and the simulator name source lines.
+  pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
+      {LLVM::DIEmissionKind::DebugDirectivesOnly}));
+  if (failed(pm.run(module)))
+    return failure();
+
+  gpu::GPUModuleOp code = *module.getOps<gpu::GPUModuleOp>().begin();
+  if (options.output == OutputKind::LLVM)
+    return nvptx::exportLLVM(code);
+  FailureOr<std::string> ptx = nvptx::exportPtx(code);
+  if (failed(ptx) || options.output != OutputKind::Cubin)
+    return ptx;
+  return nvptx::assembleCubin(*ptx, options.target, nowhere);
 }

@@ -1,5 +1,5 @@
 add_tile_library(TileGPUBackend
   Backend.cpp
 
-  LINK TileMathToArith TilePreparePipeline
+  LINK TileGPUToNVVM TileGPUTransforms TileMathToArith TileNVPTXTarget TilePreparePipeline
 )

@@ -1,0 +1,17 @@
+add_tile_library(TileGPUToNVVM
+  AsyncCopies.cpp
+  Buffers.cpp
+  Elementwise.cpp
+  Emitter.cpp
+  Exchanges.cpp
+  FmaProducts.cpp
+  Frame.cpp
+  GlobalAccesses.cpp
+  Memory.cpp
+  Rearrangements.cpp
+  Reductions.cpp
+  TileGPUToNVVM.cpp
+  WgmmaProducts.cpp
+
+  LINK TileGPUUtils
+)

@@ -1,0 +1,4 @@
+add_tile_library(TileNVPTXTarget
+  AssembleCubin.cpp
+  ExportCode.cpp
+)

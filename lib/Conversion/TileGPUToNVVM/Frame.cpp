@@ -1,0 +1,208 @@
+//===- Frame.cpp - What all of a kernel's operations share ----------------===//
+
+#include "Frame.h"
+#include "Emitter.h"
+#include "tile/Analysis/Interface.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
+#include "tile/Runtime/GpuDriver.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+/// What every architecture and driver accepts.
+static constexpr int64_t kMaxParameterBytes = 4096;
+
+LLVM::LLVMPointerType tilegpu::getPointerType(MLIRContext *context,
+                                              unsigned space) {
+  return LLVM::LLVMPointerType::get(context, space);
+}
+
+LLVM::GlobalOp tilegpu::addConstantGlobal(SymbolTable &symbols, Location loc,
+                                          StringRef name, StringRef bytes,
+                                          LLVM::Linkage linkage,
+                                          uint64_t alignment) {
+  OpBuilder builder(loc.getContext());
+  auto global = LLVM::GlobalOp::create(
+      builder, loc, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+      /*isConstant=*/true, linkage, name, builder.getStringAttr(bytes), alignment,
+      kGlobalSpace);
+  symbols.insert(global);
+  return global;
+}
+
+static LLVM::GlobalOp getSharedMemory(SymbolTable &symbols, Location loc) {
+  constexpr StringLiteral kName = "tile_shared";
+  if (auto global = symbols.lookup<LLVM::GlobalOp>(kName))
+    return global;
+  OpBuilder builder(loc.getContext());
+  auto global = LLVM::GlobalOp::create(
+      builder, loc, LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
+      /*isConstant=*/false, LLVM::Linkage::External, kName, Attribute(),
+      BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes, kSharedSpace);
+  symbols.insert(global);
+  return global;
+}
+
+/// Checks that the passes which come before have dealt with `op`.
+static LogicalResult checkReady(Operation *op, const Architecture &architecture) {
+  if (isa<BlockIdOp, DotOp>(op))
+    return op->emitOpError("expected to have been replaced by ")
+           << (isa<DotOp>(op) ? "tilegpu-select-dots" : "tilegpu-schedule-grid");
+  auto role = dyn_cast<RoleOp>(op);
+  if (!architecture.hasHopperInstructions &&
+      (isa<RingOp, WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp,
+           AsyncStoreWaitOp>(op) ||
+       (role && role.getRegisters())))
+    return op->emitOpError("expected sm_90a, got ") << architecture.name;
+
+  bool exchanges = !getExchanges(op).empty();
+  auto ring = dyn_cast<RingOp>(op);
+  if (((exchanges || isa<AllocOp, RingOp, AsyncStoreOp>(op)) &&
+       !getNumber<OffsetAttr>(op)) ||
+      (exchanges && getNumber<ScratchBytesAttr>(op).value_or(0) < kVectorBytes) ||
+      (ring && !ring.getSlots()))
+    return op->emitOpError("expected its shared memory to be allocated");
+  return success();
+}
+
+static LogicalResult addTensorMap(Frame &frame, Operation *op,
+                                  const ViewMatrix &matrix, BufferType buffer,
+                                  ScalarAnalysis &scalars) {
+  llvm::Expected<runtime::TensorMapRecipe> recipe =
+      getTensorMapRecipe(matrix, buffer, isa<AsyncStoreOp>(op), scalars);
+  if (!recipe)
+    return op->emitOpError("cannot use TMA: ") << toString(recipe.takeError());
+  std::vector<runtime::TensorMapRecipe> &recipes = frame.launch.tensorMaps;
+  size_t number = llvm::find(recipes, *recipe) - recipes.begin();
+  if (number == recipes.size())
+    recipes.push_back(*recipe);
+  frame.tensorMapUses[op].push_back(number);
+  return success();
+}
+
+static void noteReaders(Frame &frame, RingOp ring) {
+  RingReaders readers = {getTeam(ring)};
+  for (Operation *user : ring->getUsers()) {
+    if (!isa<RingFillOp>(user))
+      readers.team = getTeam(user);
+    readers.useLoads |=
+        !llvm::all_of(user->getUsers(), llvm::IsaPred<WgmmaOp, WgmmaWaitOp>);
+  }
+  frame.ringReaders[ring] = readers;
+  for (Operation *user : ring->getUsers())
+    frame.ringReaders[user] = readers;
+}
+
+static LogicalResult survey(Frame &frame, Operation *op, ScalarAnalysis &scalars) {
+  if (isa<LoadOp, StoreOp>(op))
+    frame.accesses[op] = analyzeAccess(op, scalars);
+  if (isa<LoadOp, GatherOp>(op) && !mayBeWrittenIn(frame.kernel, op->getOperand(0)))
+    frame.invariantReads.insert(op);
+  frame.launch.persistent |= isa<GridLoopOp>(op);
+  if (auto ring = dyn_cast<RingOp>(op))
+    noteReaders(frame, ring);
+  if (auto store = dyn_cast<AsyncStoreOp>(op))
+    return addTensorMap(frame, op, store.getTarget(),
+                        AsyncStoreOp::getPieceType(store.getValue().getType()),
+                        scalars);
+  if (auto fill = dyn_cast<RingFillOp>(op))
+    for (auto [source, buffer] :
+         llvm::zip_equal(fill.getSources(), fill.getRing().getType().getBuffers()))
+      if (failed(addTensorMap(frame, op, source, cast<BufferType>(buffer), scalars)))
+        return failure();
+  return success();
+}
+
+static LogicalResult checkParameterBytes(const Frame &frame) {
+  KernelOp kernel = frame.kernel;
+  int64_t bytes = 0;
+  auto add = [&](int64_t size, int64_t alignment) {
+    bytes = llvm::alignTo(bytes, alignment) + size;
+  };
+  for (Type type : kernel.getArgumentTypes())
+    add(getStorageBytes(type), getStorageBytes(type));
+  add(3 * sizeof(int32_t), sizeof(int32_t));
+  if (size_t maps = frame.launch.tensorMaps.size())
+    add(maps * sizeof(runtime::TensorMap), alignof(runtime::TensorMap));
+  if (bytes <= kMaxParameterBytes)
+    return success();
+  return emitError(kernel.getLoc(), "expected at most ")
+         << kMaxParameterBytes << " bytes of parameters on a GPU, got " << bytes;
+}
+
+/// Gives `argument` a type that LLVM passes as the runtime does.
+static void retype(BlockArgument argument, Emitter &emitter) {
+  Type type = argument.getType();
+  if (!isa<PointerType, IndexType>(type) && !type.isInteger(1))
+    return;
+  auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
+  Value original;
+  if (isa<PointerType>(type)) {
+    argument.setType(getPointerType(type.getContext(), kGlobalSpace));
+    original = UnrealizedConversionCastOp::create(emitter, type, argument).getResult(0);
+  } else {
+    argument.setType(getStorageType(type));
+    original = emitter.fromStorage(argument, type);
+  }
+  for (OpOperand *use : uses)
+    use->set(original);
+}
+
+static void addEntry(Frame &frame) {
+  Block &body = frame.kernel.front();
+  Location loc = frame.kernel.getLoc();
+  Emitter emitter(frame, frame.kernel, OpBuilder::atBlockBegin(&body));
+  for (BlockArgument argument : body.getArguments())
+    retype(argument, emitter);
+  while (frame.grid.size() < 3)
+    frame.grid.push_back(body.addArgument(emitter.getI32Type(), loc));
+  while (frame.tensorMaps.size() < frame.launch.tensorMaps.size())
+    frame.tensorMaps.push_back(
+        body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc));
+
+  Int thread = emitter.wrap(gpu::ThreadIdOp::create(emitter, gpu::Dimension::x)).to(32);
+  frame.thread = thread;
+  bool needsUniformWarp = frame.kernel
+                              .walk([](Operation *op) {
+                                return isa<RoleOp, WgmmaOp, AsyncStoreOp>(op)
+                                           ? WalkResult::interrupt()
+                                           : WalkResult::advance();
+                              })
+                              .wasInterrupted();
+  frame.warp = thread / kWarpSize;
+  if (needsUniformWarp)
+    frame.warp = emitter.shuffle(frame.warp, NVVM::ShflKind::idx, emitter.i32(0));
+  if (frame.launch.sharedBytes > 0)
+    frame.shared =
+        LLVM::AddressOfOp::create(emitter, getSharedMemory(*frame.symbols, loc));
+}
+
+FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
+                             SymbolTable &symbols) {
+  if (!getInterface(kernel))
+    return kernel.emitOpError("expected its views to be flattened");
+  std::optional<int64_t> sharedBytes = getNumber<SharedBytesAttr>(kernel);
+  if (!sharedBytes)
+    return kernel.emitOpError("expected its shared memory to be allocated");
+  if (failed(verifyLayouts(kernel)))
+    return failure();
+
+  Frame frame(kernel, architecture, symbols);
+  frame.launch.threads = getTeam(kernel).warps * kWarpSize;
+  frame.launch.sharedBytes = *sharedBytes;
+  ScalarAnalysis scalars;
+  WalkResult walked = kernel.walk([&](Operation *op) -> WalkResult {
+    if (getNumber<OffsetAttr>(op) && *sharedBytes == 0)
+      return op->emitOpError("expected its kernel to have shared memory");
+    return success(succeeded(checkReady(op, architecture)) &&
+                   succeeded(survey(frame, op, scalars)));
+  });
+  if (walked.wasInterrupted() || failed(checkParameterBytes(frame)))
+    return failure();
+  addEntry(frame);
+  return frame;
+}

@@ -1,0 +1,75 @@
+//===- Frame.h - What all of a kernel's operations share --------*- C++ -*-===//
+//
+// Conversion takes the kernel apart, so whatever needs to see it whole is worked
+// out first.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_CONVERSION_TILEGPUTONVVM_FRAME_H
+#define TILE_LIB_CONVERSION_TILEGPUTONVVM_FRAME_H
+
+#include "tile/Dialect/TileGPU/Utils/Access.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir::tile::tilegpu {
+
+/// Who takes slots out of a ring.
+struct RingReaders {
+  Team team;
+  /// Whether threads read it, and not only the tensor cores.
+  bool useLoads = false;
+};
+
+struct Frame {
+  /// Checks that `kernel` is ready for conversion, and gives it the parameters of
+  /// a GPU function. `symbols` belong to the module that will hold it.
+  static FailureOr<Frame> open(KernelOp kernel, const Architecture &architecture,
+                               SymbolTable &symbols);
+
+  KernelOp kernel;
+  Architecture architecture;
+  SymbolTable *symbols;
+  runtime::GpuLaunch launch;
+
+  /// This thread's number in its CUDA block, as an `i32`.
+  Value thread;
+  /// Its warp's number, in a form that ptxas knows to be uniform.
+  Value warp;
+  /// The start of shared memory.
+  Value shared;
+  /// The sizes of the grid, as `i32`.
+  SmallVector<Value, 3> grid;
+  /// The parameter for each of `launch.tensorMaps`.
+  SmallVector<Value> tensorMaps;
+
+  DenseMap<Operation *, ViewAccess> accesses;
+  /// The loads and gathers of memory that the kernel does not write.
+  DenseSet<Operation *> invariantReads;
+  /// For each copy by TMA, the number of the tensor map of each of its views.
+  DenseMap<Operation *, SmallVector<size_t, 2>> tensorMapUses;
+  /// For a ring, and for each release of it.
+  DenseMap<Operation *, RingReaders> ringReaders;
+
+private:
+  Frame(KernelOp kernel, const Architecture &architecture, SymbolTable &symbols)
+      : kernel(kernel), architecture(architecture), symbols(&symbols) {}
+};
+
+/// The type of a pointer into `space`.
+LLVM::LLVMPointerType getPointerType(MLIRContext *context, unsigned space);
+
+inline constexpr unsigned kGlobalSpace = 1;
+inline constexpr unsigned kSharedSpace = 3;
+inline constexpr unsigned kClusterSpace = 7;
+
+/// Adds a global that holds `bytes` to the module of `symbols`.
+LLVM::GlobalOp addConstantGlobal(SymbolTable &symbols, Location loc,
+                                 StringRef name, StringRef bytes,
+                                 LLVM::Linkage linkage, uint64_t alignment);
+
+} // namespace mlir::tile::tilegpu
+
+#endif // TILE_LIB_CONVERSION_TILEGPUTONVVM_FRAME_H

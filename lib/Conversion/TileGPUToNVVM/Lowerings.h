@@ -1,0 +1,74 @@
+//===- Lowerings.h - The patterns of the conversion -------------*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_TILEGPUTONVVM_LOWERINGS_H
+#define TILE_LIB_CONVERSION_TILEGPUTONVVM_LOWERINGS_H
+
+#include "Emitter.h"
+
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::tile::tilegpu {
+
+/// What the thread holds of each operand of an `Op`.
+template <typename Op>
+using Operands = typename OpConversionPattern<Op>::OneToNOpAdaptor;
+
+/// Makes conversion patterns of functions that emit an operation's code, and
+/// return what the thread holds of its results: nothing, `Values`, or a vector of
+/// those.
+struct Lowerings {
+  const TypeConverter &converter;
+  const Frame &frame;
+  RewritePatternSet &patterns;
+
+  template <typename Op, typename Result>
+  void add(Result (*lower)(Op, Operands<Op>, Emitter &)) {
+    patterns.add<Pattern<Op, Result>>(converter, patterns.getContext(), frame, lower);
+  }
+
+private:
+  template <typename Op, typename Result>
+  class Pattern final : public OpConversionPattern<Op> {
+    using Function = Result (*)(Op, Operands<Op>, Emitter &);
+
+  public:
+    Pattern(const TypeConverter &converter, MLIRContext *context,
+            const Frame &frame, Function lower)
+        : OpConversionPattern<Op>(converter, context), frame(frame), lower(lower) {}
+
+    LogicalResult matchAndRewrite(Op op, Operands<Op> operands,
+                                  ConversionPatternRewriter &rewriter) const override {
+      Emitter emitter(frame, op, rewriter);
+      if constexpr (std::is_void_v<Result>) {
+        lower(op, operands, emitter);
+        rewriter.eraseOp(op);
+      } else if constexpr (std::is_same_v<Result, Values>) {
+        rewriter.replaceOpWithMultiple(op, SmallVector<Values>{lower(op, operands, emitter)});
+      } else {
+        rewriter.replaceOpWithMultiple(op, lower(op, operands, emitter));
+      }
+      return success();
+    }
+
+  private:
+    const Frame &frame;
+    Function lower;
+  };
+};
+
+void addElementwiseLowerings(Lowerings &lowerings);
+void addGlobalAccessLowerings(Lowerings &lowerings);
+void addRearrangementLowerings(Lowerings &lowerings);
+void addReductionLowerings(Lowerings &lowerings);
+void addBufferLowerings(Lowerings &lowerings);
+void addFmaLowerings(Lowerings &lowerings);
+void addWgmmaLowerings(Lowerings &lowerings);
+void addAsyncCopyLowerings(Lowerings &lowerings);
+
+/// The parts of a ring: its offset in shared memory, its number of slots, and a
+/// pointer to how far this thread has come in it.
+SmallVector<Type> getRingPartTypes(MLIRContext *context);
+
+} // namespace mlir::tile::tilegpu
+
+#endif // TILE_LIB_CONVERSION_TILEGPUTONVVM_LOWERINGS_H

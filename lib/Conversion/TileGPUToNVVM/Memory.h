@@ -1,0 +1,64 @@
+//===- Memory.h - Moving registers to and from memory -----------*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_TILEGPUTONVVM_MEMORY_H
+#define TILE_LIB_CONVERSION_TILEGPUTONVVM_MEMORY_H
+
+#include "Emitter.h"
+#include "tile/Dialect/TileGPU/Layout/Exchange.h"
+
+namespace mlir::tile::tilegpu {
+
+/// Joins neighbouring elements into one scalar or vector, as they lie in memory.
+Value pack(Emitter &emitter, ValueRange elements);
+
+/// Replaces `registers[indices]` by the neighbours at `address`, in global or
+/// shared memory, where `predicate` holds. They must fit one aligned instruction.
+void loadVector(Emitter &emitter, Value address, Value predicate,
+                Values &registers, ArrayRef<int64_t> indices,
+                bool isInvariant = false);
+
+/// The reverse of `loadVector`.
+void storeVector(Emitter &emitter, Value address, Value predicate,
+                 ValueRange registers, ArrayRef<int64_t> indices);
+
+/// A run-time number, and the bits that may be set in it.
+struct Position {
+  Int value;
+  uint64_t bits;
+};
+
+/// A place in a buffer: a byte offset in shared memory, and a row and a column.
+struct BufferPlace {
+  BufferType type;
+  Int start;
+  std::array<Position, 2> corner;
+
+  static BufferPlace atStart(Emitter &emitter, BufferType type, Value start);
+};
+
+/// As `BufferLayout::getPlainOffset`, at run time.
+Int getPlainOffset(const BufferLayout &buffer, Int row, Int column);
+
+/// Writes a thread's part of a matrix from `place`, whose column must suit the
+/// widest vector that the layout allows.
+void writeBuffer(Emitter &emitter, const BufferPlace &place, const Layout &layout,
+                 ArrayRef<int64_t> shape, ValueRange registers);
+
+/// The reverse of `writeBuffer`.
+Values readBuffer(Emitter &emitter, const BufferPlace &place, const Layout &layout,
+                  ArrayRef<int64_t> shape);
+
+/// A run-time number of elements that is added to a reader's base, and its bounds.
+struct Shift {
+  Int elements;
+  int64_t least = 0, most = 0;
+};
+
+/// Sends the registers of each of the writers through the scratch of `op`, and
+/// returns the reader's.
+Values exchange(Emitter &emitter, Operation *op, const Exchange &plan,
+                ArrayRef<ValueRange> written, std::optional<Shift> shift = {});
+
+} // namespace mlir::tile::tilegpu
+
+#endif // TILE_LIB_CONVERSION_TILEGPUTONVVM_MEMORY_H

@@ -1,0 +1,120 @@
+//===- Rearrangements.cpp - Shape operations ------------------------------===//
+//
+// Where the layouts agree, these only rename registers.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Lowerings.h"
+#include "Memory.h"
+#include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+/// The registers of the result of `op`, each being the one of its first operand
+/// at the offset that `findSource` gives.
+static Values rename(Operation *op, ValueRange source,
+                     function_ref<Coordinate(Coordinate)> findSource) {
+  Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
+  if (!hasLayout(to))
+    return source;
+  Registers results = getRegisters(to);
+  if (!hasLayout(from))
+    return Values(results.size(), source.front());
+  Registers sources = getRegisters(from);
+  Values renamed;
+  for (int64_t index : llvm::seq(results.size()))
+    renamed.push_back(source[sources.getIndex(findSource(results.getOffset(index)))]);
+  return renamed;
+}
+
+static std::optional<Exchange> findExchange(Operation *op) {
+  SmallVector<Exchange, 1> plans = getExchanges(op);
+  return plans.empty() ? std::nullopt : std::optional(plans.front());
+}
+
+static Values lowerConvertLayout(ConvertLayoutOp op, Operands<ConvertLayoutOp> operands,
+                                 Emitter &emitter) {
+  if (std::optional<Exchange> plan = findExchange(op))
+    return exchange(emitter, op, *plan, operands.getSource());
+  return operands.getSource();
+}
+
+static Values lowerBroadcast(BroadcastOp op, Operands<BroadcastOp> operands, Emitter &) {
+  ArrayRef<int64_t> shape = getTileShape(op.getSource().getType());
+  return rename(op, operands.getSource(), [&](Coordinate offset) {
+    offset.erase(offset.begin(), offset.end() - shape.size());
+    for (auto [position, extent] : llvm::zip_equal(offset, shape))
+      position %= extent;
+    return offset;
+  });
+}
+
+static Values lowerPermute(PermuteOp op, Operands<PermuteOp> operands, Emitter &) {
+  SmallVector<int64_t> inverse = invertPermutationVector(op.getOrder());
+  return rename(op, operands.getSource(), [&](const Coordinate &offset) {
+    return Coordinate(applyPermutation(ArrayRef(offset), inverse));
+  });
+}
+
+static Values lowerReshape(ReshapeOp op, Operands<ReshapeOp> operands,
+                           Emitter &emitter) {
+  if (std::optional<Exchange> plan = findExchange(op))
+    return exchange(emitter, op, *plan, operands.getSource());
+  // Registers are in row-major order, which a reshape keeps.
+  return operands.getSource();
+}
+
+static Values lowerSlice(SliceOp op, Operands<SliceOp> operands, Emitter &emitter) {
+  std::optional<Exchange> plan = findExchange(op);
+  if (!plan)
+    return rename(op, operands.getSource(), [&](Coordinate offset) {
+      for (auto [axis, start] : llvm::enumerate(op.getStaticOffsets()))
+        offset[axis] = start + offset[axis] * op.getStep(axis);
+      return offset;
+    });
+
+  Shift shift = {emitter.i32(0)};
+  const ValueRange *dynamic = operands.getDynamicOffsets().begin();
+  for (auto [axis, start] : llvm::enumerate(op.getStaticOffsets())) {
+    if (ShapedType::isStatic(start))
+      continue;
+    auto [least, most] = op.getOffsetRange(axis);
+    Int clamped = emitter.wrap(dynamic++->front()).clamp(least, most).to(32);
+    int64_t stride = plan->strides[axis];
+    shift = {shift.elements + clamped * stride, shift.least + least * stride,
+             shift.most + most * stride};
+  }
+  return exchange(emitter, op, *plan, operands.getSource(), shift);
+}
+
+static Values lowerConcat(ConcatOp op, Operands<ConcatOp> operands, Emitter &emitter) {
+  if (std::optional<Exchange> plan = findExchange(op))
+    return exchange(emitter, op, *plan, operands.getParts());
+
+  Registers results = getRegisters(op.getType());
+  Values joined(results.size());
+  int64_t start = 0;
+  for (auto [type, values] : llvm::zip_equal(op.getParts().getTypes(), operands.getParts())) {
+    Registers part = getRegisters(type);
+    for (auto [index, value] : llvm::enumerate(values)) {
+      Coordinate offset = part.getOffset(index);
+      offset[op.getAxis()] += start;
+      joined[results.getIndex(offset)] = value;
+    }
+    start += getTileShape(type)[op.getAxis()];
+  }
+  return joined;
+}
+
+void tilegpu::addRearrangementLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerConvertLayout);
+  lowerings.add(lowerBroadcast);
+  lowerings.add(lowerPermute);
+  lowerings.add(lowerReshape);
+  lowerings.add(lowerSlice);
+  lowerings.add(lowerConcat);
+}

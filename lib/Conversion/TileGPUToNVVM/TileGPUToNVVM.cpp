@@ -1,0 +1,233 @@
+//===- TileGPUToNVVM.cpp - From tilegpu to one thread's program -----------===//
+
+#include "Lowerings.h"
+#include "tile/Analysis/Interface.h"
+#include "tile/Conversion/TileGPUToNVVM/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Loops.h"
+#include "tile/Runtime/GpuDriver.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/Transforms/Patterns.h"
+
+namespace mlir::tile::tilegpu {
+#define GEN_PASS_DEF_CONVERTTONVVMPASS
+#include "tile/Conversion/TileGPUToNVVM/Passes.h.inc"
+} // namespace mlir::tile::tilegpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+/// The first PTX that has all of Hopper's instructions, so that old drivers load it.
+static constexpr StringLiteral kFeatures = "+ptx80";
+
+namespace {
+/// Maps a value's type to those of what one thread holds of it.
+struct ThreadTypeConverter : TypeConverter {
+  ThreadTypeConverter() {
+    addConversion(getRegisterType);
+    addConversion([](RankedTensorType tile, SmallVectorImpl<Type> &types) {
+      types.append(getRegisters(tile).size(), getRegisterType(tile));
+      return success();
+    });
+    addConversion([](VectorType packed) { return packed; });
+    addConversion([](ViewType view, SmallVectorImpl<Type> &types) {
+      types.push_back(getRegisterType(view.getPointerType()));
+      types.append(2 * view.getRank(), IndexType::get(view.getContext()));
+      return success();
+    });
+    addConversion([](BufferType buffer) { return IntegerType::get(buffer.getContext(), 32); });
+    addConversion([](RingType ring, SmallVectorImpl<Type> &types) {
+      types.append(getRingPartTypes(ring.getContext()));
+      return success();
+    });
+  }
+};
+} // namespace
+
+/// Marks what may fuse into a multiply-add. Combiners may not, since the lanes that
+/// share a result would round differently.
+static void allowFusion(KernelOp kernel) {
+  kernel.walk([](arith::ArithFastMathInterface op) {
+    if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) ||
+        isa<ReduceOp>(op->getParentOp()))
+      return;
+    arith::FastMathFlags flags = arith::FastMathFlags::contract;
+    if (arith::FastMathFlagsAttr given = op.getFastMathFlagsAttr())
+      flags = flags | given.getValue();
+    op->setAttr(op.getFastMathAttrName(),
+                arith::FastMathFlagsAttr::get(op->getContext(), flags));
+  });
+}
+
+static LogicalResult convertOperations(const Frame &frame) {
+  MLIRContext *context = frame.kernel->getContext();
+  ThreadTypeConverter converter;
+  RewritePatternSet patterns(context);
+  Lowerings lowerings = {converter, frame, patterns};
+  addElementwiseLowerings(lowerings);
+  addGlobalAccessLowerings(lowerings);
+  addRearrangementLowerings(lowerings);
+  addReductionLowerings(lowerings);
+  addBufferLowerings(lowerings);
+  addFmaLowerings(lowerings);
+  addWgmmaLowerings(lowerings);
+  addAsyncCopyLowerings(lowerings);
+
+  ConversionTarget target(*context);
+  target.addIllegalDialect<TileDialect, TileGPUDialect>();
+  // Teams are read from these, so they go last.
+  target.addLegalOp<KernelOp, ReturnOp, RoleOp, GridLoopOp, UnrealizedConversionCastOp>();
+  target.markUnknownOpDynamicallyLegal([&](Operation *op) { return converter.isLegal(op); });
+  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns, target);
+  ConversionConfig config;
+  config.foldingMode = DialectConversionFoldingMode::Never;
+  config.buildMaterializations = false;
+  if (failed(applyFullConversion(frame.kernel, target, std::move(patterns), config)))
+    return failure();
+
+  SmallVector<UnrealizedConversionCastOp> casts;
+  frame.kernel->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+  return success();
+}
+
+static void moveBody(Block *body, Emitter &emitter) {
+  emitter.getInsertionBlock()->getOperations().splice(emitter.getInsertionPoint(),
+                                                      body->getOperations());
+}
+
+static void lowerGridLoop(const Frame &frame, GridLoopOp op) {
+  Emitter emitter(frame, op, OpBuilder(op));
+  Int first = emitter.wrap(gpu::BlockIdOp::create(emitter, gpu::Dimension::x)).to(32);
+  Int step = emitter.wrap(gpu::GridDimOp::create(emitter, gpu::Dimension::x)).to(32);
+  Int points = emitter.i32(1);
+  for (Value size : frame.grid)
+    points = points * emitter.wrap(size);
+  auto loop = scf::ForOp::create(emitter, first, points, step, ValueRange(),
+                                 /*bodyBuilder=*/nullptr, /*unsignedCmp=*/true);
+  keepRolled(loop);
+  emitter.setInsertionPointToStart(loop.getBody());
+  op.getPoint().replaceAllUsesWith(
+      arith::IndexCastUIOp::create(emitter, emitter.getIndexType(), loop.getInductionVar()));
+  moveBody(op.getBody(), emitter);
+  op.erase();
+}
+
+/// Makes a chain of branches on the warp's number.
+static void lowerRoles(const Frame &frame, ArrayRef<RoleOp> roles) {
+  Emitter emitter(frame, roles.front(), OpBuilder(roles.front()));
+  int64_t atLaunch = getRegistersAtLaunch(frame.launch.threads / kWarpSize);
+  for (RoleOp role : roles) {
+    Team team = getTeam(role);
+    scf::IfOp branch;
+    if (role != roles.back()) {
+      branch = scf::IfOp::create(emitter, emitter.wrap(frame.warp) < team.firstWarp + team.warps,
+                                 /*withElseRegion=*/true);
+      emitter.setInsertionPointToStart(branch.thenBlock());
+    }
+    if (int64_t kept = role.getRegisters().value_or(atLaunch); kept != atLaunch)
+      NVVM::SetMaxRegisterOp::create(emitter, kept,
+                                     kept > atLaunch ? NVVM::SetMaxRegisterAction::increase
+                                                     : NVVM::SetMaxRegisterAction::decrease);
+    emitter.when(team.single ? emitter.wrap(frame.thread).equals(team.firstWarp * kWarpSize)
+                             : nullptr,
+                 [&] { moveBody(role.getBody(), emitter); });
+    if (branch)
+      emitter.setInsertionPointToStart(branch.elseBlock());
+  }
+  for (RoleOp role : roles)
+    role.erase();
+}
+
+/// A name that PTX takes, and that is none of its keywords.
+static std::string getFunctionName(KernelOp kernel) {
+  std::string name = ("tilec_" + kernel.getSymName()).str();
+  std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
+  return name;
+}
+
+/// Moves the kernel's body into a function.
+static LLVM::LLVMFuncOp makeFunction(const Frame &frame, bool movesRegisters) {
+  KernelOp kernel = frame.kernel;
+  ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
+  Block &body = kernel.front();
+  auto function = LLVM::LLVMFuncOp::create(
+      builder, getFunctionName(kernel),
+      LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
+                                  llvm::to_vector(body.getArgumentTypes())));
+  frame.symbols->insert(function);
+
+  using NVVM::NVVMDialect;
+  function->setAttr(NVVMDialect::getKernelFuncAttrName(), builder.getUnitAttr());
+  function->setAttr(NVVMDialect::getReqntidAttrName(),
+                    builder.getDenseI32ArrayAttr({int32_t(frame.launch.threads), 1, 1}));
+  // This fixes the registers at launch, without which ptxas ignores setmaxnreg.
+  if (movesRegisters)
+    function->setAttr(NVVMDialect::getMinctasmAttrName(), builder.getI32IntegerAttr(1));
+  for (Value map : frame.tensorMaps) {
+    unsigned number = cast<BlockArgument>(map).getArgNumber();
+    function.setArgAttr(number, LLVM::LLVMDialect::getByValAttrName(),
+                        TypeAttr::get(LLVM::LLVMArrayType::get(builder.getI8Type(),
+                                                               sizeof(runtime::TensorMap))));
+    function.setArgAttr(number, LLVM::LLVMDialect::getAlignAttrName(),
+                        builder.getI64IntegerAttr(alignof(runtime::TensorMap)));
+    function.setArgAttr(number, NVVMDialect::getGridConstantAttrName(), builder.getUnitAttr());
+  }
+
+  Operation *end = body.getTerminator();
+  builder.setInsertionPoint(end);
+  LLVM::ReturnOp::create(builder, end->getLoc(), ValueRange());
+  end->erase();
+  function.getBody().takeBody(kernel.getBody());
+  return function;
+}
+
+static LogicalResult convertKernel(KernelOp kernel, const Architecture &architecture,
+                                   SymbolTable &symbols,
+                                   runtime::LaunchDescription &description) {
+  FailureOr<Frame> frame = Frame::open(kernel, architecture, symbols);
+  if (failed(frame))
+    return failure();
+  allowFusion(kernel);
+  if (failed(convertOperations(*frame)))
+    return failure();
+  kernel.walk([&](GridLoopOp loop) { lowerGridLoop(*frame, loop); });
+  auto roles = llvm::to_vector(kernel.getOps<RoleOp>());
+  bool movesRegisters = !roles.empty() && roles.front().getRegisters();
+  if (!roles.empty())
+    lowerRoles(*frame, roles);
+
+  LLVM::LLVMFuncOp function = makeFunction(*frame, movesRegisters);
+  addVariant(description, getInterface(kernel), function.getName()).gpu = frame->launch;
+  kernel.erase();
+  return success();
+}
+
+namespace {
+struct ConvertToNVVM : tilegpu::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<Architecture> architecture = Architecture::lookup(arch, module.getLoc());
+    if (failed(architecture))
+      return signalPassFailure();
+
+    OpBuilder builder(&getContext());
+    Attribute target = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/3,
+                                                 "nvptx64-nvidia-cuda", arch, kFeatures);
+    auto code = gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels", ArrayRef(target));
+    module.push_back(code);
+    SymbolTable symbols(code);
+    runtime::LaunchDescription description = {arch, {}};
+    for (KernelOp kernel : llvm::make_early_inc_range(module.getOps<KernelOp>()))
+      if (failed(convertKernel(kernel, *architecture, symbols, description)))
+        return signalPassFailure();
+    addConstantGlobal(symbols, module.getLoc(), runtime::kDescriptionSymbol,
+                      toJson(description) + '\0', LLVM::Linkage::External,
+                      /*alignment=*/1);
+  }
+};
+} // namespace
