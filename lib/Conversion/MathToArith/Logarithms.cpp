@@ -25,6 +25,10 @@ struct Reduced {
 };
 } // namespace
 
+static Expr gpuLog2(Expr x) {
+  return callIntrinsic("llvm.nvvm.lg2.approx.ftz.f", x);
+}
+
 /// Where the logarithm is infinite or NaN, so is one of the parts.
 static Reduced reduce(Expr x) {
   if (x.fillsAvx512()) {
@@ -34,13 +38,12 @@ static Reduced reduce(Expr x) {
     return {exponent - callAvx512("mask.getexp", significand), significand - 1};
   }
   auto [significand, exponent] = decompose(x, 0.75);
-  Expr special = select(x == 0, -kInfinity, select(x < 0, kNaN, x));
-  return {select((x > 0) & (x < kInfinity), toFloat(exponent, x), special),
-          significand - 1};
-}
-
-static Expr gpuLog2(Expr x) {
-  return callIntrinsic("llvm.nvvm.lg2.approx.ftz.f", x);
+  Expr ordinary = unsignedLess(bitsOf(x) - 1, bitsOf(x.like(kInfinity)) - 1);
+  // Scaled, a negative subnormal number does not count as zero.
+  Expr special = x.isGpuF32()
+                     ? gpuLog2(x * 0x1p23)
+                     : select(x == 0, -kInfinity, select(x < 0, kNaN, x));
+  return {select(ordinary, toFloat(exponent, x), special), significand - 1};
 }
 
 /// `log(x) + small`.
