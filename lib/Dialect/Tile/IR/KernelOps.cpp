@@ -99,7 +99,11 @@ LogicalResult AssumeOp::verify() {
 OpFoldResult AssumeOp::fold(FoldAdaptor adaptor) {
   if (adaptor.getValue() || (getMultipleOf() == 1 && !getMin() && !getMax()))
     return getValue();
-  if (getLowerBound() == getUpperBound() && getType().isIndex())
-    return IntegerAttr::get(getType(), getLowerBound());
+  int64_t only = getLowerBound();
+  if (only != getUpperBound() || !getType().isIntOrIndex())
+    return {};
+  if (getType().isIndex() ||
+      llvm::isIntN(getType().getIntOrFloatBitWidth(), only))
+    return IntegerAttr::get(getType(), only);
   return {};
 }

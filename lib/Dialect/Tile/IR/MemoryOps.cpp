@@ -3,7 +3,6 @@
 #include "Verification.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -17,17 +16,10 @@ using namespace mlir::tile;
 LogicalResult MakeViewOp::verify() {
   // make_view C1
   int64_t rank = getType().getRank();
-  if (getNumOperands() != 1 + 2 * rank)
+  if (std::ssize(getExtents()) != rank || std::ssize(getStrides()) != rank)
     return emitOpError("expected ")
            << rank << " extents and " << rank << " strides for " << getType()
-           << ", got " << getNumOperands() - 1 << " in all";
-  // make_view C2
-  for (auto [fixed, extent] : llvm::zip(getType().getShape(), getExtents())) {
-    std::optional<int64_t> given = getConstantIntValue(extent);
-    if (given && ShapedType::isStatic(fixed) && *given != fixed)
-      return emitOpError("expected extent ")
-             << fixed << " to match the type, got " << *given;
-  }
+           << ", got " << getExtents().size() << " and " << getStrides().size();
   return success();
 }
 

@@ -106,8 +106,9 @@ OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
 LogicalResult PermuteOp::verify() {
   // permute C1
   RankedTensorType source = getSource().getType();
-  if (!std::ranges::is_permutation(
-          getOrder(), llvm::to_vector(llvm::seq(source.getRank()))))
+  SmallVector<int64_t> sorted(getOrder());
+  llvm::sort(sorted);
+  if (!llvm::equal(sorted, llvm::seq(source.getRank())))
     return emitOpError("expected each of ")
            << source.getRank() << " axes once, got [" << getOrder() << "]";
   // permute C2
@@ -236,8 +237,13 @@ LogicalResult ConcatOp::verify() {
   return success();
 }
 
-OpFoldResult ConcatOp::fold(FoldAdaptor) {
+OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
   if (getParts().size() == 1 && getParts().front().getType() == getType())
     return getParts().front();
+  auto spread = [&](Attribute part) {
+    return foldUniformConstant(part, getType());
+  };
+  if (llvm::all_equal(llvm::map_to_vector(adaptor.getParts(), spread)))
+    return spread(adaptor.getParts().front());
   return {};
 }

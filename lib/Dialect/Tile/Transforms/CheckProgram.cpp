@@ -1,5 +1,7 @@
 //===- CheckProgram.cpp - Reject what is not a tile program ---------------===//
 
+#include "Support.h"
+#include "tile/Analysis/Interface.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -7,6 +9,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CHECKPROGRAMPASS
@@ -18,7 +21,6 @@ using namespace mlir::tile;
 
 static constexpr int64_t kMaxRank = 8;
 static constexpr int64_t kMaxTileElements = int64_t(1) << 24;
-static constexpr int64_t kMaxInlinedOps = int64_t(1) << 20;
 
 static LogicalResult checkType(Location loc, Type type) {
   int64_t rank = getTileShape(type).size();
@@ -46,6 +48,27 @@ static LogicalResult checkType(Location loc, Type type) {
                         "tile of i1, i8, i16, i32, i64, index, f16, bf16, "
                         "f32, f64 or pointers, got ")
          << type;
+}
+
+/// Checks operands that are constant as written. These are not matters for a
+/// verifier, because folding can make the same constants in unreachable code.
+static LogicalResult checkConstantOperands(Operation *op) {
+  APInt given;
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    if (matchPattern(loop.getStep(), m_ConstantInt(&given)) &&
+        (loop.getUnsignedCmp() ? given.isZero() : given.isNonPositive()))
+      return op->emitOpError("expected a positive step, got ")
+             << given.getSExtValue();
+  // make_view C2
+  if (auto view = dyn_cast<MakeViewOp>(op))
+    for (auto [fixed, extent] :
+         llvm::zip(view.getType().getShape(), view.getExtents()))
+      if (ShapedType::isStatic(fixed) &&
+          matchPattern(extent, m_ConstantInt(&given)) &&
+          given.getSExtValue() != fixed)
+        return op->emitOpError("expected extent ")
+               << fixed << " to match the type, got " << given.getSExtValue();
+  return success();
 }
 
 static LogicalResult checkOperation(Operation *op) {
@@ -76,57 +99,47 @@ static LogicalResult checkOperation(Operation *op) {
          region.empty() ? Block::BlockArgListType() : region.getArguments())
       if (failed(checkType(argument.getLoc(), argument.getType())))
         return failure();
+  return checkConstantOperands(op);
+}
+
+/// Checks the attributes that tie a kernel to the name and parameters that its
+/// callers know.
+static LogicalResult checkSignatures(ModuleOp module) {
+  TileDialect::VariantOfAttrHelper variantOf(module.getContext());
+  DenseMap<StringAttr, std::pair<KernelOp, SmallVector<Type>>> known;
+  for (KernelOp kernel : module.getOps<KernelOp>()) {
+    StringAttr name = variantOf.isAttrPresent(kernel)
+                          ? variantOf.getAttr(kernel)
+                          : kernel.getSymNameAttr();
+    SmallVector<Type> parameters(kernel.getArgumentTypes());
+    if (InterfaceAttr interface = getInterface(kernel)) {
+      name = interface.getKernel();
+      parameters.clear();
+      SmallVector<Type> slots;
+      for (ParameterAttr parameter : interface.getParameters()) {
+        parameters.push_back(parameter.getType());
+        slots.append(getSlotTypes(parameter.getType()));
+      }
+      if (!llvm::equal(slots, kernel.getArgumentTypes()))
+        return kernel.emitOpError("expected arguments (")
+               << slots << ") to match its interface, got ("
+               << kernel.getArgumentTypes() << ")";
+    }
+
+    auto &[first, expected] =
+        known.try_emplace(name, kernel, parameters).first->second;
+    if (parameters != expected) {
+      InFlightDiagnostic error = kernel.emitOpError("expected parameters (")
+                                 << expected << ") like every variant of "
+                                 << name << ", got (" << parameters << ")";
+      error.attachNote(first.getLoc()) << "the first variant is here";
+      return error;
+    }
+  }
   return success();
 }
 
 namespace {
-/// Follows calls, to find recursion and to bound what inlining will produce.
-class CallChecker {
-public:
-  explicit CallChecker(ModuleOp module) : symbols(module) {}
-
-  /// The number of operations in `function` once its helpers are inlined.
-  FailureOr<int64_t> measure(Operation *function, int depth = 0) {
-    if (auto known = sizes.find(function); known != sizes.end())
-      return known->second;
-    active.insert(function);
-    int64_t size = 0;
-    WalkResult walked = function->walk([&](Operation *op) -> WalkResult {
-      FailureOr<int64_t> added = 1;
-      if (auto call = dyn_cast<func::CallOp>(op))
-        added = measureCall(call, depth);
-      if (failed(added))
-        return failure();
-      if ((size += *added) > kMaxInlinedOps)
-        return function->emitOpError("expected at most ")
-               << kMaxInlinedOps << " operations with helpers inlined";
-      return success();
-    });
-    active.erase(function);
-    if (walked.wasInterrupted())
-      return failure();
-    return sizes[function] = size;
-  }
-
-private:
-  static constexpr int kMaxDepth = 256;
-
-  FailureOr<int64_t> measureCall(func::CallOp call, int depth) {
-    Operation *callee = symbols.lookup(call.getCallee());
-    if (active.contains(callee))
-      return call.emitOpError("calls ")
-             << call.getCalleeAttr() << " recursively; helpers may not recurse";
-    if (depth == kMaxDepth)
-      return call.emitOpError("expected calls nested at most ")
-             << kMaxDepth << " deep";
-    return measure(callee, depth + 1);
-  }
-
-  SymbolTable symbols;
-  DenseMap<Operation *, int64_t> sizes;
-  DenseSet<Operation *> active;
-};
-
 struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
   void runOnOperation() override {
     if (failed(check(getOperation())))
@@ -149,12 +162,8 @@ struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
     }
     if (module.getOps<KernelOp>().empty())
       return emitError(module.getLoc(), "expected at least one 'tile.kernel'");
-
-    CallChecker calls(module);
-    for (Operation &function : module.getOps())
-      if (failed(calls.measure(&function)))
-        return failure();
-    return success();
+    return success(succeeded(checkSignatures(module)) &&
+                   succeeded(checkInlinedSize(module)));
   }
 };
 } // namespace

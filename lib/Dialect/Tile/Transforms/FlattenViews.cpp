@@ -1,5 +1,6 @@
 //===- FlattenViews.cpp - Pass and carry views as scalars -----------------===//
 
+#include "Support.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
@@ -17,7 +18,10 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static SmallVector<Type> getPartTypes(ViewType view) {
+SmallVector<Type> tile::getSlotTypes(Type type) {
+  auto view = dyn_cast<ViewType>(type);
+  if (!view)
+    return {type};
   SmallVector<Type> types = {view.getPointerType()};
   types.append(2 * view.getRank(), IndexType::get(view.getContext()));
   return types;
@@ -83,9 +87,7 @@ static void flattenSignature(KernelOp kernel) {
     firstSlots.push_back(slots.size());
     if (kernel.getFacts(index).getNoalias())
       noaliasSlots.push_back(slots.size());
-    auto view = dyn_cast<ViewType>(parameter.getType());
-    for (Type type :
-         view ? getPartTypes(view) : SmallVector<Type>{parameter.getType()})
+    for (Type type : getSlotTypes(parameter.getType()))
       slots.push_back(body.addArgument(type, parameter.getLoc()));
   }
 
@@ -136,7 +138,7 @@ static LogicalResult flattenControlFlow(KernelOp kernel) {
   TypeConverter converter;
   converter.addConversion([](Type type) { return type; });
   converter.addConversion([](ViewType view, SmallVectorImpl<Type> &types) {
-    types.append(getPartTypes(view));
+    types.append(getSlotTypes(view));
     return success();
   });
   converter.addSourceMaterialization(assembleView);

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -24,6 +25,8 @@ namespace {
 struct InlineHelpers : tile::impl::InlineHelpersPassBase<InlineHelpers> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(checkInlinedSize(module)))
+      return signalPassFailure();
     SymbolTable symbols(module);
     for (KernelOp kernel : module.getOps<KernelOp>())
       if (failed(inlineCallsIn(kernel, symbols)))
@@ -35,8 +38,6 @@ struct InlineHelpers : tile::impl::InlineHelpersPassBase<InlineHelpers> {
 
   /// Works from the leaves up, so that each helper is flattened once.
   LogicalResult inlineCallsIn(Operation *function, SymbolTable &symbols) {
-    if (!active.insert(function).second)
-      return function->emitOpError("is recursive, so it cannot be inlined");
     SmallVector<func::CallOp> calls;
     function->walk([&](func::CallOp call) { calls.push_back(call); });
 
@@ -52,10 +53,7 @@ struct InlineHelpers : tile::impl::InlineHelpersPassBase<InlineHelpers> {
         return call.emitOpError("cannot be inlined");
       call.erase();
     }
-    active.erase(function);
     return success();
   }
-
-  DenseSet<Operation *> active;
 };
 } // namespace

@@ -1,9 +1,12 @@
 //===- MakeVariants.cpp - Copy each kernel for dense arguments ------------===//
 
+#include "tile/Analysis/Interface.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/IR/Builders.h"
+
+#include <numeric>
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_MAKEVARIANTSPASS
@@ -52,8 +55,13 @@ struct MakeVariants : tile::impl::MakeVariantsPassBase<MakeVariants> {
 
     SymbolTable symbols(module);
     TileDialect::VariantOfAttrHelper variantOf(&getContext());
+    DenseSet<StringAttr> varied;
+    for (KernelOp kernel : module.getOps<KernelOp>())
+      if (StringAttr original = variantOf.getAttr(kernel))
+        varied.insert_range(std::array{original, kernel.getSymNameAttr()});
+
     for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
-      if (variantOf.isAttrPresent(kernel))
+      if (varied.contains(kernel.getSymNameAttr()) || getInterface(kernel))
         continue;
       OwningOpRef<KernelOp> dense = kernel.clone();
       bool canCheckOverlap =

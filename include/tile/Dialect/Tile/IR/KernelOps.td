@@ -10,7 +10,7 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tile/Dialect/Tile/IR/TileBase.td"
 
-def Tile_KernelOp : Tile_Op<"kernel",
+def Tile_KernelOp : Op<Tile_Dialect, "kernel",
     [FunctionOpInterface, IsolatedFromAbove, AutomaticAllocationScope,
      HasParent<"::mlir::ModuleOp">]> {
   let summary = "An entry point, run once for each point of a grid";
@@ -130,8 +130,8 @@ def Tile_AssumeOp : Tile_Op<"assume",
     - C1: `multiple_of` is a power of two.
     - C2: `min` is at most `max`.
 
-    Unspecified: everything, if the promise is false. The interpreter reports
-    it; compiled code does not check.
+    Unspecified: everything, if the promise is false and the result is used.
+    The interpreter reports a false promise; compiled code does not check.
 
     ```mlir
     func.func @aligned(%start: index) -> index {

@@ -8,7 +8,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tile/Dialect/Tile/IR/TileBase.td"
 
 def Tile_MakeViewOp : Tile_Op<"make_view",
-    [Pure, SameVariadicOperandSize,
+    [Pure, AttrSizedOperandSegments,
      TypesMatchWith<"base points to the view's elements", "result", "base",
        "::llvm::cast<::mlir::tile::ViewType>($_self).getPointerType()">]> {
   let summary = "Builds a view from a pointer, extents and strides";
@@ -19,6 +19,8 @@ def Tile_MakeViewOp : Tile_Op<"make_view",
 
     - C1: there is one extent and one stride for each axis of the result.
     - C2: a constant extent equals the one that the result type fixes, if any.
+      `tile-check-program` checks this, since folding can make an extent constant
+      in code that never runs.
 
     Unspecified: everything, if an access touches an element of the view that
     lies outside the argument that `base` came from, or if a run-time extent

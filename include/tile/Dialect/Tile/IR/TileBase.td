@@ -23,15 +23,26 @@ def Tile_Dialect : Dialect {
     Upstream dialects supply the rest: `arith` and `math` for elementwise work,
     `scf.for`, `scf.if` and `scf.while` for control flow, and `func.func` for
     helper functions, which may not recurse. Their meaning is upstream's, with
-    two additions:
+    these additions:
 
     - Where upstream gives poison or undefined behaviour for a value (integer
       division by zero, an oversized shift, a float that does not fit its
       integer type), the element is unspecified and nothing traps. Padding
       therefore needs no masking before arithmetic.
-    - A multiplication and an addition may fuse into one rounding.
+    - A multiplication and an addition may fuse into one rounding. So may the
+      conversion of an integer to a float and the narrowing of that float.
+      [math.md](math.md) gives each function's error bound.
+    - The index of an `scf.for` may be of any integer type, signed or unsigned,
+      and does not wrap. The step must be positive: a constant that is not is an
+      error; if a run-time step is not, the interpreter reports it and compiled
+      code skips the loop. For a signed index of 64 bits, everything is
+      unspecified if `upper - lower` or `upper + step` overflows.
+
+    `tile-check-program` holds a program to these operations and types, and to
+    limits on size; see [passes.md](passes.md).
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+  let hasCanonicalizer = 1;
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
@@ -53,8 +64,12 @@ def Tile_Dialect : Dialect {
   }];
 }
 
+// Directly in a module, a value could depend on itself, and fold for ever.
+def Tile_InFunction : PredOpTrait<"it is inside a function", CPred<
+    "!::llvm::isa_and_present<::mlir::ModuleOp>($_op.getParentOp())">>;
+
 class Tile_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Tile_Dialect, mnemonic, traits>;
+    : Op<Tile_Dialect, mnemonic, traits # [Tile_InFunction]>;
 
 class Tile_Type<string name, string typeMnemonic>
     : TypeDef<Tile_Dialect, name> {

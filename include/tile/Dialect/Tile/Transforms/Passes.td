@@ -8,19 +8,62 @@ include "mlir/Pass/PassBase.td"
 def CheckProgramPass : Pass<"tile-check-program", "::mlir::ModuleOp"> {
   let summary = "Reject what is valid MLIR but not a tile program";
   let description = [{
-    Changes nothing. Guarantees that the module holds at least one kernel and
-    otherwise only defined, single-block helpers that do not recurse; that every
-    operation is from `tile`, `arith` or `math`, or is `scf.for`, `scf.if`,
-    `scf.while` or `func.call`; and that every value is a number, pointer, view
-    or tile within the limits on rank and size.
+    Changes nothing. Guarantees that:
+
+    - the module holds at least one kernel, and otherwise only defined,
+      single-block helpers that do not recurse;
+    - every operation is from `tile`, `arith` or `math`, or is `scf.for`,
+      `scf.if`, `scf.while` or `func.call`;
+    - every value is a number, a pointer, a view or a tile;
+    - no loop has a constant step that is not positive, and no `tile.make_view`
+      a constant extent that contradicts its type;
+    - `tile.interface` and `tile.variant_of`, which later passes add, agree with
+      the kernels' signatures;
+    - the program is within these limits:
+
+    | Limit | Value |
+    |---|---|
+    | Rank of a tile or view | 8 |
+    | Elements in a tile | 2^24 |
+    | Operations in a function, with its helpers inlined | 2^20 |
+    | The same, over all functions | 2^22 |
+    | Depth of regions and calls together | 256 |
   }];
 }
 
 def InlineHelpersPass : Pass<"tile-inline-helpers", "::mlir::ModuleOp"> {
   let summary = "Inline every helper function into the kernels";
   let description = [{
-    Requires a checked program. Guarantees that only kernels are left.
+    Guarantees that only kernels are left, whatever `no_inline` says. Fails on
+    recursion, and past the limits of `tile-check-program`.
   }];
+}
+
+def NormalizeLoopsPass : Pass<"tile-normalize-loops", "::mlir::ModuleOp"> {
+  let summary = "Give every loop a signed `index` and a positive step";
+  let description = [{
+    Upstream lets a narrow index wrap, and leaves a step that is not positive
+    undefined. Run before canonicalization, this gives `scf.for` the meaning that
+    the `tile` dialect promises. Guarantees that every loop counts in signed
+    `index` values, and is reached only with a positive step.
+
+    ```
+    scf.for %i = %from to %to step %by : i8 { ... }
+    ```
+
+    becomes, once the three are cast to `index`,
+
+    ```
+    %advances = arith.cmpi sgt, %by, %c0 : index
+    scf.if %advances {
+      scf.for %wide = %from to %to step %by {
+        %i = arith.index_cast %wide : index to i8
+        ...
+      }
+    }
+    ```
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def MakeVariantsPass : Pass<"tile-make-variants", "::mlir::ModuleOp"> {
@@ -29,7 +72,14 @@ def MakeVariantsPass : Pass<"tile-make-variants", "::mlir::ModuleOp"> {
     Code compiled ahead of time cannot see its arguments. So each kernel gets a
     copy, `<name>_dense`, which adds the facts that fresh row-major arrays
     usually meet to those that the kernel states. The original stays as the
-    fallback, and each launch picks one.
+    fallback, and each launch picks one. A kernel that already has a variant, or
+    whose views are flattened, is left alone.
+
+    ```
+    tile.kernel @scale_dense(%x: !tile.view<?xf32> {tile.facts = #tile.facts<unit_stride = 0, noalias = true>})
+        attributes {tile.variant_of = "scale"} { ... }
+    tile.kernel @scale(%x: !tile.view<?xf32>) { ... }
+    ```
   }];
   let options = [
     Option<"alignment", "alignment", "int64_t", "1",
@@ -46,6 +96,22 @@ def FlattenViewsPass : Pass<"tile-flatten-views", "::mlir::ModuleOp"> {
     `tile.interface`, and that every load and store takes its view straight from
     a `tile.make_view`. Facts become `tile.assume` operations or constants,
     except `noalias`, which moves to the base pointer.
+
+    ```
+    tile.kernel @scale(%x: !tile.view<?xf32>) { ... }
+    ```
+
+    becomes
+
+    ```
+    tile.kernel @scale(%base: !tile.ptr<f32>, %extent: index, %stride: index)
+        attributes {tile.interface = ...} {
+      %aligned = tile.assume %base multiple_of 4 : !tile.ptr<f32>
+      %length = tile.assume %extent min 0 : index
+      %x = tile.make_view %aligned extents [%length] strides [%stride] : !tile.view<?xf32>
+      ...
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
