@@ -11,6 +11,7 @@ void tile::buildPreparePipeline(OpPassManager &pm, bool variants,
                                 int64_t alignment) {
   pm.addPass(createCheckProgramPass());
   pm.addPass(createInlineHelpersPass());
+  pm.addPass(createNormalizeLoopsPass());
   if (variants)
     pm.addPass(createMakeVariantsPass({alignment}));
   pm.addPass(createFlattenViewsPass());

@@ -3,6 +3,8 @@
 #include "Verification.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
 
@@ -21,6 +23,25 @@ LogicalResult MakeViewOp::verify() {
            << rank << " extents and " << rank << " strides for " << getType()
            << ", got " << getExtents().size() << " and " << getStrides().size();
   return success();
+}
+
+/// Whether `values` are what `AxisOp` gives for each axis of `view`, in order.
+template <typename AxisOp>
+static bool areAxesOf(Value view, ValueRange values) {
+  return llvm::all_of(llvm::enumerate(values), [&](auto entry) {
+    auto op = entry.value().template getDefiningOp<AxisOp>();
+    return op && op.getView() == view &&
+           std::cmp_equal(op.getAxis(), entry.index());
+  });
+}
+
+OpFoldResult MakeViewOp::fold(FoldAdaptor) {
+  auto base = getBase().getDefiningOp<BaseOp>();
+  if (base && base.getView().getType() == getType() &&
+      areAxesOf<ExtentOp>(base.getView(), getExtents()) &&
+      areAxesOf<StrideOp>(base.getView(), getStrides()))
+    return base.getView();
+  return {};
 }
 
 OpFoldResult BaseOp::fold(FoldAdaptor) {
@@ -73,6 +94,18 @@ static LogicalResult verifyViewAccess(Operation *op, ViewType view,
   return success();
 }
 
+/// Whether a `tile` at `offsets` is known to share no element with `view`.
+static bool missesView(ViewType view, ValueRange offsets, Type tile) {
+  for (auto [extent, offset, length] :
+       llvm::zip(view.getShape(), offsets, getTileShape(tile))) {
+    std::optional<int64_t> start = getConstantIntValue(offset);
+    if (extent == 0 || (start && *start <= -length) ||
+        (start && ShapedType::isStatic(extent) && *start >= extent))
+      return true;
+  }
+  return false;
+}
+
 LogicalResult LoadOp::verify() {
   return verifyViewAccess(*this, getView().getType(), getOffsets().size(),
                           getType());
@@ -86,9 +119,28 @@ OpFoldResult LoadOp::fold(FoldAdaptor) {
   return getResult();
 }
 
+LogicalResult LoadOp::canonicalize(LoadOp op, PatternRewriter &rewriter) {
+  if (!missesView(op.getView().getType(), op.getOffsets(), op.getType()))
+    return failure();
+  if (Value padding = op.getPadding())
+    rewriter.replaceOpWithNewOp<BroadcastOp>(op, op.getType(), padding);
+  else
+    rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+        op, rewriter.getZeroAttr(op.getType()));
+  return success();
+}
+
 LogicalResult StoreOp::verify() {
   return verifyViewAccess(*this, getView().getType(), getOffsets().size(),
                           getValue().getType());
+}
+
+LogicalResult StoreOp::canonicalize(StoreOp op, PatternRewriter &rewriter) {
+  if (!missesView(op.getView().getType(), op.getOffsets(),
+                  op.getValue().getType()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
 }
 
 //===----------------------------------------------------------------------===//

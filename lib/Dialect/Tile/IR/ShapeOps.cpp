@@ -120,7 +120,7 @@ LogicalResult PermuteOp::verify() {
 }
 
 OpFoldResult PermuteOp::fold(FoldAdaptor adaptor) {
-  if (isIdentityPermutation(getOrder()))
+  if (isIdentityPermutation(getOrder()) && getSource().getType() == getType())
     return getSource();
   if (auto producer = getSource().getDefiningOp<PermuteOp>()) {
     setOrder(applyPermutation(producer.getOrder(), getOrder()));
@@ -152,11 +152,13 @@ LogicalResult SliceOp::verify() {
   if (getType().getRank() != rank)
     return emitOpError("expected a result of rank ")
            << rank << ", got " << getType();
-  if (std::ssize(getStaticOffsets()) != rank ||
-      llvm::count_if(getStaticOffsets(), ShapedType::isDynamic) !=
-          std::ssize(getDynamicOffsets()))
+  if (std::ssize(getStaticOffsets()) != rank)
     return emitOpError("expected ")
            << rank << " offsets, got " << getStaticOffsets().size();
+  int64_t dynamic = llvm::count_if(getStaticOffsets(), ShapedType::isDynamic);
+  if (dynamic != std::ssize(getDynamicOffsets()))
+    return emitOpError("expected a run-time offset for each of ")
+           << dynamic << " that are -2^63, got " << getDynamicOffsets().size();
   if (getSteps() && std::ssize(*getSteps()) != rank)
     return emitOpError("expected ")
            << rank << " steps, got " << getSteps()->size();
@@ -196,8 +198,9 @@ OpFoldResult SliceOp::fold(FoldAdaptor adaptor) {
   SmallVector<Value> dynamicOffsets;
   for (auto [axis, offset] : llvm::enumerate(getMixedOffsets())) {
     auto [least, greatest] = getOffsetRange(axis);
-    if (std::optional<int64_t> known = getConstantIntValue(offset))
-      staticOffsets.push_back(std::clamp(*known, least, greatest));
+    std::optional<int64_t> known = getConstantIntValue(offset);
+    if (known || least == greatest)
+      staticOffsets.push_back(std::clamp(known.value_or(0), least, greatest));
     else
       dispatchIndexOpFoldResult(offset, dynamicOffsets, staticOffsets);
   }

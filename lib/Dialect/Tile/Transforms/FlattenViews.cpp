@@ -155,10 +155,17 @@ static LogicalResult flattenControlFlow(KernelOp kernel) {
   return applyPartialConversion(kernel, target, std::move(patterns));
 }
 
+/// A call would hide which arguments the kernel writes.
+static WalkResult refuseCall(CallOpInterface call) {
+  return call->emitOpError("must be inlined before views are flattened");
+}
+
 namespace {
 struct FlattenViews : tile::impl::FlattenViewsPassBase<FlattenViews> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      if (kernel.walk(refuseCall).wasInterrupted())
+        return signalPassFailure();
       if (!getInterface(kernel))
         flattenSignature(kernel);
       kernel.walk(flattenSelect);

@@ -44,6 +44,8 @@ struct InlineHelpers : tile::impl::InlineHelpersPassBase<InlineHelpers> {
     InlinerInterface inliner(&getContext());
     for (func::CallOp call : calls) {
       auto helper = symbols.lookup<func::FuncOp>(call.getCallee());
+      if (!helper.getBody().hasOneBlock())
+        return helper.emitOpError("expected a body of one block");
       if (failed(inlineCallsIn(helper, symbols)))
         return failure();
       call.setNoInline(false);

@@ -6,4 +6,3 @@ tile_tablegen(TileOps.td TileAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=ti
 tile_tablegen(TileOps.td TileAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tile)
 tile_tablegen(TileOps.td TileOps.h.inc -gen-op-decls)
 tile_tablegen(TileOps.td TileOps.cpp.inc -gen-op-defs)
-tile_tablegen(TileOps.td tile-dialect.md -gen-dialect-doc -dialect=tile)

@@ -29,6 +29,8 @@ def Tile_ReduceOp : Tile_Op<"reduce",
     Unspecified: the order of combining, and how often the identities join in.
     Both are fixed for a compiled kernel, so runs repeat bit for bit.
 
+    Folds: along an axis of one element, to a `tile.reshape`.
+
     ```mlir
     func.func @row_sums(%tile: tensor<4x96xf32>) -> tensor<4xf32> {
       %sums = tile.reduce %tile axis 1 identities [0.0 : f32] : tensor<4x96xf32> -> tensor<4xf32> {
@@ -62,6 +64,8 @@ def Tile_YieldOp : Tile_Op<"yield",
     [Pure, ReturnLike, Terminator, HasParent<"ReduceOp">]> {
   let summary = "Gives the result of a combiner";
   let description = [{
+    Yields one scalar for each input of the enclosing `tile.reduce`.
+
     - C1: it is the last operation of a combiner.
 
     ```mlir
@@ -97,6 +101,8 @@ def Tile_DotOp : Tile_Op<"dot", [Pure, AllTypesMatch<["acc", "result"]>]> {
     Unspecified: the order of summation, whether partial sums keep more
     precision than the accumulator, and whether `bf16` products treat subnormal
     numbers as zero.
+
+    Folds: to `acc` if an integer operand is zero.
 
     ```mlir
     func.func @step(%a: tensor<128x64xbf16>, %b: tensor<64x176xbf16>, %acc: tensor<128x176xf32>)

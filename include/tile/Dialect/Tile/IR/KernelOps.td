@@ -69,6 +69,9 @@ def Tile_ReturnOp : Tile_Op<"return",
     [Pure, ReturnLike, Terminator, HasParent<"KernelOp">]> {
   let summary = "Ends a block of the grid";
   let description = [{
+    Other blocks go on. To leave early, put the rest of the kernel in an
+    `scf.if`.
+
     - C1: it is the last operation of a `tile.kernel`.
 
     ```mlir
@@ -106,7 +109,8 @@ def Tile_BlockIdOp : Tile_GridOp<"block_id"> {
 def Tile_NumBlocksOp : Tile_GridOp<"num_blocks"> {
   let summary = "The size of the grid along an axis";
   let description = [{
-    An axis that the launch leaves out has size 1.
+    It is at least 1 and below 2^31. An axis that the launch leaves out has size
+    1.
 
     - C1: `axis` is 0, 1 or 2.
 
@@ -132,6 +136,9 @@ def Tile_AssumeOp : Tile_Op<"assume",
 
     Unspecified: everything, if the promise is false and the result is used.
     The interpreter reports a false promise; compiled code does not check.
+
+    Folds: to `value` if that is constant or nothing is promised, and to a
+    constant if `min` equals `max`.
 
     ```mlir
     func.func @aligned(%start: index) -> index {

@@ -26,6 +26,8 @@ def Tile_MakeViewOp : Tile_Op<"make_view",
     lies outside the argument that `base` came from, or if a run-time extent
     differs from a fixed one.
 
+    Folds: the parts of a view, put together again, to that view.
+
     ```mlir
     func.func @matrix(%p: !tile.ptr<f32>, %m: index, %n: index) -> !tile.view<?x?xf32> {
       %c1 = arith.constant 1 : index
@@ -41,6 +43,7 @@ def Tile_MakeViewOp : Tile_Op<"make_view",
     $base `extents` ` ` `[` $extents `]` `strides` ` ` `[` $strides `]`
     attr-dict `:` qualified(type($result))
   }];
+  let hasFolder = 1;
   let hasVerifier = 1;
 }
 
@@ -50,7 +53,12 @@ def Tile_BaseOp : Tile_Op<"base",
        "::llvm::cast<::mlir::tile::ViewType>($_self).getPointerType()">]> {
   let summary = "The address of a view's first element";
   let description = [{
+    That is the element whose indices are all zero. With negative strides,
+    others lie before it.
+
     - C1: the result points to the view's element type.
+
+    Folds: to the base of a `tile.make_view`.
 
     ```mlir
     func.func @first(%view: !tile.view<?xf32>) -> !tile.ptr<f32> {
@@ -76,7 +84,11 @@ class Tile_ViewAxisOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
 def Tile_ExtentOp : Tile_ViewAxisOp<"extent"> {
   let summary = "The number of elements along an axis of a view";
   let description = [{
+    A negative extent that `tile.make_view` was given comes back unchanged.
+
     - C1: `axis` is an axis of the view.
+
+    Folds: to the extent that the type fixes, or that of a `tile.make_view`.
 
     ```mlir
     func.func @columns(%view: !tile.view<?x?xf32>) -> index {
@@ -90,7 +102,11 @@ def Tile_ExtentOp : Tile_ViewAxisOp<"extent"> {
 def Tile_StrideOp : Tile_ViewAxisOp<"stride"> {
   let summary = "The distance, in elements, between neighbours along an axis";
   let description = [{
+    It may be zero or negative.
+
     - C1: `axis` is an axis of the view.
+
+    Folds: to the stride of a `tile.make_view`.
 
     ```mlir
     func.func @pitch(%view: !tile.view<?x?xf32>) -> index {
@@ -115,6 +131,9 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments,
     - C2: the result has the view's rank.
     - C3: the result and `padding` have the view's element type.
 
+    Folds: a padding of zero is dropped, and a load that is known to miss the
+    view becomes its padding.
+
     ```mlir
     func.func @row(%view: !tile.view<?x?xf32>, %i: index, %j: index, %low: f32)
         -> tensor<1x100xf32> {
@@ -131,6 +150,7 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments,
     $view `[` $offsets `]` (`padding` $padding^)? attr-dict
     `:` qualified(type($view)) `->` type($result)
   }];
+  let hasCanonicalizeMethod = 1;
   let hasFolder = 1;
   let hasVerifier = 1;
 }
@@ -148,6 +168,8 @@ def Tile_StoreOp : Tile_Op<"store"> {
     Unspecified: which element is kept, when the strides put several at one
     address.
 
+    Folds: a store that is known to miss the view is erased.
+
     ```mlir
     func.func @put(%tile: tensor<3x5xi8>, %view: !tile.view<?x?xi8>, %i: index, %j: index) {
       tile.store %tile, %view[%i, %j] : tensor<3x5xi8>, !tile.view<?x?xi8>
@@ -162,6 +184,7 @@ def Tile_StoreOp : Tile_Op<"store"> {
     $value `,` $view `[` $offsets `]` attr-dict
     `:` type($value) `,` qualified(type($view))
   }];
+  let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
 }
 
@@ -174,6 +197,8 @@ def Tile_OffsetOp : Tile_Op<"offset",
 
     - C1: `pointers` and `distances` have the same shape.
     - C2: the distances are not `i1`.
+
+    Folds: to `pointers` if the distances are zero.
 
     ```mlir
     func.func @advance(%p: tensor<8x!tile.ptr<f32>>, %by: tensor<8xi32>)
@@ -214,6 +239,9 @@ def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments,
     Unspecified: everything, if a pointer that is read lies outside the argument
     that it came from. The interpreter reports it.
 
+    Folds: a mask that is all true is dropped; one that is all false gives the
+    fallback.
+
     ```mlir
     func.func @read(%p: tensor<8x!tile.ptr<f32>>, %valid: tensor<8xi1>, %else: tensor<8xf32>)
         -> tensor<8xf32> {
@@ -247,6 +275,9 @@ def Tile_ScatterOp : Tile_Op<"scatter", [
 
     Unspecified: which value is kept when pointers repeat; and everything, if a
     pointer that is written lies outside the argument that it came from.
+
+    Folds: a mask that is all true is dropped; one that is all false erases the
+    operation.
 
     ```mlir
     func.func @write(%values: tensor<8xf32>, %p: tensor<8x!tile.ptr<f32>>, %valid: tensor<8xi1>) {

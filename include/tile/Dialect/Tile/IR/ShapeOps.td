@@ -9,8 +9,12 @@ include "tile/Dialect/Tile/IR/TileBase.td"
 def Tile_IotaOp : Tile_Op<"iota", [Pure]> {
   let summary = "The integers 0, 1, 2, ...";
   let description = [{
+    Element `i` of the result is `i`.
+
     - C1: the result has rank 1.
     - C2: the last value fits the element type as a signed number.
+
+    Folds: one element, to zero.
 
     ```mlir
     func.func @lanes() -> tensor<96xi32> {
@@ -40,6 +44,9 @@ def Tile_BroadcastOp : Tile_RearrangeOp<"broadcast"> {
     - C2: each extent of the source is 1 or equals the result's.
     - C3: the element types are the same.
 
+    Folds: to a source of the same type; two in a row to one; a uniform constant
+    to another.
+
     ```mlir
     func.func @rows(%bias: tensor<64xf32>) -> tensor<32x64xf32> {
       %rows = tile.broadcast %bias : tensor<64xf32> -> tensor<32x64xf32>
@@ -59,6 +66,9 @@ def Tile_ReshapeOp : Tile_RearrangeOp<"reshape"> {
 
     - C1: the source and the result have the same number of elements.
     - C2: the element types are the same.
+
+    Folds: to a source of the same type; two in a row to one; a uniform constant
+    to another.
 
     ```mlir
     func.func @column(%sums: tensor<32xf32>) -> tensor<32x1xf32> {
@@ -80,6 +90,9 @@ def Tile_PermuteOp : Tile_RearrangeOp<"permute"> {
     - C1: `order` names each axis of the source once.
     - C2: extent `i` of the result is extent `order[i]` of the source.
     - C3: the element types are the same.
+
+    Folds: to the source if no axis moves; two in a row to one; a uniform
+    constant to another.
 
     ```mlir
     func.func @transpose(%tile: tensor<8x24xf16>) -> tensor<24x8xf16> {
@@ -107,6 +120,9 @@ def Tile_SliceOp : Tile_RearrangeOp<"slice"> {
     - C2: no step is zero.
     - C3: the slice fits inside the source.
     - C4: the element types are the same.
+
+    Folds: to the source if it takes all of it in order; a uniform constant to
+    another; a run-time offset that can have only one value to a number.
 
     ```mlir
     func.func @part(%tile: tensor<8x16xf32>, %row: index) -> tensor<3x8xf32> {
@@ -142,6 +158,8 @@ def Tile_ConcatOp : Tile_Op<"concat", [Pure, SameOperandsAndResultElementType]> 
     - C2: each part has the result's rank and, off `axis`, its extents.
     - C3: along `axis`, the parts' extents add up to the result's.
     - C4: the element types are the same.
+
+    Folds: to its only part; uniform constants of one value to another.
 
     ```mlir
     func.func @join(%head: tensor<4x3xi32>, %tail: tensor<4x7xi32>) -> tensor<4x10xi32> {

@@ -60,6 +60,12 @@ def Tile_FactsAttr : Tile_Attr<"Facts", "facts"> {
 
 def Tile_ParameterAttr : Tile_Attr<"Parameter", "parameter"> {
   let summary = "One parameter of a kernel, as its caller sees it";
+  let description = [{
+    `type` is a number, a pointer or a view. `written` is true if the kernel may
+    store through it.
+
+    Example: `#tile.parameter<name = "out", type = !tile.view<?xf32>, written = true>`.
+  }];
   let parameters = (ins
     "::mlir::StringAttr":$name,
     "::mlir::Type":$type,
@@ -75,7 +81,10 @@ def Tile_InterfaceAttr : Tile_Attr<"Interface", "interface"> {
     Keeps a kernel's name and parameters, as the function attribute
     `tile.interface`, once lowering has flattened its signature. Functions with
     the same `kernel` are variants of it; a launch takes the first, in module
-    order, whose facts hold.
+    order, whose facts hold. Before flattening, a variant names its kernel in
+    the string attribute `tile.variant_of`.
+
+    Example: `#tile.interface<"scale"(<name = "x", type = !tile.ptr<f32>>, <name = "by", type = f32>)>`.
   }];
   let parameters = (ins
     "::mlir::StringAttr":$kernel,

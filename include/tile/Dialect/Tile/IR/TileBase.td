@@ -31,6 +31,7 @@ def Tile_Dialect : Dialect {
       therefore needs no masking before arithmetic.
     - A multiplication and an addition may fuse into one rounding. So may the
       conversion of an integer to a float and the narrowing of that float.
+      Conversions round to nearest even.
       [math.md](math.md) gives each function's error bound.
     - The index of an `scf.for` may be of any integer type, signed or unsigned,
       and does not wrap. The step must be positive: a constant that is not is an
