@@ -19,6 +19,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%examples", str(source.parent / "examples")),
+    ("%llvm", str(Path(config.llvm_tools_dir).parent)),
     ("%project", str(source.parent)),
     ("%python", sys.executable),
 ]
