@@ -8,9 +8,19 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-SmallVector<BlockArgument> tile::getRootArguments(Value reference) {
+/// What control flow may pass to `value`. Upstream's
+/// `getControlFlowPredecessors` is off by one for the arguments of `scf.for`.
+static SmallVector<Value> getIncomingValues(RegionBranchOpInterface op,
+                                            Value value) {
+  RegionBranchInverseSuccessorMapping incoming;
+  op.getSuccessorInputOperandMapping(incoming);
+  return llvm::map_to_vector(incoming[value],
+                             [](OpOperand *operand) { return operand->get(); });
+}
+
+SmallVector<BlockArgument> tile::getRootArguments(ValueRange references) {
   SmallVector<BlockArgument> roots;
-  (void)walkSlice(reference, [&](Value value) {
+  (void)walkSlice(references, [&](Value value) {
     if (!refersToMemory(value.getType()))
       return WalkContinuation::skip();
     auto argument = dyn_cast<BlockArgument>(value);
@@ -18,8 +28,10 @@ SmallVector<BlockArgument> tile::getRootArguments(Value reference) {
       roots.push_back(argument);
       return WalkContinuation::skip();
     }
-    if (auto predecessors = getControlFlowPredecessors(value))
-      return WalkContinuation::advanceTo(*predecessors);
+    Operation *owner =
+        argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+    if (auto branch = dyn_cast<RegionBranchOpInterface>(owner))
+      return WalkContinuation::advanceTo(getIncomingValues(branch, value));
     // Pointers come neither from memory nor from integers, so any other
     // reference derives from its operation's operands.
     if (Operation *producer = value.getDefiningOp())

@@ -3,14 +3,14 @@
 #ifndef TILE_ANALYSIS_PROVENANCE_H
 #define TILE_ANALYSIS_PROVENANCE_H
 
-#include "mlir/IR/Value.h"
+#include "mlir/IR/ValueRange.h"
 #include "llvm/ADT/SmallVector.h"
 
 namespace mlir::tile {
 
-/// The kernel arguments that `reference` (a pointer, a tile of pointers or a
-/// view) may derive from. Helpers must have been inlined.
-SmallVector<BlockArgument> getRootArguments(Value reference);
+/// The kernel arguments that `references` (pointers, tiles of pointers or
+/// views) may derive from. Helpers must have been inlined.
+SmallVector<BlockArgument> getRootArguments(ValueRange references);
 
 /// Whether two references may reach the same memory, given that the kernel
 /// writes through at least one of them.

@@ -46,14 +46,16 @@ static SmallVector<Value> takeViewApart(OpBuilder &builder, Location loc,
 }
 
 static InterfaceAttr describeInterface(KernelOp kernel) {
-  llvm::SmallBitVector written(kernel.getNumArguments());
+  SmallVector<Value> targets;
   kernel.walk([&](Operation *op) {
     forEachAccess(op, [&](Value reference, bool isWrite) {
       if (isWrite)
-        for (BlockArgument root : getRootArguments(reference))
-          written.set(root.getArgNumber());
+        targets.push_back(reference);
     });
   });
+  llvm::SmallBitVector written(kernel.getNumArguments());
+  for (BlockArgument root : getRootArguments(targets))
+    written.set(root.getArgNumber());
 
   MLIRContext *context = kernel.getContext();
   SmallVector<ParameterAttr> parameters;

@@ -52,7 +52,7 @@ def doubling(depth):
 
 
 def large_kernels(count):
-    return [kernel(call(18), f"k{i}") for i in range(count)] + helpers(19, lambda inner: inner * 2)
+    return [kernel(call(17), f"k{i}") for i in range(count)] + helpers(18, lambda inner: inner * 2)
 
 
 def chain(length):

@@ -68,6 +68,25 @@ tile.kernel @loop(%a: !view, %b: !view, %n: index, %step: index) {
   tile.return
 }
 
+// Each carried pointer keeps to its own argument.
+// CHECK-LABEL: tile.kernel @carried_pointers
+// CHECK-SAME: "arg0", type = !tile.ptr<i8>>
+// CHECK-SAME: "arg1", type = !tile.ptr<i8>, written = true>
+// CHECK-SAME: "arg2", type = !tile.ptr<i8>>
+// CHECK-SAME: "arg3", type = !tile.ptr<i8>, written = true>
+tile.kernel @carried_pointers(%a: !tile.ptr<i8>, %b: !tile.ptr<i8>, %c: !tile.ptr<i8>, %d: !tile.ptr<i8>,
+                              %n: index) {
+  %0:4 = scf.for %i = %n to %n step %n iter_args(%p = %a, %q = %b, %r = %c, %s = %d)
+      -> (!tile.ptr<i8>, !tile.ptr<i8>, !tile.ptr<i8>, !tile.ptr<i8>) {
+    %x = tile.gather %p : !tile.ptr<i8>
+    tile.scatter %x, %q : !tile.ptr<i8>
+    tile.scatter %x, %s : !tile.ptr<i8>
+    %next = tile.offset %q, %n : !tile.ptr<i8>, index
+    scf.yield %p, %next, %r, %s : !tile.ptr<i8>, !tile.ptr<i8>, !tile.ptr<i8>, !tile.ptr<i8>
+  }
+  tile.return
+}
+
 // Pointers are followed through branches, loops and tiles.
 // CHECK-LABEL: tile.kernel @branch_and_while
 // CHECK-SAME: "arg0", type = !tile.view<?xi8>, written = true>
