@@ -140,7 +140,7 @@ command_lint() {
   check ruff format --quiet --diff -- "${python[@]}"
   check mypy --no-error-summary -- "${typed[@]}"
   check shellcheck -- "${shell[@]}"
-  check clang_tidy -- "${compiled[@]}"
+  check .ci/tidy.py -- "${compiled[@]}"
   ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
   say "lint passed"
 }
@@ -149,12 +149,6 @@ command_lint() {
 # Runs the command on the files, if there are any. If it fails, adds it to the caller's `failed`.
 check() {
   [[ ${*: -1} == -- ]] || "$@" || failed+=("$1")
-}
-
-# Upstream's headers come from the build's precompiled header, which makes a file cheap to check.
-clang_tidy() {
-  shift
-  printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
 }
 
 command_static() {

@@ -1,0 +1,257 @@
+//===- MockCuda.cpp - A stand-in for NVIDIA's driver ----------------------===//
+//
+// Shares no declaration with the runtime, so that a wrong number there is seen.
+//
+//===----------------------------------------------------------------------===//
+
+#include "MockCuda.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+using namespace mock;
+
+Cuda::Cuda() : primary(makeContext()) {
+  if (const char *text = std::getenv("MOCK_CUDA_FAIL"))
+    if (const char *equals = std::strchr(text, '='))
+      failures[std::string(text, equals)] = std::atoi(equals + 1);
+  if (const char *text = std::getenv("MOCK_CUDA_CAPABILITY"))
+    capability = std::atoi(text);
+}
+
+Cuda &mock::getCuda() {
+  static Cuda cuda;
+  return cuda;
+}
+
+std::vector<Context *> &mock::getContexts() {
+  thread_local std::vector<Context *> contexts;
+  return contexts;
+}
+
+Context mock::makeContext() {
+  static unsigned long long count = 0;
+  return {++count};
+}
+
+static constexpr int kInvalidValue = 1, kInvalidContext = 201,
+                     kInvalidHandle = 400, kNotFound = 500;
+
+/// Runs the body of the function `name`, unless a failure is planted there.
+template <typename Body>
+static int serve(const char *name, Body body) {
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  Cuda &cuda = getCuda();
+  if (auto planted = cuda.failures.find(name); planted != cuda.failures.end())
+    return planted->second;
+  if constexpr (std::is_void_v<decltype(body(cuda))>) {
+    body(cuda);
+    return 0;
+  } else {
+    return body(cuda);
+  }
+}
+
+template <typename Body>
+static int serveInContext(const char *name, Body body) {
+  return getContexts().empty() ? kInvalidContext : serve(name, body);
+}
+
+static bool isUsable(const Module &module) {
+  return module.isLoaded && module.contextId == getContexts().back()->id;
+}
+
+// NOLINTBEGIN(readability-identifier-naming): CUDA fixes these names.
+extern "C" {
+
+int cuInit(unsigned flags) {
+  return serve(__func__, [&](Cuda &) { return flags ? kInvalidValue : 0; });
+}
+
+int cuGetErrorName(int error, const char **name) {
+  thread_local std::string text;
+  text = "MOCK_" + std::to_string(error);
+  return serve(__func__, [&](Cuda &) { *name = text.c_str(); });
+}
+
+int cuGetErrorString(int, const char **text) {
+  return serve(__func__, [&](Cuda &) { *text = "mock failure"; });
+}
+
+int cuDeviceGet(int *device, int ordinal) {
+  return serve(__func__, [&](Cuda &) { *device = ordinal; });
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int) {
+  return serve(__func__, [&](Cuda &cuda) {
+    std::map<int, int> values = {{16, cuda.multiprocessors},
+                                 {75, cuda.capability / 10},
+                                 {76, cuda.capability % 10}};
+    if (!values.contains(attribute))
+      return kInvalidValue;
+    *value = values[attribute];
+    return 0;
+  });
+}
+
+int cuDevicePrimaryCtxRetain(Context **context, int) {
+  return serve(__func__, [&](Cuda &cuda) { *context = &cuda.primary; });
+}
+
+int cuCtxGetCurrent(Context **context) {
+  return serve(__func__, [&](Cuda &) {
+    *context = getContexts().empty() ? nullptr : getContexts().back();
+  });
+}
+
+int cuCtxSetCurrent(Context *context) {
+  return serve(__func__, [&](Cuda &) {
+    if (!getContexts().empty())
+      getContexts().pop_back();
+    getContexts().push_back(context);
+  });
+}
+
+int cuCtxPushCurrent_v2(Context *context) {
+  return serve(__func__, [&](Cuda &) { getContexts().push_back(context); });
+}
+
+int cuCtxPopCurrent_v2(Context **context) {
+  return serveInContext(__func__, [&](Cuda &) {
+    *context = getContexts().back();
+    getContexts().pop_back();
+  });
+}
+
+int cuCtxGetDevice(int *device) {
+  return serveInContext(__func__, [&](Cuda &) { *device = 0; });
+}
+
+int cuCtxGetId(Context *context, unsigned long long *id) {
+  return serve(__func__, [&](Cuda &) { *id = context->id; });
+}
+
+int cuModuleLoadDataEx(Module **module, const char *image, unsigned count,
+                       int *options, void **values) {
+  int result = serveInContext(__func__, [&](Cuda &cuda) {
+    cuda.modules.push_back({image, getContexts().back()->id});
+    *module = &cuda.modules.back();
+  });
+  std::map<int, void *> given;
+  for (unsigned i = 0; i < count; ++i)
+    given[options[i]] = values[i];
+  // The buffer for errors, and its size.
+  if (result && given[5])
+    std::snprintf(static_cast<char *>(given[5]),
+                  reinterpret_cast<size_t>(given[6]), "the assembler's log");
+  return result;
+}
+
+int cuModuleUnload(Module *module) {
+  return serveInContext(__func__, [&](Cuda &) {
+    // The real driver would follow a dangling pointer.
+    if (!isUsable(*module))
+      std::abort();
+    module->isLoaded = false;
+  });
+}
+
+int cuModuleGetFunction(Function **function, Module *module, const char *name) {
+  return serveInContext(__func__, [&](Cuda &cuda) {
+    if (module->image.find(std::string(".entry ") + name + "(") ==
+        std::string::npos)
+      return kNotFound;
+    cuda.functions.push_back({name, module});
+    *function = &cuda.functions.back();
+    return 0;
+  });
+}
+
+int cuFuncSetAttribute(Function *function, int attribute, int value) {
+  return serveInContext(__func__, [&](Cuda &) {
+    if (attribute != 8 || value > 227 * 1024)
+      return kInvalidValue;
+    function->maxSharedBytes = value;
+    return 0;
+  });
+}
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Function *function,
+                                                int, size_t sharedBytes) {
+  return serveInContext(__func__, [&](Cuda &cuda) {
+    bool fits = sharedBytes <= size_t(function->maxSharedBytes);
+    *blocks = fits ? cuda.blocksPerMultiprocessor : 0;
+  });
+}
+
+int cuTensorMapEncodeTiled(uint64_t *map, int type, uint32_t rank, void *base,
+                           const uint64_t *extents, const uint64_t *strideBytes,
+                           const uint32_t *box, const uint32_t *steps,
+                           int interleave, int swizzle, int, int fill) {
+  return serveInContext(__func__, [&](Cuda &cuda) {
+    auto address = reinterpret_cast<uintptr_t>(base);
+    if (reinterpret_cast<uintptr_t>(map) % 64 || address % 16 || !strideBytes)
+      return kInvalidValue;
+    *map = cuda.tensorMaps.size();
+    cuda.tensorMaps.push_back(
+        {type, address, std::vector(extents, extents + rank),
+         std::vector(strideBytes, strideBytes + rank - 1),
+         std::vector(box, box + rank), std::vector(steps, steps + rank),
+         interleave, swizzle, fill});
+    return 0;
+  });
+}
+
+int cuLaunchKernel(Function *function, unsigned gridX, unsigned gridY,
+                   unsigned gridZ, unsigned blockX, unsigned blockY,
+                   unsigned blockZ, unsigned sharedBytes, void *stream,
+                   void **arguments, void **extra) {
+  return serveInContext(__func__, [&](Cuda &cuda) {
+    if (!isUsable(*function->module))
+      return kInvalidHandle;
+    if (!gridX || sharedBytes > unsigned(function->maxSharedBytes) || extra)
+      return kInvalidValue;
+    std::vector<uint64_t> values;
+    for (size_t bytes : cuda.parameterBytes)
+      std::memcpy(&values.emplace_back(), *arguments++,
+                  std::min(bytes, sizeof(uint64_t)));
+    cuda.launches.push_back({function,
+                             {gridX, gridY, gridZ},
+                             {blockX, blockY, blockZ},
+                             sharedBytes,
+                             stream,
+                             values});
+    return 0;
+  });
+}
+
+int cuStreamSynchronize(void *stream) {
+  return serveInContext(
+      __func__, [&](Cuda &cuda) { cuda.synchronized.push_back(stream); });
+}
+
+int cuMemAlloc_v2(void **address, size_t bytes) {
+  return serveInContext(__func__, [&](Cuda &) {
+    return bytes ? posix_memalign(address, 256, bytes) : kInvalidValue;
+  });
+}
+
+int cuMemFree_v2(void *address) {
+  return serveInContext(__func__, [&](Cuda &) { std::free(address); });
+}
+
+int cuMemcpyHtoD_v2(void *target, const void *source, size_t bytes) {
+  return serveInContext(__func__,
+                        [&](Cuda &) { std::memcpy(target, source, bytes); });
+}
+
+int cuMemcpyDtoH_v2(void *target, const void *source, size_t bytes) {
+  return serveInContext(__func__,
+                        [&](Cuda &) { std::memcpy(target, source, bytes); });
+}
+
+} // extern "C"
+// NOLINTEND(readability-identifier-naming)
