@@ -18,6 +18,8 @@ config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), config.llvm_tools_dir, os.environ["PATH"]]
 )
 config.substitutions += [
+    ("%build", str(build)),
+    ("%cc", config.c_compiler),
     ("%examples", str(source.parent / "examples")),
     ("%llvm", str(Path(config.llvm_tools_dir).parent)),
     ("%project", str(source.parent)),

@@ -29,6 +29,9 @@ SmallVector<int64_t> Argument::getSlots(uint64_t arrayAddress) const {
 //===----------------------------------------------------------------------===//
 
 static std::optional<int64_t> parseFloat(StringRef text, const DataType &type) {
+  // APFloat takes an exponent with no digits for zero.
+  if (text.rtrim("+-").ends_with_insensitive("e"))
+    return std::nullopt;
   APFloat value(type.getSemantics());
   std::optional<APFloat::opStatus> status = llvm::expectedToOptional(
       value.convertFromString(text, APFloat::rmNearestTiesToEven));

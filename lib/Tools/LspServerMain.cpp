@@ -10,7 +10,7 @@
 using namespace mlir;
 
 int tile::lspServerMain(int argc, char **argv) {
-  tools::brandTool();
+  tools::setUpTool(argv[0]);
   DialectRegistry registry;
   registerDialects(registry);
   return succeeded(MlirLspServerMain(argc, argv, registry)) ? EXIT_SUCCESS

@@ -8,6 +8,7 @@
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/WithColor.h"
 
+#include <csignal>
 #include <filesystem>
 
 using namespace mlir;
@@ -18,7 +19,10 @@ namespace fs = llvm::sys::fs;
 
 static StringRef toolName;
 
-void tools::brandTool() {
+void tools::setUpTool(StringRef path) {
+  toolName = llvm::sys::path::filename(path);
+  // A file that outgrows its limit is then a failed write, not a crash.
+  std::signal(SIGXFSZ, SIG_IGN);
   llvm::setBugReportMsg("PLEASE report this crash to the tilec project, with "
                         "the input and the backtrace.\n");
   llvm::cl::SetVersionPrinter([](raw_ostream &os) {
@@ -29,8 +33,7 @@ void tools::brandTool() {
 void tools::parseCommandLine(ArrayRef<const char *> arguments,
                              llvm::cl::OptionCategory &category,
                              StringRef overview) {
-  toolName = llvm::sys::path::filename(arguments.front());
-  brandTool();
+  setUpTool(arguments.front());
   llvm::cl::HideUnrelatedOptions(category);
   llvm::cl::ParseCommandLineOptions(arguments.size(), arguments.data(),
                                     overview);

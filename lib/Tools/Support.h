@@ -11,10 +11,12 @@
 
 namespace mlir::tile::tools {
 
-/// Makes `--version` and crash reports speak of this project, not of LLVM.
-void brandTool();
+/// Makes errors, `--version` and crash reports speak of this tool, not of LLVM.
+/// Call it after `InitLLVM`.
+void setUpTool(StringRef path);
 
-/// Parses the command line; `--help` lists only the options in `category`.
+/// Sets up the tool and parses its command line; `--help` lists only the
+/// options in `category`.
 void parseCommandLine(ArrayRef<const char *> arguments,
                       llvm::cl::OptionCategory &category, StringRef overview);
 

@@ -161,8 +161,10 @@ int cuModuleUnload(Module *module) {
 
 int cuModuleGetFunction(Function **function, Module *module, const char *name) {
   return serveInContext(__func__, [&](Cuda &cuda) {
-    if (module->image.find(std::string(".entry ") + name + "(") ==
-        std::string::npos)
+    // A cubin is not read; it is taken to have every function.
+    if (!module->image.starts_with("\177ELF") &&
+        module->image.find(std::string(".entry ") + name + "(") ==
+            std::string::npos)
       return kNotFound;
     cuda.functions.push_back({name, module});
     *function = &cuda.functions.back();
