@@ -36,10 +36,14 @@ def check_alone(file: Path) -> str:
 
 def check_together(files: list[Path]) -> str:
     faults = tidy(files[0], f"-{MAIN_FILE_CHECK}", files[1:])
+    broken = re.findall(r"^(.*?):\d+:\d+: .*\[clang-diagnostic-error\]", faults, re.MULTILINE)
+    if not broken or len(files) == 1:
+        return faults
     # Files that are sound by themselves may clash when joined, over the name of a static function.
-    if len(files) > 1 and "[clang-diagnostic-error]" in faults:
-        return check_together(files[::2]) + check_together(files[1::2])
-    return faults
+    apart = [file for file in files if str(file.resolve()) in broken]
+    if len(apart) in (0, len(files)):
+        apart = files[::2]
+    return check_together(apart) + check_together([file for file in files if file not in apart])
 
 
 def main() -> None:
