@@ -80,6 +80,7 @@ private:
   /// Those of the function being read, innermost last.
   std::vector<Scope> scopes;
   std::vector<std::string_view> callStack;
+  size_t instructionsRead = 0;
   Instruction::Source source;
   uint64_t localBytes = 0;
   std::map<std::string_view, Operand> specialRegisters;
@@ -309,7 +310,7 @@ void KernelParser::parseInstruction() {
     instruction.guard = {guard.row, guard.negated};
   }
   instruction.opcode = tokens.expectName();
-  if (kernel.code.size() >= mostInstructions)
+  if (++instructionsRead > mostInstructions)
     tokens.fail(concat("expected at most ", mostInstructions, " instructions"));
   if (instruction.opcode == "call" || instruction.opcode == "call.uni")
     return parseCall(instruction);
