@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <utility>
 
 namespace mlir::tile::simulator {
@@ -135,11 +136,10 @@ std::optional<Operand> KernelParser::findRegister(Scope &scope,
 }
 
 Operand KernelParser::resolve(std::string_view name) {
-  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
-    if (std::optional<Operand> operand = findRegister(*scope, name))
+  for (Scope &scope : std::views::reverse(scopes)) {
+    if (std::optional<Operand> operand = findRegister(scope, name))
       return *operand;
-    if (auto found = scope->variables.find(name);
-        found != scope->variables.end())
+    if (auto found = scope.variables.find(name); found != scope.variables.end())
       return getAddressOf(found->second);
   }
   if (auto found = module.variables.find(name); found != module.variables.end())
