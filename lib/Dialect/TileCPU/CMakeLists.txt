@@ -1,0 +1,24 @@
+add_tile_library(TileCPUDialect
+  IR/TileCPU.cpp
+  Utils/Emitter.cpp
+
+  LINK TileDialect
+)
+
+add_tile_library(TileCPUTransforms
+  Transforms/AllocateArena.cpp
+  Transforms/Bufferize.cpp
+  Transforms/CountLoops.cpp
+  Transforms/DistributeGrid.cpp
+  Transforms/Layout.cpp
+  Transforms/LimitFusion.cpp
+  Transforms/LowerMultiply.cpp
+  Transforms/LowerPanelCaches.cpp
+  Transforms/PackPanels.cpp
+  Transforms/PanelKeys.cpp
+  Transforms/Row.cpp
+  Transforms/RowBinder.cpp
+  Transforms/Vectorize.cpp
+
+  LINK TileAnalysis TileCPUDialect
+)

@@ -1,0 +1,7 @@
+tile_tablegen(TileCPUOps.td TileCPUDialect.h.inc -gen-dialect-decls -dialect=tilecpu)
+tile_tablegen(TileCPUOps.td TileCPUDialect.cpp.inc -gen-dialect-defs -dialect=tilecpu)
+tile_tablegen(TileCPUOps.td TileCPUEnums.h.inc -gen-enum-decls)
+tile_tablegen(TileCPUOps.td TileCPUEnums.cpp.inc -gen-enum-defs)
+tile_tablegen(TileCPUOps.td TileCPUOps.h.inc -gen-op-decls)
+tile_tablegen(TileCPUOps.td TileCPUOps.cpp.inc -gen-op-defs)
+tile_tablegen(TileCPUOps.td tilecpu-dialect.md -gen-dialect-doc -dialect=tilecpu)

@@ -1,0 +1,139 @@
+//===- Passes.td - From tiles to vector loops on a CPU -----*- tablegen -*-===//
+
+#ifndef TILE_CPU_TRANSFORMS_PASSES_TD
+#define TILE_CPU_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+defvar TileCPU_Dialects = [
+  "::mlir::arith::ArithDialect", "::mlir::scf::SCFDialect",
+  "::mlir::tile::cpu::TileCPUDialect", "::mlir::vector::VectorDialect"
+];
+
+class TileCPU_Pass<string name> : Pass<name, "::mlir::ModuleOp"> {
+  let dependentDialects = TileCPU_Dialects;
+}
+
+def TileCPU_Features : Option<"features", "features", "std::string", "\"\"",
+    "LLVM's features of the processor, in full, such as '+sse2,+avx,+avx2'">;
+
+def CountLoopsPass : TileCPU_Pass<"tilecpu-count-loops"> {
+  let summary = "Make every `scf.for` count its trips from zero";
+  let description = [{
+    Guarantees that each `scf.for` runs an `index` from 0 in steps of 1. Such a
+    counter cannot overflow on its last step, and is easy to cut into runs.
+  }];
+}
+
+def BufferizePass : TileCPU_Pass<"tilecpu-bufferize"> {
+  let summary = "Put the tiles that cannot be recomputed in scratch memory";
+  let description = [{
+    Requires flattened views. Guarantees that no `scf` operation carries a tile,
+    that every tile constant is a splat, that a reshape between tiles only adds
+    or drops unit axes, and that there is no `tile.concat` or `tile.dot`. A dot
+    becomes a `tilecpu.accumulate`, on the buffer of the loop that carries it
+    where there is one.
+
+    Changes rounding: a dot with a 16-bit accumulator sums in 32 bits.
+  }];
+}
+
+def LimitFusionPass : TileCPU_Pass<"tilecpu-limit-fusion"> {
+  let summary = "Buffer the tiles that are wrong or slow to compute at their use";
+  let description = [{
+    Requires a bufferized kernel. An operation that consumes a tile without
+    being one more step of an expression (a store, scatter, write, reduction or
+    accumulation) is a *root*, and will become one loop nest that computes its
+    whole expression. This pass cuts expressions with a `tilecpu.write` and a
+    `tilecpu.read` until it can guarantee that:
+
+    - nothing writes what a load reads, between the load and the end of a root
+      that uses it, unless the root puts each element back where it came from;
+    - no costly value is computed twice, or again in each trip of a loop;
+    - a transposition feeds only a write or a dot;
+    - the depth and the duplication of an expression are bounded.
+
+    It also drops writes that would put a tile back where it already is.
+  }];
+}
+
+def PackPanelsPass : TileCPU_Pass<"tilecpu-pack-panels"> {
+  let summary = "Pack the operands of dots, and share them between blocks";
+  let description = [{
+    Requires counted loops and limited fusion, and keeps both. Guarantees that
+    each `tilecpu.accumulate` has become writes that pack its operands and a
+    `tilecpu.multiply`.
+
+    If nothing else in a loop touches the accumulator, several trips pack side
+    by side and are multiplied at once. If an operand depends only on scalars
+    and on memory that the kernel never writes, its panel comes from a
+    `tilecpu.find_panel` and is packed only on a miss. A remark gives the cause
+    where either is declined, or where AMX is.
+  }];
+  let options = [
+    TileCPU_Features,
+    Option<"cacheBytes", "cache-bytes", "int64_t", "24 << 20",
+           "The most that one thread keeps in packed panels">
+  ];
+}
+
+def VectorizePass : TileCPU_Pass<"tilecpu-vectorize"> {
+  let summary = "Turn each root and its expression into one loop nest";
+  let description = [{
+    Requires limited fusion and packed dots. Guarantees that no tile or view is
+    left: only scalars, and vectors of rank 1 whose length does not depend on
+    the size of a tile. A row runs without masks where all its accesses are in
+    bounds and contiguous, and with them elsewhere.
+  }];
+  let options = [TileCPU_Features];
+}
+
+def LowerMultiplyPass : TileCPU_Pass<"tilecpu-lower-multiply"> {
+  let summary = "Expand each `tilecpu.multiply` into register-blocked loops";
+  let description = [{
+    Guarantees that each has become loops of `vector.fma`, integer arithmetic,
+    `tilecpu.pair_dot` or `amx` operations, which hold a block of the
+    accumulator in registers over the whole depth.
+  }];
+  let options = [TileCPU_Features];
+  let dependentDialects =
+      !listconcat(TileCPU_Dialects, ["::mlir::amx::AMXDialect"]);
+}
+
+def AllocateArenaPass : TileCPU_Pass<"tilecpu-allocate-arena"> {
+  let summary = "Place all of a kernel's scratch memory in one arena";
+  let description = [{
+    Requires a vectorized kernel, in which no `scf` operation carries a pointer
+    to scratch memory. Guarantees that each `tilecpu.alloc` has become an offset
+    into one `tilecpu.arena`. Buffers that are never live together share memory.
+  }];
+}
+
+def DistributeGridPass : TileCPU_Pass<"tilecpu-distribute-grid"> {
+  let summary = "Spread each kernel's grid over OpenMP threads";
+  let description = [{
+    Requires flattened views and an allocated arena. Guarantees that each kernel
+    has become two private functions. One runs a block. The other has the
+    kernel's `tile.interface`, takes its slots and the three sizes of a valid,
+    non-empty grid, runs every block, and returns a `TileStatus`.
+
+    Each thread gets an arena and an equal run of blocks, in an order that makes
+    the run a rectangle where panels can be shared. A grid of one block runs on
+    the calling thread, without OpenMP.
+  }];
+  let dependentDialects = !listconcat(TileCPU_Dialects, [
+    "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::omp::OpenMPDialect"
+  ]);
+}
+
+def LowerPanelCachesPass : TileCPU_Pass<"tilecpu-lower-panel-caches"> {
+  let summary = "Expand each `tilecpu.find_panel` into a search";
+  let description = [{
+    Guarantees that none is left. The search starts after the last panel that
+    was given, so a block that repeats its neighbour's requests finds each at
+    the first try. A full cache starts again from empty.
+  }];
+}
+
+#endif // TILE_CPU_TRANSFORMS_PASSES_TD

@@ -1,0 +1,331 @@
+//===- DistributeGrid.cpp - Spread the grid over OpenMP threads -----------===//
+//
+// Blocks are numbered along an inner, a middle and an outer axis, and each
+// thread takes an equal run of numbers. Where panels are shared, the inner axis
+// is cut into *bands*, and a band is finished before the next is begun. With 4
+// by 4 blocks, bands of 2 and four threads, each thread owns a square:
+//
+//             middle ->
+//   inner    0  2 |  4  6
+//     |      1  3 |  5  7
+//     v     ------+------
+//            8 10 | 12 14
+//            9 11 | 13 15
+//
+//===----------------------------------------------------------------------===//
+
+#include "PanelKeys.h"
+#include "tile/Analysis/Interface.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/Utils/Emitter.h"
+#include "tile/Runtime/Status.h"
+
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::tile::cpu {
+#define GEN_PASS_DEF_DISTRIBUTEGRIDPASS
+#include "tile/Dialect/TileCPU/Transforms/Passes.h.inc"
+} // namespace mlir::tile::cpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::cpu;
+
+static bool dependsOn(FindPanelOp cache, int64_t axis) {
+  return llvm::is_contained(cache.getAxes(), axis);
+}
+
+/// Calls a function of libc or OpenMP, declaring it on first use.
+static Value callLibrary(Emitter &emitter, ModuleOp module, StringRef name,
+                         TypeRange results, ValueRange arguments) {
+  if (!module.lookupSymbol<func::FuncOp>(name)) {
+    auto builder = OpBuilder::atBlockBegin(module.getBody());
+    func::FuncOp::create(builder, module.getLoc(), name,
+                         builder.getFunctionType(arguments.getTypes(), results))
+        .setPrivate();
+  }
+  auto call = func::CallOp::create(emitter, name, results, arguments);
+  return results.empty() ? Value() : call.getResult(0);
+}
+
+namespace {
+class Distributor {
+public:
+  explicit Distributor(KernelOp kernel)
+      : kernel(kernel), module(kernel->getParentOfType<ModuleOp>()),
+        emitter(kernel) {
+    kernel.walk([&](FindPanelOp cache) { caches.push_back(cache); });
+    kernel.walk([&](ArenaOp op) { arena = op; });
+    // The panels that change from one block to the next should be the smallest.
+    // With none, the last axis goes fastest, as it does in most arrays.
+    GridAxes used;
+    kernel.walk([&](BlockIdOp id) { used.set(id.getAxis()); });
+    llvm::sort(order, [&](int64_t first, int64_t second) {
+      return std::tuple(!used[first], getPanelBytes(first), -first) <
+             std::tuple(!used[second], getPanelBytes(second), -second);
+    });
+  }
+
+  void run() {
+    Type index = emitter.getIndexType();
+    SmallVector<Type> types(kernel.getArgumentTypes());
+    types.append(3, index);
+    func::FuncOp launch = declare("launch.", types, emitter.getI32Type());
+    launch->setDiscardableAttr(
+        TileDialect::InterfaceAttrHelper(kernel.getContext()).getName(),
+        getInterface(kernel));
+    types.append(4, index);
+    types.push_back(getScratchType(kernel.getContext()));
+    block = declare("block.", types, {});
+    block.setNoInline(true);
+
+    emitter.setInsertionPointToStart(&launch.front());
+    arguments = launch.getArguments();
+    func::ReturnOp::create(emitter, buildLaunch());
+    buildBlock();
+    kernel.erase();
+  }
+
+private:
+  int64_t getPanelBytes(int64_t axis) {
+    int64_t bytes = 0;
+    for (FindPanelOp cache : caches)
+      bytes += dependsOn(cache, axis) ? cache.getBytes() : 0;
+    return bytes;
+  }
+
+  func::FuncOp declare(StringRef prefix, TypeRange inputs, TypeRange results) {
+    auto function = func::FuncOp::create(
+        emitter, (prefix + escapeName(kernel.getSymName())).str(),
+        emitter.getFunctionType(inputs, results));
+    function.setPrivate();
+    function.addEntryBlock();
+    return function;
+  }
+
+  /// The function takes the slots, the grid's sizes, the block's position, its
+  /// band and the arena.
+  void buildBlock() {
+    ValueRange extra = block.getArguments().take_back(8);
+    ValueRange sizes = extra.take_front(3), position = extra.slice(3, 3);
+    Value band = extra[6];
+    Block &body = block.front();
+    body.getOperations().splice(body.end(), kernel.front().getOperations());
+    for (auto [from, to] :
+         llvm::zip(kernel.getArguments(), body.getArguments()))
+      from.replaceAllUsesWith(to);
+
+    emitter.setInsertionPointToStart(&body);
+    for (FindPanelOp cache : caches) {
+      Index scope = emitter.index(0);
+      for (int64_t axis : cache.getAxes())
+        scope =
+            scope * sizes[axis] + (axis == order[0] ? band : position[axis]);
+      cache.getScopeMutable().assign(scope);
+    }
+    body.getTerminator()->erase();
+    emitter.setInsertionPointToEnd(&body);
+    func::ReturnOp::create(emitter);
+    block.walk([&](Operation *op) {
+      if (auto id = dyn_cast<BlockIdOp>(op))
+        id.replaceAllUsesWith(position[id.getAxis()]);
+      else if (auto size = dyn_cast<NumBlocksOp>(op))
+        size.replaceAllUsesWith(sizes[size.getAxis()]);
+      else if (isa<ArenaOp>(op))
+        op->getResult(0).replaceAllUsesWith(extra.back());
+      else
+        return;
+      op->erase();
+    });
+  }
+
+  Index getSize(int64_t axis) {
+    return emitter.index(arguments.take_back(3)[axis]);
+  }
+
+  /// Computes a launch invariant of the kernel again, in the launcher.
+  Value recompute(Value value) {
+    IRMapping mapping;
+    mapping.map(kernel.getArguments(), arguments);
+    SetVector<Operation *> slice;
+    BackwardSliceOptions options;
+    options.inclusive = options.omitBlockArguments = true;
+    if (value.getDefiningOp())
+      (void)getBackwardSlice(value, &slice, options);
+    for (Operation *op : slice)
+      if (auto size = dyn_cast<NumBlocksOp>(op))
+        mapping.map(size.getResult(), Value(getSize(size.getAxis())));
+      else
+        emitter.clone(*op, mapping);
+    return mapping.lookup(value);
+  }
+
+  /// A band is as tall as the caches allow, but no taller than the side of a
+  /// square of one thread's blocks, which would pack the least.
+  Index chooseBandHeight(Index numBlocks) {
+    Index inner = getSize(order[0]), height = inner;
+    bool isWorthCutting = false;
+    for (FindPanelOp cache : caches) {
+      if (!dependsOn(cache, order[0]) || dependsOn(cache, order[1]) ||
+          !isLaunchInvariant(cache.getPerBlock()))
+        continue;
+      Index perBlock = emitter.index(recompute(cache.getPerBlock())).max(1);
+      height = height.min(emitter.index(cache.getCapacity()) / perBlock);
+      isWorthCutting = true;
+    }
+    if (!isWorthCutting)
+      return inner;
+
+    Index threads = emitter.toIndex(callLibrary(
+        emitter, module, "omp_get_max_threads", emitter.getI32Type(), {}));
+    Index share = numBlocks.ceilDiv(threads);
+    Values side = emitter.loopWhile(
+        Value(emitter.index(1)),
+        [&](Values &values) {
+          Index root = emitter.index(values[0]);
+          Value isShort = root.isLess(height);
+          return emitter.both(isShort, (root * root).isLess(share));
+        },
+        [&](ValueRange values) {
+          return Values{emitter.index(values[0]) + 1};
+        });
+    return inner.ceilDiv(inner.ceilDiv(side[0]));
+  }
+
+  void callBlock(ArrayRef<Value> position, Value band, Value memory) {
+    Values operands = arguments;
+    llvm::append_range(operands, position);
+    operands.append({band, memory});
+    func::CallOp::create(emitter, block, operands);
+  }
+
+  void callNumberedBlock(Index number, Index height, Value memory) {
+    Index inner = getSize(order[0]), middle = getSize(order[1]);
+    Index inPlane = number % (inner * middle);
+    Index band = inPlane / (height * middle);
+    Index inBand = inPlane % (height * middle);
+    Index top = band * height, rows = (inner - top).min(height);
+    std::array<Value, 3> position;
+    position[order[0]] = top + inBand % rows;
+    position[order[1]] = inBand / rows;
+    position[order[2]] = number / (inner * middle);
+    callBlock(position, band, memory);
+  }
+
+  /// Runs `body` with this thread's arena and whether it could be had, which is
+  /// also returned.
+  Value withArena(function_ref<void(Value memory, Value isReady)> body) {
+    if (!arena) {
+      body(emitter.getPointer(0), {});
+      return {};
+    }
+    // Unlike aligned_alloc, malloc hands the last launch's pages back intact.
+    Value raw = callLibrary(emitter, module, "malloc", arena.getType(),
+                            emitter.index(arena.getBytes() + kCacheLineBytes));
+    Index address = emitter.getAddress(raw);
+    Value isReady = emitter.negate(address.equals(0));
+    Value memory =
+        emitter.advance(raw, address.roundUp(kCacheLineBytes) - address);
+    emitter.ifThen(isReady, [&] {
+      emitter.loop(0, arena.getZeroed() / 8, 1, [&](Index word) {
+        emitter.store(emitter.index(0), memory, word);
+      });
+    });
+    body(memory, isReady);
+    callLibrary(emitter, module, "free", {}, raw);
+    return isReady;
+  }
+
+  void buildParallelLoop(Index count, Index height, Value memory,
+                         Value isReady) {
+    Type i64 = emitter.getI64Type();
+    omp::LoopNestOperands bounds;
+    bounds.loopLowerBounds = {emitter.constant(i64, 0)};
+    bounds.loopUpperBounds = {emitter.resize(count, i64)};
+    bounds.loopSteps = {emitter.constant(i64, 1)};
+    omp::WsloopOperands clauses;
+    clauses.nowait = emitter.getUnitAttr();
+    clauses.scheduleKind = omp::ClauseScheduleKindAttr::get(
+        emitter.getContext(), omp::ClauseScheduleKind::Static);
+
+    auto loop = omp::WsloopOp::create(emitter, clauses);
+    emitter.createBlock(&loop.getRegion());
+    auto nest = omp::LoopNestOp::create(emitter, bounds);
+    Block *body =
+        emitter.createBlock(&nest.getRegion(), {}, i64, emitter.getLoc());
+    emitter.ifThen(isReady, [&] {
+      callNumberedBlock(emitter.toIndex(body->getArgument(0)), height, memory);
+    });
+    omp::YieldOp::create(emitter, ValueRange());
+    emitter.setInsertionPointAfter(loop);
+  }
+
+  Value buildLaunch() {
+    Type i32 = emitter.getI32Type();
+    Value status = LLVM::AllocaOp::create(
+        emitter, emitter.getType<LLVM::LLVMPointerType>(), i32,
+        emitter.constant(i32, 1));
+    // Atomic, since several threads may fail at once.
+    auto setStatus = [&](TileStatus value) {
+      LLVM::StoreOp::create(emitter, emitter.constant(i32, value), status,
+                            /*alignment=*/4)
+          .setOrdering(LLVM::AtomicOrdering::monotonic);
+    };
+    auto runWithArena = [&](function_ref<void(Value, Value)> body) {
+      if (Value isReady = withArena(body))
+        emitter.ifThen(emitter.negate(isReady),
+                       [&] { setStatus(TILE_ERROR_OUT_OF_MEMORY); });
+    };
+    setStatus(TILE_SUCCESS);
+
+    Index count = getSize(0) * getSize(1) * getSize(2);
+    Value isAlone = count.equals(1);
+    emitter.ifThen(isAlone, [&] {
+      runWithArena([&](Value memory, Value isReady) {
+        Value zero = emitter.index(0);
+        emitter.ifThen(isReady,
+                       [&] { callBlock({zero, zero, zero}, zero, memory); });
+      });
+    });
+    emitter.ifThen(emitter.negate(isAlone), [&] {
+      Index height = chooseBandHeight(count);
+      auto parallel = omp::ParallelOp::create(emitter);
+      emitter.createBlock(&parallel.getRegion());
+      runWithArena([&](Value memory, Value isReady) {
+        buildParallelLoop(count, height, memory, isReady);
+      });
+      omp::TerminatorOp::create(emitter);
+      emitter.setInsertionPointAfter(parallel);
+    });
+    return LLVM::LoadOp::create(emitter, i32, status);
+  }
+
+  KernelOp kernel;
+  ModuleOp module;
+  Emitter emitter;
+  SmallVector<FindPanelOp> caches;
+  ArenaOp arena;
+  /// The inner, the middle and the outer axis.
+  std::array<int64_t, 3> order = {2, 1, 0};
+  func::FuncOp block;
+  /// The launcher's: the slots, then the grid's sizes.
+  ValueRange arguments;
+};
+
+struct DistributeGrid : cpu::impl::DistributeGridPassBase<DistributeGrid> {
+  void runOnOperation() override {
+    for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>())) {
+      if (!getInterface(kernel)) {
+        kernel.emitOpError("needs tile-flatten-views to run first");
+        return signalPassFailure();
+      }
+      Distributor(kernel).run();
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,237 @@
+//===- LowerMultiply.cpp - Register-blocked loops for dots ----------------===//
+
+#include "Machine.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
+#include "tile/Dialect/TileCPU/Utils/Emitter.h"
+
+#include "mlir/Dialect/AMX/AMXDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::tile::cpu {
+#define GEN_PASS_DEF_LOWERMULTIPLYPASS
+#include "tile/Dialect/TileCPU/Transforms/Passes.h.inc"
+} // namespace mlir::tile::cpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::cpu;
+
+/// More rows gain nothing: there are enough sums to cover an FMA's latency.
+static constexpr int64_t kMaxBlockRows = 12;
+static constexpr int64_t kMaxUnroll = 4;
+/// For each panel, in one step of the innermost loop.
+static constexpr int64_t kMaxPrefetches = 4;
+
+namespace {
+/// Covers the accumulator with blocks that stay in registers over the whole
+/// depth. A block is a grid of registers, each `registerRows` by `lanes` words.
+class MultiplyBuilder {
+public:
+  MultiplyBuilder(MultiplyOp op, const Machine &machine)
+      : op(op), emitter(op), sumType(op.getSumType()),
+        wordBytes(getStorageBytes(sumType)), isAmx(op.getUnit() == Unit::Amx) {
+    if (isAmx) {
+      // 2x2 sums and two of each operand fill the eight tile registers.
+      registerRows = lanes = stepWords = kAmxTileSide;
+      blockRows = 2 * kAmxTileSide;
+      return;
+    }
+    lanes = std::min(machine.vectorBytes / wordBytes, op.getStripWidth());
+    blockRows = std::clamp<int64_t>(machine.getNumAccumulators() * lanes /
+                                        op.getStripWidth(),
+                                    1, kMaxBlockRows);
+    stepWords = std::gcd(op.getDepthGranule(), kMaxUnroll);
+  }
+
+  void build() {
+    forEachSpan(op.getColumns(), op.getStripWidth(),
+                [&](Index column, int64_t columns) {
+                  forEachSpan(op.getRows(), blockRows,
+                              [&](Index row, int64_t rows) {
+                                buildBlock(row, rows, column, columns);
+                              });
+                });
+  }
+
+private:
+  /// Whole spans of `size` in a loop, then what is left.
+  void forEachSpan(int64_t extent, int64_t size,
+                   function_ref<void(Index, int64_t)> body) {
+    int64_t whole = extent / size * size;
+    emitter.loop(0, whole, size, [&](Index first) { body(first, size); });
+    if (whole < extent)
+      body(emitter.index(whole), extent - whole);
+  }
+
+  Value advance(Value pointer, Index words) {
+    return emitter.advance(pointer, words * wordBytes);
+  }
+
+  void buildBlock(Index row, int64_t rows, Index column, int64_t columns) {
+    int64_t height = llvm::divideCeil(rows, registerRows);
+    int64_t width = llvm::divideCeil(columns, lanes);
+    Index strip = column / op.getStripWidth();
+    Value lhs = advance(op.getLhs(), row * op.getLhsPitch());
+    Value rhs = advance(op.getRhs(), strip * op.getStripStride());
+    Value acc = advance(op.getAcc(), row * op.getAccPitch() + column);
+    auto getOffset = [&](int64_t n) {
+      return n / width * registerRows * op.getAccPitch() + n % width * lanes;
+    };
+    auto getLiveLanes = [&](int64_t n) { return columns - n % width * lanes; };
+
+    Values sums;
+    for (int64_t n : llvm::seq(height * width))
+      sums.push_back(loadSum(acc, getOffset(n), getLiveLanes(n)));
+    Index block = strip * getNumRowBlocks() + row / blockRows;
+    sums = emitter.loop(
+        0, op.getDepth(), stepWords, sums, [&](Index k, ValueRange carried) {
+          prefetch(op.getLhs(), op.getLhsAhead(), block, k);
+          prefetch(op.getRhs(), op.getRhsAhead(), block, k);
+          Values next = carried;
+          Value lhsAt = advance(lhs, k);
+          Value rhsAt = advance(rhs, k * op.getStripWidth());
+          for (int64_t word = 0; word < stepWords; word += registerRows)
+            addProducts(next, width, lhsAt, rhsAt, word);
+          return next;
+        });
+    for (int64_t n : llvm::seq(height * width))
+      storeSum(sums[n], acc, getOffset(n), getLiveLanes(n));
+  }
+
+  int64_t getNumRowBlocks() {
+    return llvm::divideCeil(op.getRows(), blockRows);
+  }
+
+  /// Asks for this step's share of the `bytes` that follow `panel`, which is
+  /// itself that long. The steps of all blocks together cover them.
+  void prefetch(Value panel, int64_t bytes, Index block, Index k) {
+    if (bytes == 0)
+      return;
+    int64_t maxSteps =
+        llvm::divideCeil(op.getStripStride() / op.getStripWidth() /
+                             op.getDepthGranule() * op.getDepthGranule(),
+                         stepWords);
+    int64_t blocks =
+        getNumRowBlocks() *
+        llvm::divideCeilSigned(op.getColumns(), op.getStripWidth());
+    int64_t share = std::min(
+        llvm::divideCeilSigned(bytes, std::max<int64_t>(blocks * maxSteps, 1)),
+        kMaxPrefetches * kCacheLineBytes);
+    Index first = (block * maxSteps + k / stepWords) * share + bytes;
+    for (int64_t offset = 0; offset < share; offset += kCacheLineBytes)
+      PrefetchOp::create(emitter, panel, first + offset);
+  }
+
+  /// Adds to each sum the product at depth `word`.
+  void addProducts(Values &sums, int64_t width, Value lhs, Value rhs,
+                   int64_t word) {
+    Values rows(sums.size() / width), columns(width);
+    auto getRow = [&](int64_t i) {
+      if (!rows[i])
+        rows[i] = loadLhs(lhs, i * registerRows * op.getLhsPitch() + word);
+      return rows[i];
+    };
+    for (auto [n, sum] : llvm::enumerate(sums)) {
+      int64_t i = n / width, j = n % width;
+      Value row = getRow(i);
+      if (!columns[j])
+        columns[j] = loadRhs(rhs, word * op.getStripWidth() + j * lanes);
+      // Tile registers are not renamed, so the next row must not be given this
+      // row's: its load would wait for the products.
+      if (isAmx && j > 0 && i + 1 < std::ssize(rows))
+        getRow(i + 1);
+      sum = multiplyAdd(row, columns[j], sum);
+    }
+  }
+
+  Type getWordType() {
+    return op.getUnit() == Unit::Pairs ? emitter.getI32Type() : sumType;
+  }
+
+  Value getMask(int64_t liveLanes) {
+    if (liveLanes >= lanes)
+      return {};
+    SmallVector<bool> mask(lanes, false);
+    std::fill_n(mask.begin(), liveLanes, true);
+    return arith::ConstantOp::create(
+        emitter, cast<TypedAttr>(emitter.getBoolVectorAttr(mask)));
+  }
+
+  Value asMemRef(Value pointer, Type element) {
+    return CastOp::create(
+        emitter, MemRefType::get({ShapedType::kDynamic}, element), pointer);
+  }
+
+  Value loadTile(Type element, Value pointer, int64_t offset, int64_t pitch) {
+    int64_t group = wordBytes / getStorageBytes(element);
+    auto type = amx::TileType::get({kAmxTileSide, lanes * group}, element);
+    Value memory = asMemRef(pointer, element);
+    Value first = emitter.index(offset * group);
+    return amx::TileLoadOp::create(emitter, type, memory, first,
+                                   emitter.index(pitch * group));
+  }
+
+  Value loadSum(Value acc, int64_t offset, int64_t liveLanes) {
+    if (isAmx)
+      return loadTile(sumType, acc, offset, op.getAccPitch());
+    return emitter.load(VectorType::get(lanes, sumType), acc, offset,
+                        getMask(liveLanes));
+  }
+
+  void storeSum(Value sum, Value acc, int64_t offset, int64_t liveLanes) {
+    if (!isAmx)
+      return emitter.store(sum, acc, offset, getMask(liveLanes));
+    Value memory = asMemRef(acc, sumType), first = emitter.index(offset);
+    amx::TileStoreOp::create(emitter, memory, first, sum,
+                             emitter.index(op.getAccPitch()));
+  }
+
+  Value loadLhs(Value lhs, int64_t offset) {
+    if (isAmx)
+      return loadTile(op.getOperandType(), lhs, offset, op.getLhsPitch());
+    return emitter.splat(emitter.load(getWordType(), lhs, offset), lanes);
+  }
+
+  Value loadRhs(Value rhs, int64_t offset) {
+    if (isAmx)
+      return loadTile(op.getOperandType(), rhs, offset, op.getStripWidth());
+    return emitter.load(VectorType::get(lanes, getWordType()), rhs, offset);
+  }
+
+  Value multiplyAdd(Value lhs, Value rhs, Value sum) {
+    bool isFloat = isa<FloatType>(sumType);
+    if (isAmx && isFloat)
+      return amx::TileMulFOp::create(emitter, sum.getType(), lhs, rhs, sum);
+    if (isAmx)
+      return amx::TileMulIOp::create(emitter, sum.getType(), lhs, rhs, sum);
+    if (op.getUnit() == Unit::Pairs)
+      return PairDotOp::create(emitter, lhs, rhs, sum);
+    if (isFloat)
+      return vector::FMAOp::create(emitter, lhs, rhs, sum);
+    return arith::AddIOp::create(emitter, sum,
+                                 arith::MulIOp::create(emitter, lhs, rhs));
+  }
+
+  MultiplyOp op;
+  Emitter emitter;
+  Type sumType;
+  int64_t wordBytes;
+  bool isAmx;
+  int64_t registerRows = 1, lanes, blockRows;
+  /// The depth of one step of the innermost loop.
+  int64_t stepWords;
+};
+
+struct LowerMultiply : cpu::impl::LowerMultiplyPassBase<LowerMultiply> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Machine machine(features);
+    getOperation().walk([&](MultiplyOp op) {
+      MultiplyBuilder(op, machine).build();
+      op.erase();
+    });
+  }
+};
+} // namespace
