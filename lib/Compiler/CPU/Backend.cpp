@@ -1,14 +1,127 @@
 //===- Backend.cpp - The CPU back end -------------------------------------===//
 
 #include "../Backends.h"
+#include "tile/Compiler/Pipelines.h"
+#include "tile/Conversion/MathToArith/Passes.h"
+#include "tile/Conversion/TileCPUToLLVM/Passes.h"
+#include "tile/Dialect/TileCPU/IR/TileCPU.h"
+#include "tile/Dialect/TileCPU/Transforms/Passes.h"
+#include "tile/Target/CPU/Export.h"
+
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/AMX/AMXDialect.h"
+#include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
+#include "mlir/Target/LLVMIR/Dialect/OpenMP/OpenMPToLLVMIRTranslation.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::cpu;
 
-void tile::registerCpuDialects(DialectRegistry &registry) {}
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> cpu{
+      *this, "cpu", llvm::cl::init("native"),
+      llvm::cl::desc("One of LLVM's processor names, or 'native'")};
+  Option<std::string> triple{
+      *this, "triple",
+      llvm::cl::desc("The target triple; the host's by default")};
+  Option<bool> variants{
+      *this, "variants", llvm::cl::init(true),
+      llvm::cl::desc("Add a variant for dense arguments beside each kernel")};
+};
+} // namespace
 
-void tile::registerCpuPasses() {}
+/// Nothing on a CPU gains from aligned rows.
+static void buildCpuPreparePipeline(OpPassManager &pm, bool variants) {
+  buildPreparePipeline(pm, variants, /*alignment=*/1);
+}
+
+static llvm::Error buildCpuPipeline(OpPassManager &pm,
+                                    const PipelineOptions &options) {
+  llvm::Expected<Processor> processor =
+      Processor::get(options.cpu, options.triple);
+  if (!processor)
+    return processor.takeError();
+  std::string features = processor->getFeatures();
+
+  buildCpuPreparePipeline(pm, options.variants);
+  pm.addPass(createCountLoopsPass());
+  pm.addPass(createBufferizePass());
+  pm.addPass(createLimitFusionPass());
+  pm.addPass(createPackPanelsPass({.features = features}));
+  pm.addPass(createVectorizePass({features}));
+  pm.addPass(createLowerMultiplyPass({features}));
+  pm.addPass(createAllocateArenaPass());
+  pm.addPass(createDistributeGridPass());
+  pm.addPass(createLowerPanelCachesPass());
+  pm.addPass(createAddEntryPointsPass({options.cpu, options.triple}));
+  pm.addPass(createCSEPass());
+  pm.addPass(createExpandMathPass({"cpu", features}));
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(cpu::createConvertToLLVMPass({options.cpu, options.triple}));
+  return llvm::Error::success();
+}
+
+void tile::registerCpuDialects(DialectRegistry &registry) {
+  registry.insert<TileCPUDialect, amx::AMXDialect, omp::OpenMPDialect>();
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+  registerOpenMPDialectTranslation(registry);
+}
+
+void tile::registerCpuPasses() {
+  registerTileCPUPasses();
+  registerTileCPUToLLVMPasses();
+  registerPass([] { return createSCFToControlFlowPass(); });
+  // Unlike PassPipelineRegistration, this form can reject an option's value.
+  registerPassPipeline(
+      "tile-to-llvm", "Lower tile kernels to the llvm and omp dialects",
+      [](OpPassManager &pm, StringRef text,
+         function_ref<LogicalResult(const Twine &)> reportError) {
+        PipelineOptions options;
+        if (failed(options.parseFromString(text)))
+          return failure();
+        if (llvm::Error error = buildCpuPipeline(pm, options))
+          return reportError(toString(std::move(error)));
+        return success();
+      },
+      [](function_ref<void(const mlir::detail::PassOptions &)> describe) {
+        describe(PipelineOptions());
+      });
+}
 
 FailureOr<std::string> tile::compileForCpu(ModuleOp module,
                                            const CompileOptions &options) {
-  return emitError(module.getLoc(), "this build has no CPU back end");
+  Location nowhere = UnknownLoc::get(module.getContext());
+  if (options.output == OutputKind::Ptx || options.output == OutputKind::Cubin)
+    return emitError(nowhere, "expected an output of obj, asm, llvm or header "
+                              "for the cpu target, got ")
+           << (options.output == OutputKind::Ptx ? "ptx" : "cubin");
+  llvm::Expected<Processor> processor =
+      Processor::get(options.cpu, options.triple);
+  if (!processor)
+    return emitError(nowhere, toString(processor.takeError()));
+
+  auto pm = PassManager::on<ModuleOp>(module.getContext());
+  if (options.output == OutputKind::Header) {
+    buildCpuPreparePipeline(pm, options.variants);
+    if (failed(pm.run(module)))
+      return failure();
+    return exportHeader(describeEntryPoints(module));
+  }
+
+  PipelineOptions pipeline;
+  pipeline.cpu = options.cpu;
+  pipeline.triple = options.triple;
+  pipeline.variants = options.variants;
+  llvm::cantFail(buildCpuPipeline(pm, pipeline));
+  if (failed(pm.run(module)))
+    return failure();
+  return exportCode(module, *processor,
+                    options.output == OutputKind::Object ? CodeForm::Object
+                    : options.output == OutputKind::LLVM ? CodeForm::LLVM
+                                                         : CodeForm::Assembly);
 }

@@ -1,0 +1,6 @@
+add_tile_library(TileCPUToLLVM
+  AddEntryPoints.cpp
+  TileCPUToLLVM.cpp
+
+  LINK TileAnalysis TileCPUDialect TileCPUTarget
+)

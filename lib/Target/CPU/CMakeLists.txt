@@ -6,3 +6,11 @@ add_tile_library(TileCPUObjectLoader
 
   LINK Threads::Threads ${CMAKE_DL_LIBS}
 )
+
+add_tile_library(TileCPUTarget
+  ExportCode.cpp
+  ExportHeader.cpp
+  Processor.cpp
+
+  LINK TileCPUDialect
+)

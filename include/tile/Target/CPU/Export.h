@@ -1,0 +1,25 @@
+//===- Export.h - Objects and headers for a CPU -----------------*- C++ -*-===//
+
+#ifndef TILE_TARGET_CPU_EXPORT_H
+#define TILE_TARGET_CPU_EXPORT_H
+
+#include "tile/Runtime/LaunchDescription.h"
+#include "tile/Target/CPU/Processor.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tile::cpu {
+
+enum class CodeForm { LLVM, Assembly, Object };
+
+/// Optimises a module of `llvm` and `omp` operations, and returns its code.
+FailureOr<std::string> exportCode(ModuleOp module, const Processor &processor,
+                                  CodeForm form);
+
+/// A C header with a typed function for each kernel, which calls the first
+/// variant that accepts its arguments.
+std::string exportHeader(const runtime::LaunchDescription &description);
+
+} // namespace mlir::tile::cpu
+
+#endif // TILE_TARGET_CPU_EXPORT_H
