@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import PROJECT, Target, Tools, arrays, cuda_architecture  # noqa: E402
+from harness import PROJECT, AmxTarget, Target, Tools, arrays, cuda_architecture  # noqa: E402
 
 TARGETS = "interp,cpu,sim:sm_90a,sim:sm_80,cuda"
 
@@ -47,6 +47,8 @@ def tools(request, tmp_path):
 @pytest.fixture
 def target(request, tools):
     name, option = request.param, request.config.getoption
+    if name == "amx":
+        return AmxTarget(tools)
     if name == "cuda" and not cuda_architecture():
         pytest.skip("needs an NVIDIA GPU")
     flag, value = {
@@ -60,5 +62,5 @@ def target(request, tools):
 
 @pytest.fixture
 def mode(request, target):
-    target.ahead_of_time = request.param == "ahead-of-time"
+    target.ahead_of_time |= request.param == "ahead-of-time"
     return request.param

@@ -1,5 +1,6 @@
 """Runs kernels through the command-line tools and compares their results with NumPy."""
 
+from .amx import AmxTarget, host_features
 from .arrays import LAYOUTS, Array, Pointer, Scalar, output, place, random, rng
 from .checks import check_close, check_equal, check_ulps
 from .elements import ELEMENTS, FLOATS, INTEGERS, dtype_of, round_to, unsigned, width_of
@@ -12,6 +13,7 @@ __all__ = [
     "INTEGERS",
     "LAYOUTS",
     "PROJECT",
+    "AmxTarget",
     "Array",
     "Pointer",
     "Scalar",
@@ -23,6 +25,7 @@ __all__ = [
     "check_ulps",
     "cuda_architecture",
     "dtype_of",
+    "host_features",
     "output",
     "place",
     "random",

@@ -1,0 +1,47 @@
+"""Running code for Intel's AMX on any processor that has the vector instructions around it."""
+
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from .targets import Target
+
+
+@functools.cache
+def host_features():
+    """The processor's features, as Linux names them."""
+    return frozenset(Path("/proc/cpuinfo").read_text().split())
+
+
+@functools.cache
+def _emulator():
+    with tempfile.TemporaryDirectory() as folder:
+        source, code = Path(__file__).with_suffix(".cpp"), Path(folder) / "amx.o"
+        flags = ["-std=c++20", "-O2", "-march=x86-64-v3", "-fPIC"]
+        subprocess.run(["clang++-22", *flags, "-c", source, "-o", code], check=True)
+        return code.read_bytes()
+
+
+class AmxTarget(Target):
+    """Compiles for Sapphire Rapids, and emulates AMX unless the processor has it."""
+
+    def __init__(self, tools):
+        if not {"avx512_bf16", "avx512vbmi", "avx_vnni"} <= host_features():
+            pytest.skip("needs AVX-512 with BF16 and VBMI, and AVX-VNNI")
+        super().__init__("cpu", tools, {"cpu": "sapphirerapids"})
+        self.ahead_of_time = True
+
+    def compile(self, program, emit=None):
+        code = super().compile(program, emit)
+        if emit or "amx_tile" in host_features():
+            return code
+        (self.tools.folder / "amx.o").write_bytes(_emulator())
+        for command in (
+            ["llvm-objcopy-22", "--globalize-symbol=processor.is_good", code],
+            ["clang-22", "-shared", code, "amx.o", "-l:libomp.so.5", "-o", "emulated.so"],
+        ):
+            subprocess.run(command, cwd=self.tools.folder, check=True)
+        return self.tools.folder / "emulated.so"
