@@ -48,8 +48,9 @@ install_packages() {
   # One unreachable source fails the update, though the others may have all that we need.
   "${sudo[@]}" apt-get -qq update || true
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -y --no-install-recommends install "${missing[@]}" ||
-    die "cannot install these packages; ask root to: ${missing[*]}"
+    apt-get -qq -y --no-install-recommends install "${missing[@]}" >/dev/null ||
+    die "cannot install ${missing[*]}. That takes root and, for LLVM 22, bookworm-security" \
+      "among apt's sources."
 }
 
 # Makes .venv, and puts it first on the PATH.
