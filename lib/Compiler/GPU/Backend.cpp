@@ -11,12 +11,10 @@
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
-#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
-#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
@@ -66,12 +64,12 @@ static void addLoweringPasses(OpPassManager &pm, const std::string &arch) {
   code.addPass(createCSEPass());
   code.addPass(createExpandMathPass({.target = arch}));
   code.addPass(createSCFToControlFlowPass());
-  // These come before the conversion of `gpu`, which would call libdevice.
+  // Not convert-gpu-to-nvvm, which would make the math call libdevice.
   code.addPass(createConvertMathToLLVMPass());
   code.addPass(createArithToLLVMConversionPass());
   code.addPass(createConvertNVVMToLLVMPass());
-  code.addPass(createConvertGpuOpsToNVVMOps({.allowedDialects = {"cf"}}));
-  code.addPass(createReconcileUnrealizedCastsPass());
+  pm.addPass(createConvertControlFlowToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
 static void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options) {
@@ -99,7 +97,6 @@ static bool usesTileGpu(ModuleOp module) {
 
 void tile::registerGpuDialects(DialectRegistry &registry) {
   registry.insert<TileGPUDialect, gpu::GPUDialect, NVVM::NVVMDialect>();
-  cf::registerConvertControlFlowToLLVMInterface(registry);
   registerGPUDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
   registerNVVMDialectTranslation(registry);
@@ -112,7 +109,7 @@ void tile::registerGpuPasses() {
   registerPass([] { return createConvertMathToLLVMPass(); });
   registerPass([] { return createArithToLLVMConversionPass(); });
   registerPass([] { return createConvertNVVMToLLVMPass(); });
-  registerPass([] { return createConvertGpuOpsToNVVMOps(); });
+  registerPass([] { return createConvertControlFlowToLLVMPass(); });
   registerPass([] { return createReconcileUnrealizedCastsPass(); });
   PassPipelineRegistration<PipelineOptions>(
       "tile-to-nvvm", "Lower tile kernels to the llvm and nvvm dialects", buildTilePipeline);

@@ -3,10 +3,9 @@
 #include "Lowerings.h"
 #include "Memory.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-
-#include <numeric>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -19,7 +18,7 @@ struct RepeatForRegisters final : OpTraitConversionPattern<OpTrait::Elementwise>
 
   LogicalResult matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
                                 ConversionPatternRewriter &rewriter) const override {
-    if (isa<OffsetOp>(op))
+    if (isa<OffsetOp, arith::TruncFOp>(op))
       return failure();
     Type first = op->getResult(0).getType();
     int64_t count = hasLayout(first) ? getRegisters(first).size() : 1;
@@ -40,6 +39,23 @@ struct RepeatForRegisters final : OpTraitConversionPattern<OpTrait::Elementwise>
   }
 };
 } // namespace
+
+/// One instruction narrows two numbers, but LLVM finds it only if they are used
+/// in the same basic block.
+static Values lowerTruncF(arith::TruncFOp op, Operands<arith::TruncFOp> operands,
+                          Emitter &emitter) {
+  Type element = getRegisterType(op.getType());
+  size_t together = getElementTypeOrSelf(op.getIn()).isF32() ? 2 : 1;
+  Values narrowed;
+  for (ValueRange rest = operands.getIn(); !rest.empty();) {
+    ValueRange group = rest.take_front(together);
+    rest = rest.drop_front(group.size());
+    Type type = group.size() == 1 ? element : VectorType::get(group.size(), element);
+    narrowed.append(split(emitter, arith::TruncFOp::create(emitter, type, pack(emitter, group),
+                                                           op.getRoundingmodeAttr(), op.getFastmathAttr())));
+  }
+  return narrowed;
+}
 
 static std::string getStoredBytes(DenseElementsAttr elements) {
   std::string bytes;
@@ -128,13 +144,22 @@ static Values lowerNumBlocks(NumBlocksOp op, Operands<NumBlocksOp>,
                                        emitter.frame.grid[op.getAxis()])};
 }
 
+static Values lowerBlockId(gpu::BlockIdOp op, Operands<gpu::BlockIdOp>, Emitter &emitter) {
+  if (op.getDimension() != gpu::Dimension::x)
+    return {emitter.zero(op.getType())};
+  return {arith::IndexCastUIOp::create(
+      emitter, op.getType(), NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()))};
+}
+
 void tilegpu::addElementwiseLowerings(Lowerings &lowerings) {
   lowerings.patterns.add<RepeatForRegisters>(lowerings.converter,
                                              lowerings.patterns.getContext());
+  lowerings.add(lowerTruncF);
   lowerings.add(lowerConstant);
   lowerings.add(lowerPoison);
   lowerings.add(lowerIota);
   lowerings.add(lowerOffset);
   lowerings.add(lowerAssume);
   lowerings.add(lowerNumBlocks);
+  lowerings.add(lowerBlockId);
 }

@@ -7,8 +7,6 @@
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
 #include "tile/Runtime/GpuDriver.h"
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
@@ -164,7 +162,7 @@ static void addEntry(Frame &frame) {
     frame.tensorMaps.push_back(
         body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc));
 
-  Int thread = emitter.wrap(gpu::ThreadIdOp::create(emitter, gpu::Dimension::x)).to(32);
+  Int thread = emitter.wrap(NVVM::ThreadIdXOp::create(emitter, emitter.getI32Type()));
   frame.thread = thread;
   bool needsUniformWarp = frame.kernel
                               .walk([](Operation *op) {

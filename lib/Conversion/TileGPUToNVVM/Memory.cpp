@@ -30,7 +30,7 @@ static Value join(Emitter &emitter, ValueRange parts) {
   return vector;
 }
 
-static Values split(Emitter &emitter, Value packed) {
+Values tilegpu::split(Emitter &emitter, Value packed) {
   auto type = dyn_cast<VectorType>(packed.getType());
   if (!type)
     return {packed};

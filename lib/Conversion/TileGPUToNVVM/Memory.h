@@ -11,6 +11,9 @@ namespace mlir::tile::tilegpu {
 /// Joins neighbouring elements into one scalar or vector, as they lie in memory.
 Value pack(Emitter &emitter, ValueRange elements);
 
+/// The elements of a vector; a scalar as it is.
+Values split(Emitter &emitter, Value packed);
+
 /// Replaces `registers[indices]` by the neighbours at `address`, in global or
 /// shared memory, where `predicate` holds. They must fit one aligned instruction.
 void loadVector(Emitter &emitter, Value address, Value predicate,

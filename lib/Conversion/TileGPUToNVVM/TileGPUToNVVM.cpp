@@ -76,7 +76,7 @@ static LogicalResult convertOperations(const Frame &frame) {
   addAsyncCopyLowerings(lowerings);
 
   ConversionTarget target(*context);
-  target.addIllegalDialect<TileDialect, TileGPUDialect>();
+  target.addIllegalDialect<TileDialect, TileGPUDialect, gpu::GPUDialect>();
   // Teams are read from these, so they go last.
   target.addLegalOp<KernelOp, ReturnOp, RoleOp, GridLoopOp, UnrealizedConversionCastOp>();
   target.markUnknownOpDynamicallyLegal([&](Operation *op) { return converter.isLegal(op); });
@@ -100,8 +100,8 @@ static void moveBody(Block *body, Emitter &emitter) {
 
 static void lowerGridLoop(const Frame &frame, GridLoopOp op) {
   Emitter emitter(frame, op, OpBuilder(op));
-  Int first = emitter.wrap(gpu::BlockIdOp::create(emitter, gpu::Dimension::x)).to(32);
-  Int step = emitter.wrap(gpu::GridDimOp::create(emitter, gpu::Dimension::x)).to(32);
+  Int first = emitter.wrap(NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()));
+  Int step = emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()));
   Int points = emitter.i32(1);
   for (Value size : frame.grid)
     points = points * emitter.wrap(size);

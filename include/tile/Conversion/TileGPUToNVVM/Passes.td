@@ -11,7 +11,7 @@ def ConvertToNVVMPass : Pass<"convert-tilegpu-to-nvvm", "::mlir::ModuleOp"> {
     Requires a scheduled grid, layouts, allocated shared memory and barriers.
     Guarantees one `gpu.module` that holds a function for each kernel, and the
     launch description. A tile becomes the scalars that one thread holds of it;
-    what is left is `arith`, `math`, `scf`, `gpu`, `llvm` and `nvvm`.
+    what is left is `arith`, `math`, `scf`, `llvm` and `nvvm`.
   }];
   let dependentDialects = [
     "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect",

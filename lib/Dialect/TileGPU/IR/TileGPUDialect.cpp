@@ -3,6 +3,7 @@
 #include "tile/Dialect/TileGPU/IR/TileGPU.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -31,6 +32,15 @@ struct LayoutAliases : OpAsmDialectInterface {
     return AliasResult::OverridableAlias;
   }
 };
+
+/// A constant tile belongs to one team, so folding must leave it in its role.
+struct ConstantsStayInRoles : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+
+  bool shouldMaterializeInto(Region *region) const final {
+    return isa<RoleOp>(region->getParentOp());
+  }
+};
 } // namespace
 
 void TileGPUDialect::initialize() {
@@ -40,7 +50,7 @@ void TileGPUDialect::initialize() {
 #define GET_OP_LIST
 #include "tile/Dialect/TileGPU/IR/TileGPUOps.cpp.inc"
       >();
-  addInterfaces<LayoutAliases>();
+  addInterfaces<ConstantsStayInRoles, LayoutAliases>();
 }
 
 LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
