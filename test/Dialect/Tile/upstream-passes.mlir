@@ -84,6 +84,15 @@ func.func @an_index_fits_in_64_bits(%i: index) -> index {
   return %0 : index
 }
 
+// CHECK-LABEL: @high_half_of_an_index
+// CHECK: %[[NEGATIVE:.*]] = arith.cmpi slt
+// CHECK-NEXT: arith.index_cast %[[NEGATIVE]] : i1 to index
+func.func @high_half_of_an_index(%i: index) -> index {
+  %c1 = arith.constant 1 : index
+  %low, %high = arith.mulsi_extended %i, %c1 : index
+  return %high : index
+}
+
 // Outside any block that runs, a value may depend on itself.
 // CHECK-LABEL: @unreachable_cycle
 // CHECK-NOT: tile.permute

@@ -1,5 +1,6 @@
 add_tile_library(TileDialect
   ComputeOps.cpp
+  IndexRepairs.cpp
   KernelOps.cpp
   MemoryOps.cpp
   ShapeOps.cpp

@@ -3,7 +3,6 @@
 #include "tile/Dialect/Tile/IR/Tile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "mlir/Transforms/InliningUtils.h"
 
@@ -27,30 +26,6 @@ struct TileInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
-
-/// Upstream folds a cast from `index` and back to nothing, even through a type
-/// that drops bits. This gets there first, and spells the truncation out.
-template <typename CastOp>
-struct KeepIndexTruncation : OpRewritePattern<CastOp> {
-  explicit KeepIndexTruncation(MLIRContext *context)
-      : OpRewritePattern<CastOp>(context, /*benefit=*/16) {}
-
-  LogicalResult matchAndRewrite(CastOp back,
-                                PatternRewriter &rewriter) const override {
-    auto out = back.getIn().template getDefiningOp<CastOp>();
-    auto narrow = dyn_cast<IntegerType>(getElementTypeOrSelf(back.getIn()));
-    if (!out || !narrow || narrow.getWidth() >= 64 ||
-        isa<BaseMemRefType>(out.getType()))
-      return failure();
-    Type wide = rewriter.getI64Type();
-    if (auto shaped = dyn_cast<ShapedType>(out.getType()))
-      wide = shaped.clone(wide);
-    rewriter.setInsertionPoint(out);
-    Value whole = CastOp::create(rewriter, out.getLoc(), wide, out.getIn());
-    rewriter.replaceOpWithNewOp<arith::TruncIOp>(out, out.getType(), whole);
-    return success();
-  }
-};
 } // namespace
 
 void TileDialect::initialize() {
@@ -61,12 +36,6 @@ void TileDialect::initialize() {
 #include "tile/Dialect/Tile/IR/TileOps.cpp.inc"
       >();
   addInterfaces<TileInlinerInterface>();
-}
-
-void TileDialect::getCanonicalizationPatterns(
-    RewritePatternSet &patterns) const {
-  patterns.add<KeepIndexTruncation<arith::IndexCastOp>,
-               KeepIndexTruncation<arith::IndexCastUIOp>>(getContext());
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
