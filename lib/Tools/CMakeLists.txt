@@ -8,6 +8,7 @@ add_tile_library(TileTools
   LspServerMain.cpp
   Machine.cpp
   OptMain.cpp
+  ParserGuard.cpp
   RunMain.cpp
   Source.cpp
   Support.cpp

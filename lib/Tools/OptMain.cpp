@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ParserGuard.h"
 #include "Support.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Tools/Tools.h"
@@ -23,7 +24,7 @@ static LogicalResult optimize(StringRef input, StringRef output,
       config.shouldShowDialects() || config.shouldListPasses()
           ? llvm::MemoryBuffer::getMemBuffer("")
           : readFile(input);
-  if (!buffer)
+  if (!buffer || failed(guardParser(*buffer)))
     return failure();
 
   std::string result;

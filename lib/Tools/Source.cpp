@@ -1,6 +1,7 @@
 //===- Source.cpp - Reading a tile program --------------------------------===//
 
 #include "Source.h"
+#include "ParserGuard.h"
 #include "Support.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
@@ -102,6 +103,8 @@ SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   if (!isText)
     return parseSourceFile<ModuleOp>(sources, config);
 
+  if (failed(guardParser(*sources.getMemoryBuffer(sources.getMainFileID()))))
+    return nullptr;
   Block block;
   AsmParserState state;
   if (failed(parseAsmSourceFile(sources, &block, config, &state)))

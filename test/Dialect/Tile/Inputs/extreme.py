@@ -68,6 +68,16 @@ def chain(length):
     return [kernel("%flag = arith.cmpf olt, %x, %x : f32\n" + "\n".join(lines) + "\n")]
 
 
+def lists(depth):
+    return ["module attributes {a.b =\n", "[\n" * depth, "]" * depth, "} {}"]
+
+
+def quoted_brackets(count):
+    """Brackets in comments and strings do not nest."""
+    brackets = "(" * count + "array<index"
+    return [f'// {brackets}\nmodule attributes {{a.b = "\\"{brackets}"}} {{', kernel(STORE), "}"]
+
+
 def rank(axes):
     tile = f"tensor<{'1x' * axes}f32>"
     return [
