@@ -8,8 +8,8 @@
 using namespace mlir;
 
 void tile::buildPreparePipeline(OpPassManager &pm, bool variants,
-                                int64_t alignment) {
-  pm.addPass(createCheckProgramPass());
+                                int64_t alignment, StringRef allowedDialect) {
+  pm.addPass(createCheckProgramPass({allowedDialect.str()}));
   pm.addPass(createInlineHelpersPass());
   pm.addPass(createNormalizeLoopsPass());
   if (variants)

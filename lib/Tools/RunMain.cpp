@@ -168,7 +168,8 @@ LogicalResult Runner::loadProgram(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   if (!module)
     return failure();
   PassManager checker(module->getContext());
-  checker.addPass(createCheckProgramPass());
+  bool isForGpu = options.target != "interp" && options.target != "cpu";
+  checker.addPass(createCheckProgramPass({isForGpu ? "tilegpu" : ""}));
   if (failed(checker.run(*module)))
     return failure();
 

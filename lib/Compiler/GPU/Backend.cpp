@@ -4,7 +4,6 @@
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Conversion/TileGPUToNVVM/Passes.h"
-#include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
 #include "tile/Target/NVPTX/Export.h"
@@ -72,27 +71,10 @@ static void addLoweringPasses(OpPassManager &pm, const std::string &arch) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-static void buildTilePipeline(OpPassManager &pm, const PipelineOptions &options) {
-  buildPreparePipeline(pm, options.variants, kVectorBytes);
+static void buildGpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
+  buildPreparePipeline(pm, options.variants, kVectorBytes, TileGPUDialect::getDialectNamespace());
   addSchedulingPasses(pm, options.arch);
   addLoweringPasses(pm, options.arch);
-}
-
-/// For kernels that use `tilegpu` themselves, and state their own facts.
-static void buildTileGpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
-  pm.addPass(createFlattenViewsPass());
-  pm.addPass(createCanonicalizerPass());
-  addSchedulingPasses(pm, options.arch);
-  addLoweringPasses(pm, options.arch);
-}
-
-static bool usesTileGpu(ModuleOp module) {
-  return module
-      .walk([](Operation *op) {
-        return isa_and_present<TileGPUDialect>(op->getDialect()) ? WalkResult::interrupt()
-                                                                 : WalkResult::advance();
-      })
-      .wasInterrupted();
 }
 
 void tile::registerGpuDialects(DialectRegistry &registry) {
@@ -112,10 +94,7 @@ void tile::registerGpuPasses() {
   registerPass([] { return createConvertControlFlowToLLVMPass(); });
   registerPass([] { return createReconcileUnrealizedCastsPass(); });
   PassPipelineRegistration<PipelineOptions>(
-      "tile-to-nvvm", "Lower tile kernels to the llvm and nvvm dialects", buildTilePipeline);
-  PassPipelineRegistration<PipelineOptions>(
-      "tilegpu-to-nvvm", "Lower kernels that are written with tilegpu operations",
-      buildTileGpuPipeline);
+      "tile-to-nvvm", "Lower tile kernels to the llvm and nvvm dialects", buildGpuPipeline);
 }
 
 FailureOr<std::string> tile::compileForGpu(ModuleOp module,
@@ -132,7 +111,7 @@ FailureOr<std::string> tile::compileForGpu(ModuleOp module,
   pipeline.arch = options.target;
   pipeline.variants = options.variants;
   auto pm = PassManager::on<ModuleOp>(module.getContext());
-  (usesTileGpu(module) ? buildTileGpuPipeline : buildTilePipeline)(pm, pipeline);
+  buildGpuPipeline(pm, pipeline);
   // Lets profilers, sanitizers and the simulator name source lines.
   pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
       {LLVM::DIEmissionKind::DebugDirectivesOnly}));

@@ -22,20 +22,24 @@ using namespace mlir::tile;
 static constexpr int64_t kMaxRank = 8;
 static constexpr int64_t kMaxTileElements = int64_t(1) << 24;
 
-static LogicalResult checkType(Location loc, Type type) {
+static bool isFrom(StringRef name, Dialect *dialect) {
+  return dialect && dialect->getNamespace() == name;
+}
+
+static LogicalResult checkType(Location loc, Type type, StringRef also) {
   int64_t rank = getTileShape(type).size();
   if (auto view = dyn_cast<ViewType>(type))
     rank = view.getRank();
   if (rank > kMaxRank)
     return emitError(loc, "expected a rank of at most ")
            << kMaxRank << ", got " << type;
-  if (isa<ViewType>(type))
+  if (isa<ViewType>(type) || isFrom(also, &type.getDialect()))
     return success();
 
   Type element = type;
   if (hasTileShape(type)) {
     auto tile = cast<RankedTensorType>(type);
-    if (tile.getEncoding())
+    if (tile.getEncoding() && !isFrom(also, &tile.getEncoding().getDialect()))
       return emitError(loc, "expected a tile with no encoding, got ") << type;
     if (tile.getNumElements() > kMaxTileElements)
       return emitError(loc, "expected a tile of at most ")
@@ -71,8 +75,9 @@ static LogicalResult checkConstantOperands(Operation *op) {
   return success();
 }
 
-static LogicalResult checkOperation(Operation *op) {
+static LogicalResult checkOperation(Operation *op, StringRef also) {
   bool known =
+      isFrom(also, op->getDialect()) ||
       isa_and_present<TileDialect, arith::ArithDialect, math::MathDialect>(
           op->getDialect()) ||
       isa<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ConditionOp, scf::YieldOp,
@@ -92,12 +97,12 @@ static LogicalResult checkOperation(Operation *op) {
       return op->emitOpError("must be a number or dense in a tile program");
 
   for (Type type : op->getResultTypes())
-    if (failed(checkType(op->getLoc(), type)))
+    if (failed(checkType(op->getLoc(), type, also)))
       return failure();
   for (Region &region : op->getRegions())
     for (BlockArgument argument :
          region.empty() ? Block::BlockArgListType() : region.getArguments())
-      if (failed(checkType(argument.getLoc(), argument.getType())))
+      if (failed(checkType(argument.getLoc(), argument.getType(), also)))
         return failure();
   return checkConstantOperands(op);
 }
@@ -141,13 +146,15 @@ static LogicalResult checkSignatures(ModuleOp module) {
 
 namespace {
 struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
+  using Base::Base;
+
   void runOnOperation() override {
     if (failed(check(getOperation())))
       signalPassFailure();
     markAllAnalysesPreserved();
   }
 
-  static LogicalResult check(ModuleOp module) {
+  LogicalResult check(ModuleOp module) {
     for (Operation &function : module.getOps()) {
       if (!isa<KernelOp, func::FuncOp>(function))
         return function.emitOpError(
@@ -156,7 +163,7 @@ struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
         return function.emitOpError("expected a body of one block");
       if (function
               .walk<WalkOrder::PreOrder>(
-                  [](Operation *op) { return WalkResult(checkOperation(op)); })
+                  [&](Operation *op) { return WalkResult(checkOperation(op, allowedDialect)); })
               .wasInterrupted())
         return failure();
     }

@@ -29,6 +29,10 @@ def CheckProgramPass : Pass<"tile-check-program", "::mlir::ModuleOp"> {
     | The same, over all functions | 2^22 |
     | Depth of regions and calls together | 256 |
   }];
+  let options = [
+    Option<"allowedDialect", "allow-dialect", "std::string", "",
+           "A target's dialect, which the program may use as well">
+  ];
 }
 
 def InlineHelpersPass : Pass<"tile-inline-helpers", "::mlir::ModuleOp"> {

@@ -1,0 +1,1 @@
+add_tile_unit_test(LayoutTests LayoutTest.cpp LINK TileGPULayout)
