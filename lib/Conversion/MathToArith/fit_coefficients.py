@@ -1,7 +1,8 @@
 """Fits the polynomials of tile-expand-math and writes Coefficients.h beside this file.
 
 Each polynomial minimises the largest weighted error over an interval, where the weight turns an
-error in the polynomial into a relative error in the function that it helps to compute. Needs mpmath.
+error in the polynomial into a relative error in the function that it helps to compute.
+Needs mpmath.
 """
 
 import subprocess
@@ -206,8 +207,8 @@ def main() -> None:
         errors = ", ".join(f"2^{float(mp.log(error, 2)):.1f}" for _, error in results)
         comment += f"\n/// Relative error: {errors}."
         parts.append(table(name, comment, [coefficients for coefficients, _ in results]))
-    for name, (comment, *recipe) in CONSTANTS.items():
-        columns = [split(*recipe, bits) for bits in PRECISIONS]
+    for name, (comment, value, count, shortened) in CONSTANTS.items():
+        columns = [split(value, count, shortened, bits) for bits in PRECISIONS]
         parts.append(table(name, f"Terms that add up to {comment}.", columns))
     with mp.workprec(1400):
         words = [int(mp.ldexp(2 / mp.pi, 64 * i)) % 2**64 for i in range(1, 20)]
