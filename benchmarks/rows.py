@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import torch
 from torch.nn import functional
 
@@ -41,10 +42,13 @@ class Row:
     make: Callable[[Kernels], Work]
 
 
-def _matmul(dtype: torch.dtype, m: int, n: int, k: int, kernels: Kernels) -> Work:
+def _matmul(peer: str, dtype: torch.dtype, m: int, n: int, k: int, kernels: Kernels) -> Work:
     a, b, c = (torch.randn(shape, dtype=dtype) for shape in [(m, k), (k, n), (m, n)])
     ours = kernels.bind("matmul_f32" if dtype == torch.float32 else "matmul", a, b, c)
-    return Work([a, b], c, ours, partial(torch.mm, a, b, out=c), torch.mm, 2 * m * n * k)
+    theirs: Launch = partial(torch.mm, a, b, out=c)
+    if peer == "NumPy":
+        theirs = partial(np.matmul, a.numpy(), b.numpy(), out=c.numpy())
+    return Work([a, b], c, ours, theirs, torch.mm, 2 * m * n * k)
 
 
 def _gelu_layer(a: torch.Tensor, b: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
@@ -83,7 +87,7 @@ def _spell(shape: tuple[int, ...]) -> str:
 def matmul(element: str, shape: tuple[int, int, int], peer: str, floor: float | None = None) -> Row:
     dtype = {"bf16": torch.bfloat16, "f32": torch.float32}[element]
     name = f"matmul {element} {_spell(shape)}"
-    return Row("gemm", name, peer, floor, partial(_matmul, dtype, *shape))
+    return Row("gemm", name, peer, floor, partial(_matmul, peer, dtype, *shape))
 
 
 def matmul_gelu(shape: tuple[int, int, int], peer: str, floor: float | None = None) -> Row:
@@ -121,6 +125,8 @@ ROWS = {
     ],
     "cpu": [
         matmul("f32", (2048, 2048, 2048), "MKL", floor=0.75),
+        # MKL is slow on AMD's processors, where NumPy's OpenBLAS is the harder peer.
+        matmul("f32", (2048, 2048, 2048), "NumPy"),
         matmul("f32", (512, 512, 512), "MKL"),
         matmul("f32", (1001, 1503, 777), "MKL"),
         matmul("bf16", (2048, 2048, 2048), "oneDNN", floor=0.6),

@@ -15,7 +15,7 @@ from typing import Any
 try:
     import torch
 except ImportError:
-    sys.exit("error: the benchmarks need PyTorch: pip install torch")
+    sys.exit("error: the benchmarks need PyTorch: pip install numpy torch")
 
 from kernels import KernelError, Kernels
 from rows import GROUPS, ROWS, Row, Work
