@@ -162,8 +162,9 @@ struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
       if (!function.getRegion(0).hasOneBlock())
         return function.emitOpError("expected a body of one block");
       if (function
-              .walk<WalkOrder::PreOrder>(
-                  [&](Operation *op) { return WalkResult(checkOperation(op, allowedDialect)); })
+              .walk<WalkOrder::PreOrder>([&](Operation *op) {
+                return WalkResult(checkOperation(op, allowedDialect));
+              })
               .wasInterrupted())
         return failure();
     }
