@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -25,3 +26,5 @@ config.substitutions += [
     ("%project", str(source.parent)),
     ("%python", sys.executable),
 ]
+if shutil.which("ptxas"):
+    config.available_features.add("ptxas")

@@ -26,7 +26,9 @@ public:
   const Seat seat;
 
 private:
-  Values forEachVector(int64_t width, Values registers, Visitor visit);
+  Values forEachVector(int64_t width, bool isInterior, Values registers, Visitor visit);
+  /// The predicate that the whole tile is inside the view.
+  Value isInterior() const;
 
   Emitter &emitter;
   const ViewAccess &access;
@@ -59,17 +61,29 @@ Window::Window(Emitter &emitter, Operation *op, ValueRange view,
   }
 }
 
-Values Window::forEachVector(int64_t width, Values registers, Visitor visit) {
+Value Window::isInterior() const {
+  Value inside;
+  for (auto [axis, length] : llvm::enumerate(seat.getShape())) {
+    inside = emitter.both(inside, ends[axis].equals(length));
+    if (access.mayUnderrun[axis])
+      inside = emitter.both(inside, begins[axis].equals(0));
+  }
+  return inside;
+}
+
+Values Window::forEachVector(int64_t width, bool isInterior, Values registers, Visitor visit) {
   seat.getRegisters().forEachVector(
       access.minorAxis, width,
       [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
-        Value address = first, inside;
+        Value address = first, inside = isInterior ? seat.holds(offset) : nullptr;
         for (auto [axis, origin] : llvm::enumerate(seat.getOrigin())) {
+          if (offset[axis] != 0)
+            address = emitter.advance(address, strideBytes[axis] * offset[axis]);
+          if (isInterior)
+            continue;
           inside = emitter.both(inside, ends[axis] - origin > offset[axis]);
           if (access.mayUnderrun[axis])
             inside = emitter.both(inside, begins[axis] - origin <= offset[axis]);
-          if (offset[axis] != 0)
-            address = emitter.advance(address, strideBytes[axis] * offset[axis]);
         }
         visit(address, inside, indices, registers);
       });
@@ -83,17 +97,15 @@ Values Window::forEachVector(const Values &registers, Visitor visit) {
                       : seat.getLayout().getVectorWidth(axis, seat.getShape()[axis],
                                                         access.width);
   if (width <= access.edgeMultiple)
-    return forEachVector(width, registers, visit);
+    return forEachVector(width, /*isInterior=*/false, registers, visit);
 
-  auto branch = scf::IfOp::create(emitter, ValueRange(registers).getTypes(),
-                                  (ends[axis] % width).equals(0),
+  auto branch = scf::IfOp::create(emitter, ValueRange(registers).getTypes(), isInterior(),
                                   /*addThenBlock=*/true, /*addElseBlock=*/true);
   OpBuilder::InsertionGuard guard(emitter);
-  for (auto [block, vector] : {std::pair(branch.thenBlock(), width),
-                               std::pair(branch.elseBlock(), access.edgeMultiple)}) {
-    emitter.setInsertionPointToStart(block);
-    scf::YieldOp::create(emitter, forEachVector(vector, registers, visit));
-  }
+  emitter.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(emitter, forEachVector(width, /*isInterior=*/true, registers, visit));
+  emitter.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(emitter, forEachVector(access.edgeMultiple, /*isInterior=*/false, registers, visit));
   return branch.getResults();
 }
 
@@ -141,11 +153,12 @@ static Values lowerGather(GatherOp op, Operands<GatherOp> operands,
 static void lowerScatter(ScatterOp op, Operands<ScatterOp> operands,
                          Emitter &emitter) {
   Seat seat(emitter, op.getValues().getType());
+  // Pointers may repeat, which is a race unless the stores are relaxed.
   for (auto [index, pointer] : llvm::enumerate(operands.getPointers()))
     storeVector(emitter, pointer,
                 emitter.both(isActive(emitter, seat, operands.getMask(), index),
                              seat.isFirstCopy()),
-                operands.getValues(), index);
+                operands.getValues(), index, /*isRelaxed=*/true);
 }
 
 static Values lowerMakeView(MakeViewOp, Operands<MakeViewOp> operands, Emitter &) {

@@ -121,16 +121,20 @@ void tilegpu::loadVector(Emitter &emitter, Value address, Value predicate,
 }
 
 void tilegpu::storeVector(Emitter &emitter, Value address, Value predicate,
-                          ValueRange registers, ArrayRef<int64_t> indices) {
+                          ValueRange registers, ArrayRef<int64_t> indices, bool isRelaxed) {
   Transfer transfer(address, registers[indices.front()].getType(), indices.size());
   Value packed = packSome(emitter, registers, indices);
   if (!predicate) {
-    LLVM::StoreOp::create(emitter, packed, address, transfer.bytes);
+    auto store = LLVM::StoreOp::create(emitter, packed, address, transfer.bytes);
+    if (isRelaxed) {
+      store.setOrdering(LLVM::AtomicOrdering::monotonic);
+      store.setSyncscope("block");
+    }
     return;
   }
   Values operands = transfer.toWords(emitter, packed);
   operands.append({address, predicate});
-  emitter.assemble(llvm::formatv("@${0} st.{1}.{2} [${3}], {4};", transfer.words + 1,
+  emitter.assemble(llvm::formatv("@${0} st{1}.{2}.{3} [${4}], {5};", transfer.words + 1, isRelaxed ? ".relaxed.cta" : "",
                                  transfer.getSpace(), transfer.getSuffix(),
                                  transfer.words, transfer.listWords())
                        .str(),

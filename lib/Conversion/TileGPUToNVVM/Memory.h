@@ -22,7 +22,7 @@ void loadVector(Emitter &emitter, Value address, Value predicate,
 
 /// The reverse of `loadVector`.
 void storeVector(Emitter &emitter, Value address, Value predicate,
-                 ValueRange registers, ArrayRef<int64_t> indices);
+                 ValueRange registers, ArrayRef<int64_t> indices, bool isRelaxed = false);
 
 /// A run-time number, and the bits that may be set in it.
 struct Position {
