@@ -152,9 +152,10 @@ ScalarFacts ScalarAnalysis::deriveResult(Operation *op,
             ScalarFacts source = get(cast.getIn());
             return {source.trailingZeros, source.range.sextOrTrunc(width)};
           })
-      .Case<arith::IndexCastUIOp, arith::ExtUIOp>([&](auto cast) -> ScalarFacts {
-        ScalarFacts source = get(cast.getIn());
-        return {source.trailingZeros, source.range.zextOrTrunc(width)};
-      })
+      .Case<arith::IndexCastUIOp, arith::ExtUIOp>(
+          [&](auto cast) -> ScalarFacts {
+            ScalarFacts source = get(cast.getIn());
+            return {source.trailingZeros, source.range.zextOrTrunc(width)};
+          })
       .Default(unknown);
 }

@@ -9,7 +9,8 @@
 
 namespace mlir::tile {
 
-/// What holds of an integer, or of a pointer's address, whenever it is computed.
+/// What holds of an integer, or of a pointer's address, whenever it is
+/// computed.
 struct ScalarFacts {
   unsigned trailingZeros;
   llvm::ConstantRange range;

@@ -11,7 +11,8 @@ namespace mlir::tile {
 /// The start of every target's pipeline: checks the program, inlines helpers,
 /// makes variants if `variants` is set (for rows aligned to `alignment` bytes),
 /// flattens views and cleans up. The program may also use `allowedDialect`.
-void buildPreparePipeline(OpPassManager &pm, bool variants, int64_t alignment, StringRef allowedDialect = "");
+void buildPreparePipeline(OpPassManager &pm, bool variants, int64_t alignment,
+                          StringRef allowedDialect = "");
 
 } // namespace mlir::tile
 

@@ -49,7 +49,8 @@ static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
   kernels.addPass(createStreamWritesPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
-  // From here on no canonicalisation runs: its patterns know nothing of layouts.
+  // From here on no canonicalisation runs: its patterns know nothing of
+  // layouts.
   kernels.addPass(createAssignLayoutsPass());
   kernels.addPass(createSelectAccessesPass({arch}));
   kernels.addPass(createCSEPass());
@@ -71,8 +72,10 @@ static void addLoweringPasses(OpPassManager &pm, const std::string &arch) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
-static void buildGpuPipeline(OpPassManager &pm, const PipelineOptions &options) {
-  buildPreparePipeline(pm, options.variants, kVectorBytes, TileGPUDialect::getDialectNamespace());
+static void buildGpuPipeline(OpPassManager &pm,
+                             const PipelineOptions &options) {
+  buildPreparePipeline(pm, options.variants, kVectorBytes,
+                       TileGPUDialect::getDialectNamespace());
   addSchedulingPasses(pm, options.arch);
   addLoweringPasses(pm, options.arch);
 }
@@ -94,7 +97,8 @@ void tile::registerGpuPasses() {
   registerPass([] { return createConvertControlFlowToLLVMPass(); });
   registerPass([] { return createReconcileUnrealizedCastsPass(); });
   PassPipelineRegistration<PipelineOptions>(
-      "tile-to-nvvm", "Lower tile kernels to the llvm and nvvm dialects", buildGpuPipeline);
+      "tile-to-nvvm", "Lower tile kernels to the llvm and nvvm dialects",
+      buildGpuPipeline);
 }
 
 FailureOr<std::string> tile::compileForGpu(ModuleOp module,
@@ -102,8 +106,10 @@ FailureOr<std::string> tile::compileForGpu(ModuleOp module,
   Location nowhere = UnknownLoc::get(module.getContext());
   if (failed(Architecture::lookup(options.target, nowhere)))
     return failure();
-  if (options.output == OutputKind::Object || options.output == OutputKind::Header)
-    return emitError(nowhere, "expected an output of ptx, cubin, asm or llvm for ")
+  if (options.output == OutputKind::Object ||
+      options.output == OutputKind::Header)
+    return emitError(nowhere,
+                     "expected an output of ptx, cubin, asm or llvm for ")
            << options.target << ", got "
            << (options.output == OutputKind::Object ? "obj" : "header");
 

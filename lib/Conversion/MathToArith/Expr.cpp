@@ -199,6 +199,9 @@ Expr convert(Expr x, Type element, bool isSigned) {
   if (isFloat(x) && isa<FloatType>(element))
     return widens ? castTo<arith::ExtFOp>(x, element)
                   : castTo<arith::TruncFOp>(x, element);
+  // LLVM's NVPTX back end converts a float to i1 by testing it for zero.
+  if (isFloat(x) && element.isInteger(1))
+    return convert(toInteger(x, 32, isSigned), element);
   if (isFloat(x)) {
     Expr whole = isSigned ? castTo<arith::FPToSIOp>(x, element)
                           : castTo<arith::FPToUIOp>(x, element);

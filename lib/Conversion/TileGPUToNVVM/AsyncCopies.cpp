@@ -1,9 +1,9 @@
 //===- AsyncCopies.cpp - Rings and stores by TMA --------------------------===//
 //
-// A ring's slots are followed by two mbarriers for each: *full*, which completes
-// a phase when the copies have landed, and *empty*, which does when every reading
-// warp has released the slot. Each thread keeps its own count of how far it has
-// filled, waited and released.
+// A ring's slots are followed by two mbarriers for each: *full*, which
+// completes a phase when the copies have landed, and *empty*, which does when
+// every reading warp has released the slot. Each thread keeps its own count of
+// how far it has filled, waited and released.
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,8 +36,10 @@ public:
   static constexpr int64_t kCursorWords = 2 * NumSteps;
 
   Slot getSlot(Int number, Int phase) const {
-    Int full = start + slots * type.getSlotBytes() + number * (2 * RingType::kBarrierBytes);
-    return {start + number * type.getSlotBytes(), emitter.getSharedAddress(full),
+    Int full = start + slots * type.getSlotBytes() +
+               number * (2 * RingType::kBarrierBytes);
+    return {start + number * type.getSlotBytes(),
+            emitter.getSharedAddress(full),
             emitter.getSharedAddress(full + RingType::kBarrierBytes), phase};
   }
 
@@ -47,17 +49,21 @@ public:
 
   /// The slot whose turn it is for `step`.
   Slot takeNext(Step step) const {
-    Value numberWord = getCursorWord(2 * step), phaseWord = getCursorWord(2 * step + 1);
+    Value numberWord = getCursorWord(2 * step),
+          phaseWord = getCursorWord(2 * step + 1);
     Int number = load(numberWord), phase = load(phaseWord), next = number + 1;
     Value wraps = next.equals(slots);
-    LLVM::StoreOp::create(emitter, emitter.select(wraps, emitter.i32(0), next), numberWord);
-    LLVM::StoreOp::create(emitter, emitter.select(wraps, phase ^ 1, phase), phaseWord);
+    LLVM::StoreOp::create(emitter, emitter.select(wraps, emitter.i32(0), next),
+                          numberWord);
+    LLVM::StoreOp::create(emitter, emitter.select(wraps, phase ^ 1, phase),
+                          phaseWord);
     return getSlot(number, phase);
   }
 
 private:
   Int load(Value word) const {
-    return emitter.wrap(LLVM::LoadOp::create(emitter, emitter.getI32Type(), word));
+    return emitter.wrap(
+        LLVM::LoadOp::create(emitter, emitter.getI32Type(), word));
   }
 
   Emitter &emitter;
@@ -80,7 +86,8 @@ public:
     // Coordinates have 32 bits. From these bounds on, all is outside the view.
     constexpr int64_t kFar = FactsAttr::kMaxBoundedExtent;
     for (int64_t axis : axes)
-      corner.push_back(emitter.wrap(offsets[axis].front()).clamp(-kFar, kFar).to(32));
+      corner.push_back(
+          emitter.wrap(offsets[axis].front()).clamp(-kFar, kFar).to(32));
   }
 
   Values getCoordinates(Int::Operand row, Int::Operand column) const {
@@ -107,7 +114,8 @@ SmallVector<Type> tilegpu::getRingPartTypes(MLIRContext *context) {
 static void waitFor(Emitter &emitter, Value barrier, Value phase) {
   // How long the hardware may suspend the warp before it asks again.
   constexpr int64_t kNanoseconds = 10'000'000;
-  NVVM::MBarrierTryWaitParityOp::create(emitter, barrier, phase, emitter.i32(kNanoseconds));
+  NVVM::MBarrierTryWaitParityOp::create(emitter, barrier, phase,
+                                        emitter.i32(kNanoseconds));
 }
 
 static Value isFirstLane(Emitter &emitter) {
@@ -115,14 +123,15 @@ static Value isFirstLane(Emitter &emitter) {
 }
 
 static Values lowerRing(RingOp op, Operands<RingOp>, Emitter &emitter) {
-  Values parts = {emitter.i32(*getNumber<OffsetAttr>(op)), emitter.i32(*op.getSlots())};
+  Values parts = {emitter.i32(*getNumber<OffsetAttr>(op)),
+                  emitter.i32(*op.getSlots())};
   {
     // LLVM keeps these in registers only if they are made on entry.
     OpBuilder::InsertionGuard guard(emitter);
     emitter.setInsertionPointToStart(op->getBlock());
-    parts.push_back(LLVM::AllocaOp::create(emitter, emitter.getType<LLVM::LLVMPointerType>(),
-                                           emitter.getI32Type(),
-                                           emitter.i32(Ring::kCursorWords)));
+    parts.push_back(LLVM::AllocaOp::create(
+        emitter, emitter.getType<LLVM::LLVMPointerType>(), emitter.getI32Type(),
+        emitter.i32(Ring::kCursorWords)));
   }
   Ring ring(emitter, op.getType(), parts);
   Int zero = emitter.i32(0);
@@ -134,8 +143,9 @@ static Values lowerRing(RingOp op, Operands<RingOp>, Emitter &emitter) {
     for (int64_t number : llvm::seq(*op.getSlots())) {
       Slot slot = ring.getSlot(emitter.i32(number), zero);
       NVVM::MBarrierInitOp::create(emitter, slot.full, emitter.i32(1), Value());
-      NVVM::MBarrierInitOp::create(emitter, slot.empty,
-                                   emitter.i32(readers.single ? 1 : readers.warps), Value());
+      NVVM::MBarrierInitOp::create(
+          emitter, slot.empty, emitter.i32(readers.single ? 1 : readers.warps),
+          Value());
     }
     emitter.fenceAsync();
   });
@@ -143,17 +153,19 @@ static Values lowerRing(RingOp op, Operands<RingOp>, Emitter &emitter) {
   return parts;
 }
 
-static void copyIn(Emitter &emitter, const TensorMapPlace &source, BufferType type,
-                   Int start, Value barrier) {
+static void copyIn(Emitter &emitter, const TensorMapPlace &source,
+                   BufferType type, Int start, Value barrier) {
   BufferLayout buffer = type.getLayout();
   Type target = getPointerType(emitter.getContext(), kClusterSpace);
-  for (int64_t column = 0; column < type.getColumns(); column += buffer.getPanelColumns())
+  for (int64_t column = 0; column < type.getColumns();
+       column += buffer.getPanelColumns())
     for (int64_t row = 0; row < type.getRows(); row += source.boxRows) {
       Value address = LLVM::AddrSpaceCastOp::create(
           emitter, target,
           emitter.getSharedAddress(start + buffer.getPlainOffset(row, column)));
       NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          emitter, address, source.map, source.getCoordinates(row, column), barrier,
+          emitter, address, source.map, source.getCoordinates(row, column),
+          barrier,
           /*im2colOffsets=*/ValueRange(), /*multicastMask=*/Value(),
           /*l2CacheHint=*/Value(), NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false,
           NVVM::CTAGroupKindAttr(), /*predicate=*/Value());
@@ -163,31 +175,34 @@ static void copyIn(Emitter &emitter, const TensorMapPlace &source, BufferType ty
 static void lowerRingFill(RingFillOp op, Operands<RingFillOp> operands,
                           Emitter &emitter) {
   RingType type = op.getRing().getType();
-  auto buffers = llvm::map_to_vector(type.getBuffers(), llvm::CastTo<BufferType>);
+  auto buffers =
+      llvm::map_to_vector(type.getBuffers(), llvm::CastTo<BufferType>);
   int64_t bytes = 0;
   for (BufferType buffer : buffers)
-    bytes += buffer.getRows() * buffer.getColumns() * buffer.getLayout().getElementBytes();
+    bytes += buffer.getRows() * buffer.getColumns() *
+             buffer.getLayout().getElementBytes();
 
   Slot slot = Ring(emitter, type, operands.getRing()).takeNext(Fill);
   emitter.when(emitter.isLeader(), [&] {
     // On the first lap, the phase before counts as complete.
     waitFor(emitter, slot.empty, slot.phase ^ 1);
-    NVVM::MBarrierArriveExpectTxOp::create(emitter, Type(), slot.full, emitter.i32(bytes),
-                                           NVVM::MemScopeKind::CTA, /*relaxed=*/false,
-                                           /*predicate=*/Value());
+    NVVM::MBarrierArriveExpectTxOp::create(
+        emitter, Type(), slot.full, emitter.i32(bytes), NVVM::MemScopeKind::CTA,
+        /*relaxed=*/false,
+        /*predicate=*/Value());
     ArrayRef<ValueRange> offsets = operands.getOffsets();
     for (auto [index, matrix] : llvm::enumerate(op.getSources())) {
       TensorMapPlace source(emitter, op, index, matrix,
                             offsets.take_front(matrix.offsets.size()));
       offsets = offsets.drop_front(matrix.offsets.size());
-      copyIn(emitter, source, buffers[index], slot.start + type.getBufferOffset(index),
-             slot.full);
+      copyIn(emitter, source, buffers[index],
+             slot.start + type.getBufferOffset(index), slot.full);
     }
   });
 }
 
-static SmallVector<Values> lowerRingWait(RingWaitOp op, Operands<RingWaitOp> operands,
-                                         Emitter &emitter) {
+static SmallVector<Values>
+lowerRingWait(RingWaitOp op, Operands<RingWaitOp> operands, Emitter &emitter) {
   RingType type = op.getRing().getType();
   Slot slot = Ring(emitter, type, operands.getRing()).takeNext(Wait);
   waitFor(emitter, slot.full, slot.phase);
@@ -199,14 +214,16 @@ static SmallVector<Values> lowerRingWait(RingWaitOp op, Operands<RingWaitOp> ope
 
 static void lowerRingRelease(RingReleaseOp op, Operands<RingReleaseOp> operands,
                              Emitter &emitter) {
-  Slot slot = Ring(emitter, op.getRing().getType(), operands.getRing()).takeNext(Release);
+  Slot slot = Ring(emitter, op.getRing().getType(), operands.getRing())
+                  .takeNext(Release);
   // Waiting for a wgmma has already brought the warp's lanes together.
   if (emitter.frame.ringReaders.at(op).useLoads) {
     emitter.fenceAsync();
     emitter.syncWarp();
   }
   emitter.when(isFirstLane(emitter), [&] {
-    NVVM::MBarrierArriveOp::create(emitter, Type(), slot.empty, /*count=*/Value());
+    NVVM::MBarrierArriveOp::create(emitter, Type(), slot.empty,
+                                   /*count=*/Value());
   });
 }
 
@@ -219,11 +236,12 @@ static void lowerAsyncStore(AsyncStoreOp op, Operands<AsyncStoreOp> operands,
   Registers pieceRegisters(pieceLayout, piece.getShape());
 
   constexpr int64_t kStageBytes = kFragmentRows * BufferLayout::kMaxPanelBytes;
-  int64_t stagingBytes = AsyncStoreOp::getStagingBytesPerWarp(getTeam(op).warps);
+  int64_t stagingBytes =
+      AsyncStoreOp::getStagingBytesPerWarp(getTeam(op).warps);
   int64_t stages = stagingBytes / kStageBytes;
   Int staging = emitter.getWarp() * stagingBytes + *getNumber<OffsetAttr>(op);
-  SmallVector<Int, 3> corner =
-      splitDigits(emitter, emitter.getWarp(), getLayout(tile).getWarps(), /*rank=*/2);
+  SmallVector<Int, 3> corner = splitDigits(
+      emitter, emitter.getWarp(), getLayout(tile).getWarps(), /*rank=*/2);
   TensorMapPlace target(emitter, op, 0, op.getTarget(), operands.getOffsets());
 
   int64_t sent = 0;
@@ -231,23 +249,24 @@ static void lowerAsyncStore(AsyncStoreOp op, Operands<AsyncStoreOp> operands,
     Values values;
     for (int64_t index : llvm::seq(pieceRegisters.size())) {
       Coordinate offset = pieceRegisters.getOffset(index);
-      values.push_back(
-          operands.getValue()[registers.getIndex({row + offset[0], column + offset[1]})]);
+      values.push_back(operands.getValue()[registers.getIndex(
+          {row + offset[0], column + offset[1]})]);
     }
     // An earlier store may have ended on any stage.
     NVVM::CpAsyncBulkWaitGroupOp::create(emitter, sent == 0 ? 0 : stages - 1,
                                          emitter.getUnitAttr());
     emitter.syncWarp();
     Int stage = staging + sent++ % stages * kStageBytes;
-    writeBuffer(emitter, BufferPlace::atStart(emitter, piece, stage), pieceLayout,
-                piece.getShape(), values);
+    writeBuffer(emitter, BufferPlace::atStart(emitter, piece, stage),
+                pieceLayout, piece.getShape(), values);
     emitter.fenceAsync();
     emitter.syncWarp();
     emitter.when(isFirstLane(emitter), [&] {
       NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp::create(
           emitter, target.map, emitter.getSharedAddress(stage),
           target.getCoordinates(corner[0] + row, corner[1] + column),
-          /*l2CacheHint=*/Value(), NVVM::TMAStoreMode::TILE, /*predicate=*/Value());
+          /*l2CacheHint=*/Value(), NVVM::TMAStoreMode::TILE,
+          /*predicate=*/Value());
       NVVM::CpAsyncBulkCommitGroupOp::create(emitter);
     });
   });

@@ -10,7 +10,8 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-BufferPlace BufferPlace::atStart(Emitter &emitter, BufferType type, Value start) {
+BufferPlace BufferPlace::atStart(Emitter &emitter, BufferType type,
+                                 Value start) {
   Position zero = {emitter.i32(0), 0};
   return {type, emitter.wrap(start), {zero, zero}};
 }
@@ -50,14 +51,16 @@ public:
     Value &near = nearby[{nearRow, nearColumn}];
     if (!near)
       near = emitter.getSharedAddress(start + locateNear(nearRow, nearColumn));
-    return emitter.advance(near, emitter.i32(buffer.getPlainOffset(
-                                     offset[0] - nearRow, offset[1] - nearColumn)));
+    return emitter.advance(
+        near, emitter.i32(buffer.getPlainOffset(offset[0] - nearRow,
+                                                offset[1] - nearColumn)));
   }
 
 private:
   Int locate(Int atRow, Int atColumn) const {
     Int plain = getPlainOffset(buffer, atRow, atColumn);
-    return plain ^ (plain >> BufferLayout::kSwizzleShift & buffer.getSwizzleMask());
+    return plain ^
+           (plain >> BufferLayout::kSwizzleShift & buffer.getSwizzleMask());
   }
 
   Int locateNear(int64_t rows, int64_t columns) const {
@@ -119,8 +122,8 @@ void tilegpu::writeBuffer(Emitter &emitter, const BufferPlace &place,
       [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
         Value address = addresses.get(offset);
         storeVector(emitter, address,
-                    emitter.both(seat.holds(offset), seat.isFirstCopy()), registers,
-                    indices);
+                    emitter.both(seat.holds(offset), seat.isFirstCopy()),
+                    registers, indices);
       });
 }
 
@@ -143,24 +146,28 @@ static Values lowerAlloc(AllocOp op, Operands<AllocOp>, Emitter &emitter) {
   return {emitter.i32(*getNumber<OffsetAttr>(op))};
 }
 
-static void lowerWrite(WriteOp op, Operands<WriteOp> operands, Emitter &emitter) {
+static void lowerWrite(WriteOp op, Operands<WriteOp> operands,
+                       Emitter &emitter) {
   auto place = BufferPlace::atStart(emitter, op.getBuffer().getType(),
                                     operands.getBuffer().front());
   if (op.getRow())
     place.start = place.start + emitter.wrap(operands.getRow().front()).to(32) *
                                     place.type.getLayout().getPanelBytes();
   RankedTensorType tile = op.getValue().getType();
-  writeBuffer(emitter, place, getLayout(tile), tile.getShape(), operands.getValue());
+  writeBuffer(emitter, place, getLayout(tile), tile.getShape(),
+              operands.getValue());
 }
 
-static Values lowerRead(ReadOp op, Operands<ReadOp> operands, Emitter &emitter) {
+static Values lowerRead(ReadOp op, Operands<ReadOp> operands,
+                        Emitter &emitter) {
   return readBuffer(emitter,
                     BufferPlace::atStart(emitter, op.getBuffer().getType(),
                                          operands.getBuffer().front()),
                     getLayout(op.getType()), op.getType().getShape());
 }
 
-static void lowerAsyncFence(AsyncFenceOp, Operands<AsyncFenceOp>, Emitter &emitter) {
+static void lowerAsyncFence(AsyncFenceOp, Operands<AsyncFenceOp>,
+                            Emitter &emitter) {
   emitter.fenceAsync();
 }
 
@@ -178,6 +185,7 @@ void tilegpu::addBufferLowerings(Lowerings &lowerings) {
 
 Int tilegpu::getPlainOffset(const BufferLayout &buffer, Int row, Int column) {
   int64_t columns = buffer.getPanelColumns();
-  return column / columns * buffer.getPanelStride() + row * buffer.getPanelBytes() +
+  return column / columns * buffer.getPanelStride() +
+         row * buffer.getPanelBytes() +
          column % columns * buffer.getElementBytes();
 }

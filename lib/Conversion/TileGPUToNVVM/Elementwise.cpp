@@ -13,11 +13,13 @@ using namespace mlir::tile::tilegpu;
 
 namespace {
 /// Repeats an operation of `arith` or `math` for each register.
-struct RepeatForRegisters final : OpTraitConversionPattern<OpTrait::Elementwise> {
+struct RepeatForRegisters final
+    : OpTraitConversionPattern<OpTrait::Elementwise> {
   using OpTraitConversionPattern::OpTraitConversionPattern;
 
-  LogicalResult matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
-                                ConversionPatternRewriter &rewriter) const override {
+  LogicalResult
+  matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
+                  ConversionPatternRewriter &rewriter) const override {
     if (isa<OffsetOp, arith::TruncFOp>(op))
       return failure();
     Type first = op->getResult(0).getType();
@@ -42,7 +44,8 @@ struct RepeatForRegisters final : OpTraitConversionPattern<OpTrait::Elementwise>
 
 /// One instruction narrows two numbers, but LLVM finds it only if they are used
 /// in the same basic block.
-static Values lowerTruncF(arith::TruncFOp op, Operands<arith::TruncFOp> operands,
+static Values lowerTruncF(arith::TruncFOp op,
+                          Operands<arith::TruncFOp> operands,
                           Emitter &emitter) {
   Type element = getRegisterType(op.getType());
   size_t together = getElementTypeOrSelf(op.getIn()).isF32() ? 2 : 1;
@@ -50,9 +53,12 @@ static Values lowerTruncF(arith::TruncFOp op, Operands<arith::TruncFOp> operands
   for (ValueRange rest = operands.getIn(); !rest.empty();) {
     ValueRange group = rest.take_front(together);
     rest = rest.drop_front(group.size());
-    Type type = group.size() == 1 ? element : VectorType::get(group.size(), element);
-    narrowed.append(split(emitter, arith::TruncFOp::create(emitter, type, pack(emitter, group),
-                                                           op.getRoundingmodeAttr(), op.getFastmathAttr())));
+    Type type =
+        group.size() == 1 ? element : VectorType::get(group.size(), element);
+    narrowed.append(split(
+        emitter, arith::TruncFOp::create(emitter, type, pack(emitter, group),
+                                         op.getRoundingmodeAttr(),
+                                         op.getFastmathAttr())));
   }
   return narrowed;
 }
@@ -82,9 +88,9 @@ static Values lowerConstant(arith::ConstantOp op, Operands<arith::ConstantOp>,
 
   int64_t elementBytes = getStorageBytes(elements.getElementType());
   Value table = LLVM::AddressOfOp::create(
-      emitter, addConstantGlobal(*emitter.frame.symbols, op.getLoc(), "tile_table",
-                                 getStoredBytes(elements), LLVM::Linkage::Private,
-                                 elementBytes));
+      emitter, addConstantGlobal(*emitter.frame.symbols, op.getLoc(),
+                                 "tile_table", getStoredBytes(elements),
+                                 LLVM::Linkage::Private, elementBytes));
   Seat seat(emitter, op.getType());
   SmallVector<int64_t> strides = computeSuffixProduct(seat.getShape());
   Int first = seat.getLinearOrigin(strides);
@@ -99,7 +105,8 @@ static Values lowerConstant(arith::ConstantOp op, Operands<arith::ConstantOp>,
 }
 
 /// Folding leaves these where a value is unspecified.
-static Values lowerPoison(ub::PoisonOp op, Operands<ub::PoisonOp>, Emitter &emitter) {
+static Values lowerPoison(ub::PoisonOp op, Operands<ub::PoisonOp>,
+                          Emitter &emitter) {
   Type type = op.getType();
   return Values(hasLayout(type) ? getRegisters(type).size() : 1,
                 emitter.zero(getRegisterType(type)));
@@ -131,9 +138,11 @@ static Values lowerAssume(AssumeOp op, Operands<AssumeOp> operands,
   Value value = operands.getValue().front();
   if (value.getType().isIndex()) {
     if (op.getMin())
-      LLVM::AssumeOp::create(emitter, emitter.wrap(value) >= op.getLowerBound());
+      LLVM::AssumeOp::create(emitter,
+                             emitter.wrap(value) >= op.getLowerBound());
     if (op.getMax())
-      LLVM::AssumeOp::create(emitter, emitter.wrap(value) <= op.getUpperBound());
+      LLVM::AssumeOp::create(emitter,
+                             emitter.wrap(value) <= op.getUpperBound());
   }
   return {value};
 }
@@ -144,11 +153,13 @@ static Values lowerNumBlocks(NumBlocksOp op, Operands<NumBlocksOp>,
                                        emitter.frame.grid[op.getAxis()])};
 }
 
-static Values lowerBlockId(gpu::BlockIdOp op, Operands<gpu::BlockIdOp>, Emitter &emitter) {
+static Values lowerBlockId(gpu::BlockIdOp op, Operands<gpu::BlockIdOp>,
+                           Emitter &emitter) {
   if (op.getDimension() != gpu::Dimension::x)
     return {emitter.zero(op.getType())};
   return {arith::IndexCastUIOp::create(
-      emitter, op.getType(), NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()))};
+      emitter, op.getType(),
+      NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()))};
 }
 
 void tilegpu::addElementwiseLowerings(Lowerings &lowerings) {

@@ -23,14 +23,15 @@ Value Int::materialize(Operand operand) const {
 }
 
 Value Int::is(arith::CmpIPredicate predicate, Operand rhs) const {
-  return emitter->createOrFold<arith::CmpIOp>(predicate, value, materialize(rhs));
+  return emitter->createOrFold<arith::CmpIOp>(predicate, value,
+                                              materialize(rhs));
 }
 
 Int Int::to(unsigned bits) const { return to(emitter->getIntegerType(bits)); }
 
 Int Int::to(Type type) const {
-  return {*emitter,
-          getValueOrCreateCastToIndexLike(*emitter, emitter->getLoc(), type, value)};
+  return {*emitter, getValueOrCreateCastToIndexLike(*emitter, emitter->getLoc(),
+                                                    type, value)};
 }
 
 //===----------------------------------------------------------------------===//
@@ -40,8 +41,9 @@ Int Int::to(Type type) const {
 Type tilegpu::getStorageType(Type element) {
   if (isa<FloatType>(element))
     return element;
-  int64_t bytes = isa<LLVM::LLVMPointerType>(element) ? sizeof(uint64_t)
-                                                      : getStorageBytes(element);
+  int64_t bytes = isa<LLVM::LLVMPointerType>(element)
+                      ? sizeof(uint64_t)
+                      : getStorageBytes(element);
   return IntegerType::get(element.getContext(), 8 * bytes);
 }
 
@@ -118,7 +120,8 @@ void Emitter::fenceAsync() {
 Value Emitter::shuffle(Value value, NVVM::ShflKind kind, Value lane) {
   auto shuffleWord = [&](Value word) {
     return wrap(NVVM::ShflOp::create(*this, getI32Type(), i32(kAllLanes), word,
-                                     lane, i32(kWarpSize - 1), kind, UnitAttr()));
+                                     lane, i32(kWarpSize - 1), kind,
+                                     UnitAttr()));
   };
   Value stored = toStorage(value);
   unsigned width = stored.getType().getIntOrFloatBitWidth();
@@ -192,7 +195,8 @@ Values Emitter::assemble(StringRef text, ValueRange tied, ValueRange inputs) {
     return call->getResults();
   Values outputs;
   for (int64_t number : llvm::seq(std::ssize(tied)))
-    outputs.push_back(LLVM::ExtractValueOp::create(*this, call.getRes(), number));
+    outputs.push_back(
+        LLVM::ExtractValueOp::create(*this, call.getRes(), number));
   return outputs;
 }
 
@@ -207,7 +211,8 @@ SmallVector<Int, 3> tilegpu::splitDigits(Emitter &emitter, Int number,
   for (Digit digit : mergeDigits(digits)) {
     Int place = number / weight % digit.size;
     Int &position = positions[digit.isCopy() ? rank : digit.axis];
-    position = digit.isCopy() ? position | place : position + place * digit.stride;
+    position =
+        digit.isCopy() ? position | place : position + place * digit.stride;
     weight *= digit.size;
   }
   return positions;

@@ -48,10 +48,18 @@ public:
     return apply<arith::MinSIOp>(most).apply<arith::MaxSIOp>(least);
   }
 
-  Value operator<(Operand rhs) const { return is(arith::CmpIPredicate::slt, rhs); }
-  Value operator>(Operand rhs) const { return is(arith::CmpIPredicate::sgt, rhs); }
-  Value operator<=(Operand rhs) const { return is(arith::CmpIPredicate::sle, rhs); }
-  Value operator>=(Operand rhs) const { return is(arith::CmpIPredicate::sge, rhs); }
+  Value operator<(Operand rhs) const {
+    return is(arith::CmpIPredicate::slt, rhs);
+  }
+  Value operator>(Operand rhs) const {
+    return is(arith::CmpIPredicate::sgt, rhs);
+  }
+  Value operator<=(Operand rhs) const {
+    return is(arith::CmpIPredicate::sle, rhs);
+  }
+  Value operator>=(Operand rhs) const {
+    return is(arith::CmpIPredicate::sge, rhs);
+  }
   Value equals(Operand rhs) const { return is(arith::CmpIPredicate::eq, rhs); }
   Value is(arith::CmpIPredicate predicate, Operand rhs) const;
 
@@ -60,7 +68,8 @@ public:
   Int to(Type type) const;
 
 private:
-  template <typename Op> Int apply(Operand rhs) const;
+  template <typename Op>
+  Int apply(Operand rhs) const;
   Value materialize(Operand operand) const;
 
   Emitter *emitter;
@@ -114,7 +123,8 @@ private:
   Operation *op;
 };
 
-template <typename Op> Int Int::apply(Operand rhs) const {
+template <typename Op>
+Int Int::apply(Operand rhs) const {
   return {*emitter, emitter->createOrFold<Op>(value, materialize(rhs))};
 }
 

@@ -27,8 +27,8 @@ struct Round {
 /// One party's accesses to the scratch.
 class Participant {
 public:
-  Participant(Emitter &emitter, const Placement &placement, int64_t elementBytes,
-              std::optional<Shift> shift)
+  Participant(Emitter &emitter, const Placement &placement,
+              int64_t elementBytes, std::optional<Shift> shift)
       : seat(emitter, placement.layout, placement.shape), emitter(emitter),
         placement(placement), elementBytes(elementBytes),
         first{seat.getLinearOrigin(placement.strides)} {
@@ -41,16 +41,17 @@ public:
   }
 
   /// Visits the vectors that some thread has in `round`.
-  void forEachVector(
-      const Round &round,
-      function_ref<void(Value address, Value predicate, ArrayRef<int64_t> indices)>
-          visit) const {
+  void forEachVector(const Round &round,
+                     function_ref<void(Value address, Value predicate,
+                                       ArrayRef<int64_t> indices)>
+                         visit) const {
     Value base = emitter.getSharedAddress(first.elements * elementBytes);
     seat.getRegisters().forEachVector(
         placement.axis, placement.width,
         [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
-          int64_t distance = std::inner_product(offset.begin(), offset.end(),
-                                                placement.strides.begin(), placement.base);
+          int64_t distance =
+              std::inner_product(offset.begin(), offset.end(),
+                                 placement.strides.begin(), placement.base);
           int64_t begin = round.begin - distance, end = round.end - distance;
           if (first.most < begin || first.least >= end)
             return;
@@ -59,7 +60,8 @@ public:
             predicate = emitter.both(predicate, first.elements >= begin);
           if (!round.isOnly && first.most >= end)
             predicate = emitter.both(predicate, first.elements < end);
-          visit(emitter.advance(base, emitter.i32(round.origin + distance * elementBytes)),
+          visit(emitter.advance(
+                    base, emitter.i32(round.origin + distance * elementBytes)),
                 predicate, indices);
         });
   }
@@ -76,10 +78,12 @@ private:
 } // namespace
 
 Values tilegpu::exchange(Emitter &emitter, Operation *op, const Exchange &plan,
-                         ArrayRef<ValueRange> written, std::optional<Shift> shift) {
+                         ArrayRef<ValueRange> written,
+                         std::optional<Shift> shift) {
   int64_t offset = *getNumber<OffsetAttr>(op);
   int64_t window =
-      llvm::alignDown(*getNumber<ScratchBytesAttr>(op), kVectorBytes) / plan.elementBytes;
+      llvm::alignDown(*getNumber<ScratchBytesAttr>(op), kVectorBytes) /
+      plan.elementBytes;
 
   Participant reader(emitter, plan.reader, plan.elementBytes, shift);
   Values registers(reader.seat.getRegisters().size(),
@@ -93,15 +97,16 @@ Values tilegpu::exchange(Emitter &emitter, Operation *op, const Exchange &plan,
       Participant writer(emitter, placement, plan.elementBytes, std::nullopt);
       writer.forEachVector(round, [&](Value address, Value predicate,
                                       ArrayRef<int64_t> indices) {
-        storeVector(emitter, address, emitter.both(predicate, writer.seat.isFirstCopy()),
-                    values, indices);
+        storeVector(emitter, address,
+                    emitter.both(predicate, writer.seat.isFirstCopy()), values,
+                    indices);
       });
     }
     emitter.syncTeam();
-    reader.forEachVector(round, [&](Value address, Value predicate,
-                                    ArrayRef<int64_t> indices) {
-      loadVector(emitter, address, predicate, registers, indices);
-    });
+    reader.forEachVector(
+        round, [&](Value address, Value predicate, ArrayRef<int64_t> indices) {
+          loadVector(emitter, address, predicate, registers, indices);
+        });
   }
   return registers;
 }

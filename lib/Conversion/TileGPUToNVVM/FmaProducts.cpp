@@ -12,8 +12,8 @@ using namespace mlir::tile::tilegpu;
 
 /// How far along K the operands are read at a time: one vector of f32.
 static constexpr int64_t kSliceDepth = 4;
-/// Enough multiply-adds to hide a loop's overhead, and few enough to stay in the
-/// instruction cache.
+/// Enough multiply-adds to hide a loop's overhead, and few enough to stay in
+/// the instruction cache.
 static constexpr int64_t kStepsPerIteration = 512;
 static constexpr int64_t kMaxIterationDepth = 32;
 
@@ -67,7 +67,8 @@ SmallVector<Values> Product::readSlice(int64_t side, const Position &start,
   return terms;
 }
 
-void Product::accumulate(Values &sums, const Position &start, int64_t depth) const {
+void Product::accumulate(Values &sums, const Position &start,
+                         int64_t depth) const {
   for (int64_t done = 0; done < depth; done += kSliceDepth) {
     Position next = {start.value + done, start.bits | done};
     int64_t terms = std::min(kSliceDepth, depth - done);
@@ -85,25 +86,32 @@ void Product::accumulate(Values &sums, const Position &start, int64_t depth) con
 }
 
 static Values lowerFma(FmaOp op, Operands<FmaOp> operands, Emitter &emitter) {
-  Product product = {emitter, op.getType(), op.getFactors(),
+  Product product = {emitter,
+                     op.getType(),
+                     op.getFactors(),
                      {operands.getLhs().front(), operands.getRhs().front()}};
   Values sums = operands.getAcc();
   int64_t depth = product.factors[0].getDepth();
-  int64_t step = std::clamp<int64_t>(llvm::bit_floor(kStepsPerIteration / sums.size()),
-                                     kSliceDepth, kMaxIterationDepth);
+  int64_t step =
+      std::clamp<int64_t>(llvm::bit_floor(kStepsPerIteration / sums.size()),
+                          kSliceDepth, kMaxIterationDepth);
   int64_t looped = depth < 2 * step ? 0 : llvm::alignDown(depth, step);
   if (looped > 0) {
     Value first = emitter.i32(0), end = emitter.i32(looped);
-    auto loop = scf::ForOp::create(emitter, first, end, emitter.i32(step), sums);
+    auto loop =
+        scf::ForOp::create(emitter, first, end, emitter.i32(step), sums);
     keepRolled(loop);
     OpBuilder::InsertionGuard guard(emitter);
     emitter.setInsertionPointToStart(loop.getBody());
-    sums.assign(loop.getRegionIterArgs().begin(), loop.getRegionIterArgs().end());
-    product.accumulate(sums, {emitter.wrap(loop.getInductionVar()), uint64_t(-step)}, step);
+    sums.assign(loop.getRegionIterArgs().begin(),
+                loop.getRegionIterArgs().end());
+    product.accumulate(
+        sums, {emitter.wrap(loop.getInductionVar()), uint64_t(-step)}, step);
     scf::YieldOp::create(emitter, sums);
     sums = loop.getResults();
   }
-  product.accumulate(sums, {emitter.i32(looped), uint64_t(looped)}, depth - looped);
+  product.accumulate(sums, {emitter.i32(looped), uint64_t(looped)},
+                     depth - looped);
   return sums;
 }
 

@@ -26,8 +26,8 @@ LLVM::GlobalOp tilegpu::addConstantGlobal(SymbolTable &symbols, Location loc,
   OpBuilder builder(loc.getContext());
   auto global = LLVM::GlobalOp::create(
       builder, loc, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
-      /*isConstant=*/true, linkage, name, builder.getStringAttr(bytes), alignment,
-      kGlobalSpace);
+      /*isConstant=*/true, linkage, name, builder.getStringAttr(bytes),
+      alignment, kGlobalSpace);
   symbols.insert(global);
   return global;
 }
@@ -46,10 +46,12 @@ static LLVM::GlobalOp getSharedMemory(SymbolTable &symbols, Location loc) {
 }
 
 /// Checks that the passes which come before have dealt with `op`.
-static LogicalResult checkReady(Operation *op, const Architecture &architecture) {
+static LogicalResult checkReady(Operation *op,
+                                const Architecture &architecture) {
   if (isa<BlockIdOp, DotOp>(op))
     return op->emitOpError("expected to have been replaced by ")
-           << (isa<DotOp>(op) ? "tilegpu-select-dots" : "tilegpu-schedule-grid");
+           << (isa<DotOp>(op) ? "tilegpu-select-dots"
+                              : "tilegpu-schedule-grid");
   auto role = dyn_cast<RoleOp>(op);
   if (!architecture.hasHopperInstructions &&
       (isa<RingOp, WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp,
@@ -61,7 +63,8 @@ static LogicalResult checkReady(Operation *op, const Architecture &architecture)
   auto ring = dyn_cast<RingOp>(op);
   if (((exchanges || isa<AllocOp, RingOp, AsyncStoreOp>(op)) &&
        !getNumber<OffsetAttr>(op)) ||
-      (exchanges && getNumber<ScratchBytesAttr>(op).value_or(0) < kVectorBytes) ||
+      (exchanges &&
+       getNumber<ScratchBytesAttr>(op).value_or(0) < kVectorBytes) ||
       (ring && !ring.getSlots()))
     return op->emitOpError("expected its shared memory to be allocated");
   return success();
@@ -95,10 +98,12 @@ static void noteReaders(Frame &frame, RingOp ring) {
     frame.ringReaders[user] = readers;
 }
 
-static LogicalResult survey(Frame &frame, Operation *op, ScalarAnalysis &scalars) {
+static LogicalResult survey(Frame &frame, Operation *op,
+                            ScalarAnalysis &scalars) {
   if (isa<LoadOp, StoreOp>(op))
     frame.accesses[op] = analyzeAccess(op, scalars);
-  if (isa<LoadOp, GatherOp>(op) && !mayBeWrittenIn(frame.kernel, op->getOperand(0)))
+  if (isa<LoadOp, GatherOp>(op) &&
+      !mayBeWrittenIn(frame.kernel, op->getOperand(0)))
     frame.invariantReads.insert(op);
   frame.launch.persistent |= isa<GridLoopOp>(op);
   if (auto ring = dyn_cast<RingOp>(op))
@@ -108,9 +113,10 @@ static LogicalResult survey(Frame &frame, Operation *op, ScalarAnalysis &scalars
                         AsyncStoreOp::getPieceType(store.getValue().getType()),
                         scalars);
   if (auto fill = dyn_cast<RingFillOp>(op))
-    for (auto [source, buffer] :
-         llvm::zip_equal(fill.getSources(), fill.getRing().getType().getBuffers()))
-      if (failed(addTensorMap(frame, op, source, cast<BufferType>(buffer), scalars)))
+    for (auto [source, buffer] : llvm::zip_equal(
+             fill.getSources(), fill.getRing().getType().getBuffers()))
+      if (failed(addTensorMap(frame, op, source, cast<BufferType>(buffer),
+                              scalars)))
         return failure();
   return success();
 }
@@ -129,7 +135,8 @@ static LogicalResult checkParameterBytes(const Frame &frame) {
   if (bytes <= kMaxParameterBytes)
     return success();
   return emitError(kernel.getLoc(), "expected at most ")
-         << kMaxParameterBytes << " bytes of parameters on a GPU, got " << bytes;
+         << kMaxParameterBytes << " bytes of parameters on a GPU, got "
+         << bytes;
 }
 
 /// Gives `argument` a type that LLVM passes as the runtime does.
@@ -141,7 +148,8 @@ static void retype(BlockArgument argument, Emitter &emitter) {
   Value original;
   if (isa<PointerType>(type)) {
     argument.setType(getPointerType(type.getContext(), kGlobalSpace));
-    original = UnrealizedConversionCastOp::create(emitter, type, argument).getResult(0);
+    original = UnrealizedConversionCastOp::create(emitter, type, argument)
+                   .getResult(0);
   } else {
     argument.setType(getStorageType(type));
     original = emitter.fromStorage(argument, type);
@@ -162,7 +170,8 @@ static void addEntry(Frame &frame) {
     frame.tensorMaps.push_back(
         body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc));
 
-  Int thread = emitter.wrap(NVVM::ThreadIdXOp::create(emitter, emitter.getI32Type()));
+  Int thread =
+      emitter.wrap(NVVM::ThreadIdXOp::create(emitter, emitter.getI32Type()));
   frame.thread = thread;
   bool needsUniformWarp = frame.kernel
                               .walk([](Operation *op) {
@@ -173,10 +182,11 @@ static void addEntry(Frame &frame) {
                               .wasInterrupted();
   frame.warp = thread / kWarpSize;
   if (needsUniformWarp)
-    frame.warp = emitter.shuffle(frame.warp, NVVM::ShflKind::idx, emitter.i32(0));
+    frame.warp =
+        emitter.shuffle(frame.warp, NVVM::ShflKind::idx, emitter.i32(0));
   if (frame.launch.sharedBytes > 0)
-    frame.shared =
-        LLVM::AddressOfOp::create(emitter, getSharedMemory(*frame.symbols, loc));
+    frame.shared = LLVM::AddressOfOp::create(
+        emitter, getSharedMemory(*frame.symbols, loc));
 }
 
 FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,

@@ -1,7 +1,7 @@
 //===- Frame.h - What all of a kernel's operations share --------*- C++ -*-===//
 //
-// Conversion takes the kernel apart, so whatever needs to see it whole is worked
-// out first.
+// Conversion takes the kernel apart, so whatever needs to see it whole is
+// worked out first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,10 +24,10 @@ struct RingReaders {
 };
 
 struct Frame {
-  /// Checks that `kernel` is ready for conversion, and gives it the parameters of
-  /// a GPU function. `symbols` belong to the module that will hold it.
-  static FailureOr<Frame> open(KernelOp kernel, const Architecture &architecture,
-                               SymbolTable &symbols);
+  /// Checks that `kernel` is ready for conversion, and gives it the parameters
+  /// of a GPU function. `symbols` belong to the module that will hold it.
+  static FailureOr<Frame>
+  open(KernelOp kernel, const Architecture &architecture, SymbolTable &symbols);
 
   KernelOp kernel;
   Architecture architecture;

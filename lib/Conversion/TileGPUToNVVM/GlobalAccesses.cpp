@@ -16,17 +16,19 @@ public:
   Window(Emitter &emitter, Operation *op, ValueRange view,
          ArrayRef<ValueRange> offsets);
 
-  using Visitor = function_ref<void(Value address, Value inside,
-                                    ArrayRef<int64_t> indices, Values &registers)>;
+  using Visitor =
+      function_ref<void(Value address, Value inside, ArrayRef<int64_t> indices,
+                        Values &registers)>;
 
-  /// Visits the thread's elements in the widest vectors that the view's edge does
-  /// not cut. Returns `registers` as the visits leave them.
+  /// Visits the thread's elements in the widest vectors that the view's edge
+  /// does not cut. Returns `registers` as the visits leave them.
   Values forEachVector(const Values &registers, Visitor visit);
 
   const Seat seat;
 
 private:
-  Values forEachVector(int64_t width, bool isInterior, Values registers, Visitor visit);
+  Values forEachVector(int64_t width, bool isInterior, Values registers,
+                       Visitor visit);
   /// The predicate that the whole tile is inside the view.
   Value isInterior() const;
 
@@ -44,7 +46,8 @@ Window::Window(Emitter &emitter, Operation *op, ValueRange view,
                ArrayRef<ValueRange> offsets)
     : seat(emitter, getAccessedTile(op).getType()), emitter(emitter),
       access(emitter.frame.accesses.at(op)), first(view.front()) {
-  int64_t elementBytes = getStorageBytes(getElementTypeOrSelf(getAccessedTile(op)));
+  int64_t elementBytes =
+      getStorageBytes(getElementTypeOrSelf(getAccessedTile(op)));
   ValueRange extents = view.slice(1, offsets.size()),
              strides = view.take_back(offsets.size());
   for (auto [axis, length] : llvm::enumerate(seat.getShape())) {
@@ -56,8 +59,8 @@ Window::Window(Emitter &emitter, Operation *op, ValueRange view,
     begins.push_back(locateInTile(emitter.zero(emitter.getI64Type())));
     ends.push_back(locateInTile(emitter.wrap(extents[axis]).to(64)));
     strideBytes.push_back(emitter.wrap(strides[axis]).to(64) * elementBytes);
-    first = emitter.advance(
-        first, (offset + seat.getOrigin()[axis].to(64)) * strideBytes.back());
+    first = emitter.advance(first, (offset + seat.getOrigin()[axis].to(64)) *
+                                       strideBytes.back());
   }
 }
 
@@ -71,19 +74,23 @@ Value Window::isInterior() const {
   return inside;
 }
 
-Values Window::forEachVector(int64_t width, bool isInterior, Values registers, Visitor visit) {
+Values Window::forEachVector(int64_t width, bool isInterior, Values registers,
+                             Visitor visit) {
   seat.getRegisters().forEachVector(
       access.minorAxis, width,
       [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
-        Value address = first, inside = isInterior ? seat.holds(offset) : nullptr;
+        Value address = first,
+              inside = isInterior ? seat.holds(offset) : nullptr;
         for (auto [axis, origin] : llvm::enumerate(seat.getOrigin())) {
           if (offset[axis] != 0)
-            address = emitter.advance(address, strideBytes[axis] * offset[axis]);
+            address =
+                emitter.advance(address, strideBytes[axis] * offset[axis]);
           if (isInterior)
             continue;
           inside = emitter.both(inside, ends[axis] - origin > offset[axis]);
           if (access.mayUnderrun[axis])
-            inside = emitter.both(inside, begins[axis] - origin <= offset[axis]);
+            inside =
+                emitter.both(inside, begins[axis] - origin <= offset[axis]);
         }
         visit(address, inside, indices, registers);
       });
@@ -94,40 +101,48 @@ Values Window::forEachVector(const Values &registers, Visitor visit) {
   int64_t axis = access.minorAxis;
   int64_t width = access.width == 1
                       ? 1
-                      : seat.getLayout().getVectorWidth(axis, seat.getShape()[axis],
-                                                        access.width);
+                      : seat.getLayout().getVectorWidth(
+                            axis, seat.getShape()[axis], access.width);
   if (width <= access.edgeMultiple)
     return forEachVector(width, /*isInterior=*/false, registers, visit);
 
-  auto branch = scf::IfOp::create(emitter, ValueRange(registers).getTypes(), isInterior(),
-                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  auto branch =
+      scf::IfOp::create(emitter, ValueRange(registers).getTypes(), isInterior(),
+                        /*addThenBlock=*/true, /*addElseBlock=*/true);
   OpBuilder::InsertionGuard guard(emitter);
   emitter.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(emitter, forEachVector(width, /*isInterior=*/true, registers, visit));
+  scf::YieldOp::create(
+      emitter, forEachVector(width, /*isInterior=*/true, registers, visit));
   emitter.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(emitter, forEachVector(access.edgeMultiple, /*isInterior=*/false, registers, visit));
+  scf::YieldOp::create(emitter,
+                       forEachVector(access.edgeMultiple, /*isInterior=*/false,
+                                     registers, visit));
   return branch.getResults();
 }
 
-static Values lowerLoad(LoadOp op, Operands<LoadOp> operands, Emitter &emitter) {
+static Values lowerLoad(LoadOp op, Operands<LoadOp> operands,
+                        Emitter &emitter) {
   Window window(emitter, op, operands.getView(), operands.getOffsets());
   Value padding = op.getPadding() ? operands.getPadding().front()
                                   : emitter.zero(getRegisterType(op.getType()));
   return window.forEachVector(
       Values(window.seat.getRegisters().size(), padding),
-      [&](Value address, Value inside, ArrayRef<int64_t> indices, Values &registers) {
+      [&](Value address, Value inside, ArrayRef<int64_t> indices,
+          Values &registers) {
         loadVector(emitter, address, inside, registers, indices,
                    emitter.frame.invariantReads.contains(op));
       });
 }
 
-static void lowerStore(StoreOp op, Operands<StoreOp> operands, Emitter &emitter) {
+static void lowerStore(StoreOp op, Operands<StoreOp> operands,
+                       Emitter &emitter) {
   Window window(emitter, op, operands.getView(), operands.getOffsets());
-  window.forEachVector(
-      {}, [&](Value address, Value inside, ArrayRef<int64_t> indices, Values &) {
-        storeVector(emitter, address, emitter.both(inside, window.seat.isFirstCopy()),
-                    operands.getValue(), indices);
-      });
+  window.forEachVector({}, [&](Value address, Value inside,
+                               ArrayRef<int64_t> indices, Values &) {
+    storeVector(emitter, address,
+                emitter.both(inside, window.seat.isFirstCopy()),
+                operands.getValue(), indices);
+  });
 }
 
 /// The predicate that register `index` takes part in a gather or a scatter.
@@ -145,8 +160,9 @@ static Values lowerGather(GatherOp op, Operands<GatherOp> operands,
     registers.assign(seat.getRegisters().size(),
                      emitter.zero(getRegisterType(op.getType())));
   for (auto [index, pointer] : llvm::enumerate(operands.getPointers()))
-    loadVector(emitter, pointer, isActive(emitter, seat, operands.getMask(), index),
-               registers, index, emitter.frame.invariantReads.contains(op));
+    loadVector(emitter, pointer,
+               isActive(emitter, seat, operands.getMask(), index), registers,
+               index, emitter.frame.invariantReads.contains(op));
   return registers;
 }
 
@@ -161,7 +177,8 @@ static void lowerScatter(ScatterOp op, Operands<ScatterOp> operands,
                 operands.getValues(), index, /*isRelaxed=*/true);
 }
 
-static Values lowerMakeView(MakeViewOp, Operands<MakeViewOp> operands, Emitter &) {
+static Values lowerMakeView(MakeViewOp, Operands<MakeViewOp> operands,
+                            Emitter &) {
   Values parts;
   for (ValueRange part : operands.getOperands())
     parts.push_back(part.front());
@@ -177,7 +194,8 @@ static Values lowerExtent(ExtentOp op, Operands<ExtentOp> operands, Emitter &) {
 }
 
 static Values lowerStride(StrideOp op, Operands<StrideOp> operands, Emitter &) {
-  return {operands.getView()[1 + op.getView().getType().getRank() + op.getAxis()]};
+  return {
+      operands.getView()[1 + op.getView().getType().getRank() + op.getAxis()]};
 }
 
 void tilegpu::addGlobalAccessLowerings(Lowerings &lowerings) {

@@ -14,8 +14,8 @@ template <typename Op>
 using Operands = typename OpConversionPattern<Op>::OneToNOpAdaptor;
 
 /// Makes conversion patterns of functions that emit an operation's code, and
-/// return what the thread holds of its results: nothing, `Values`, or a vector of
-/// those.
+/// return what the thread holds of its results: nothing, `Values`, or a vector
+/// of those.
 struct Lowerings {
   const TypeConverter &converter;
   const Frame &frame;
@@ -23,7 +23,8 @@ struct Lowerings {
 
   template <typename Op, typename Result>
   void add(Result (*lower)(Op, Operands<Op>, Emitter &)) {
-    patterns.add<Pattern<Op, Result>>(converter, patterns.getContext(), frame, lower);
+    patterns.add<Pattern<Op, Result>>(converter, patterns.getContext(), frame,
+                                      lower);
   }
 
 private:
@@ -34,16 +35,19 @@ private:
   public:
     Pattern(const TypeConverter &converter, MLIRContext *context,
             const Frame &frame, Function lower)
-        : OpConversionPattern<Op>(converter, context), frame(frame), lower(lower) {}
+        : OpConversionPattern<Op>(converter, context), frame(frame),
+          lower(lower) {}
 
-    LogicalResult matchAndRewrite(Op op, Operands<Op> operands,
-                                  ConversionPatternRewriter &rewriter) const override {
+    LogicalResult
+    matchAndRewrite(Op op, Operands<Op> operands,
+                    ConversionPatternRewriter &rewriter) const override {
       Emitter emitter(frame, op, rewriter);
       if constexpr (std::is_void_v<Result>) {
         lower(op, operands, emitter);
         rewriter.eraseOp(op);
       } else if constexpr (std::is_same_v<Result, Values>) {
-        rewriter.replaceOpWithMultiple(op, SmallVector<Values>{lower(op, operands, emitter)});
+        rewriter.replaceOpWithMultiple(
+            op, SmallVector<Values>{lower(op, operands, emitter)});
       } else {
         rewriter.replaceOpWithMultiple(op, lower(op, operands, emitter));
       }

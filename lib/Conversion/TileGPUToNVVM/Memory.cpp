@@ -1,7 +1,7 @@
 //===- Memory.cpp - One instruction's worth of memory ---------------------===//
 //
-// LLVM has no predicated load or store for this target, and a branch around each
-// would keep ptxas from batching them. So those are inline PTX.
+// LLVM has no predicated load or store for this target, and a branch around
+// each would keep ptxas from batching them. So those are inline PTX.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,7 +26,8 @@ static Value join(Emitter &emitter, ValueRange parts) {
   Value vector = LLVM::PoisonOp::create(
       emitter, getPackedType(parts.front().getType(), parts.size()));
   for (auto [index, part] : llvm::enumerate(parts))
-    vector = LLVM::InsertElementOp::create(emitter, vector, part, emitter.i32(index));
+    vector = LLVM::InsertElementOp::create(emitter, vector, part,
+                                           emitter.i32(index));
   return vector;
 }
 
@@ -36,7 +37,8 @@ Values tilegpu::split(Emitter &emitter, Value packed) {
     return {packed};
   Values parts;
   for (int64_t index : llvm::seq(type.getNumElements()))
-    parts.push_back(LLVM::ExtractElementOp::create(emitter, packed, emitter.i32(index)));
+    parts.push_back(
+        LLVM::ExtractElementOp::create(emitter, packed, emitter.i32(index)));
   return parts;
 }
 
@@ -53,13 +55,15 @@ struct Transfer {
       : packed(getPackedType(getStorageType(element), count)),
         bytes(count * getStorageType(element).getIntOrFloatBitWidth() / 8),
         words(llvm::divideCeilSigned(bytes, kWordBytes)),
-        isShared(cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() ==
-                 kSharedSpace) {}
+        isShared(
+            cast<LLVM::LLVMPointerType>(address.getType()).getAddressSpace() ==
+            kSharedSpace) {}
 
   /// The type whose parts are the instruction's registers.
   Type getWordsType() const {
     return getPackedType(
-        IntegerType::get(packed.getContext(), 8 * std::min(bytes, kWordBytes)), words);
+        IntegerType::get(packed.getContext(), 8 * std::min(bytes, kWordBytes)),
+        words);
   }
 
   Values toWords(Emitter &emitter, Value value) const {
@@ -70,7 +74,8 @@ struct Transfer {
 
   Value fromWords(Emitter &emitter, ValueRange parts) const {
     Value bits = join(emitter, parts);
-    return emitter.reinterpret(bytes == 1 ? emitter.wrap(bits).to(8) : bits, packed);
+    return emitter.reinterpret(bytes == 1 ? emitter.wrap(bits).to(8) : bits,
+                               packed);
   }
 
   StringRef getSpace() const { return isShared ? "shared" : "global"; }
@@ -93,8 +98,9 @@ struct Transfer {
 
 static Value packSome(Emitter &emitter, ValueRange registers,
                       ArrayRef<int64_t> indices) {
-  return pack(emitter, llvm::map_to_vector(
-                           indices, [&](int64_t index) { return registers[index]; }));
+  return pack(emitter, llvm::map_to_vector(indices, [&](int64_t index) {
+                return registers[index];
+              }));
 }
 
 void tilegpu::loadVector(Emitter &emitter, Value address, Value predicate,
@@ -108,24 +114,28 @@ void tilegpu::loadVector(Emitter &emitter, Value address, Value predicate,
         "@${0} ld.{1}{2}.{3} {4}, [${5}];", 2 * transfer.words + 1,
         transfer.getSpace(), isInvariant ? ".nc" : "", transfer.getSuffix(),
         transfer.listWords(), 2 * transfer.words);
-    Values kept = transfer.toWords(emitter, packSome(emitter, registers, indices));
-    packed = transfer.fromWords(emitter,
-                                emitter.assemble(text, kept, {address, predicate}));
+    Values kept =
+        transfer.toWords(emitter, packSome(emitter, registers, indices));
+    packed = transfer.fromWords(
+        emitter, emitter.assemble(text, kept, {address, predicate}));
   } else {
-    packed = LLVM::LoadOp::create(emitter, transfer.packed, address, transfer.bytes,
-                                  /*isVolatile=*/false, /*isNonTemporal=*/false,
-                                  isInvariant);
+    packed = LLVM::LoadOp::create(
+        emitter, transfer.packed, address, transfer.bytes,
+        /*isVolatile=*/false, /*isNonTemporal=*/false, isInvariant);
   }
   for (auto [index, stored] : llvm::zip_equal(indices, split(emitter, packed)))
     registers[index] = emitter.fromStorage(stored, element);
 }
 
 void tilegpu::storeVector(Emitter &emitter, Value address, Value predicate,
-                          ValueRange registers, ArrayRef<int64_t> indices, bool isRelaxed) {
-  Transfer transfer(address, registers[indices.front()].getType(), indices.size());
+                          ValueRange registers, ArrayRef<int64_t> indices,
+                          bool isRelaxed) {
+  Transfer transfer(address, registers[indices.front()].getType(),
+                    indices.size());
   Value packed = packSome(emitter, registers, indices);
   if (!predicate) {
-    auto store = LLVM::StoreOp::create(emitter, packed, address, transfer.bytes);
+    auto store =
+        LLVM::StoreOp::create(emitter, packed, address, transfer.bytes);
     if (isRelaxed) {
       store.setOrdering(LLVM::AtomicOrdering::monotonic);
       store.setSyncscope("block");
@@ -134,9 +144,10 @@ void tilegpu::storeVector(Emitter &emitter, Value address, Value predicate,
   }
   Values operands = transfer.toWords(emitter, packed);
   operands.append({address, predicate});
-  emitter.assemble(llvm::formatv("@${0} st{1}.{2}.{3} [${4}], {5};", transfer.words + 1, isRelaxed ? ".relaxed.cta" : "",
-                                 transfer.getSpace(), transfer.getSuffix(),
-                                 transfer.words, transfer.listWords())
-                       .str(),
-                   /*tied=*/{}, operands);
+  emitter.assemble(
+      llvm::formatv("@${0} st{1}.{2}.{3} [${4}], {5};", transfer.words + 1,
+                    isRelaxed ? ".relaxed.cta" : "", transfer.getSpace(),
+                    transfer.getSuffix(), transfer.words, transfer.listWords())
+          .str(),
+      /*tied=*/{}, operands);
 }

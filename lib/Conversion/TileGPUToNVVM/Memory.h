@@ -8,21 +8,24 @@
 
 namespace mlir::tile::tilegpu {
 
-/// Joins neighbouring elements into one scalar or vector, as they lie in memory.
+/// Joins neighbouring elements into one scalar or vector, as they lie in
+/// memory.
 Value pack(Emitter &emitter, ValueRange elements);
 
 /// The elements of a vector; a scalar as it is.
 Values split(Emitter &emitter, Value packed);
 
 /// Replaces `registers[indices]` by the neighbours at `address`, in global or
-/// shared memory, where `predicate` holds. They must fit one aligned instruction.
+/// shared memory, where `predicate` holds. They must fit one aligned
+/// instruction.
 void loadVector(Emitter &emitter, Value address, Value predicate,
                 Values &registers, ArrayRef<int64_t> indices,
                 bool isInvariant = false);
 
 /// The reverse of `loadVector`.
 void storeVector(Emitter &emitter, Value address, Value predicate,
-                 ValueRange registers, ArrayRef<int64_t> indices, bool isRelaxed = false);
+                 ValueRange registers, ArrayRef<int64_t> indices,
+                 bool isRelaxed = false);
 
 /// A run-time number, and the bits that may be set in it.
 struct Position {
@@ -44,14 +47,16 @@ Int getPlainOffset(const BufferLayout &buffer, Int row, Int column);
 
 /// Writes a thread's part of a matrix from `place`, whose column must suit the
 /// widest vector that the layout allows.
-void writeBuffer(Emitter &emitter, const BufferPlace &place, const Layout &layout,
-                 ArrayRef<int64_t> shape, ValueRange registers);
+void writeBuffer(Emitter &emitter, const BufferPlace &place,
+                 const Layout &layout, ArrayRef<int64_t> shape,
+                 ValueRange registers);
 
 /// The reverse of `writeBuffer`.
-Values readBuffer(Emitter &emitter, const BufferPlace &place, const Layout &layout,
-                  ArrayRef<int64_t> shape);
+Values readBuffer(Emitter &emitter, const BufferPlace &place,
+                  const Layout &layout, ArrayRef<int64_t> shape);
 
-/// A run-time number of elements that is added to a reader's base, and its bounds.
+/// A run-time number of elements that is added to a reader's base, and its
+/// bounds.
 struct Shift {
   Int elements;
   int64_t least = 0, most = 0;

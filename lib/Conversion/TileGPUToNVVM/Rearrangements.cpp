@@ -27,7 +27,8 @@ static Values rename(Operation *op, ValueRange source,
   Registers sources = getRegisters(from);
   Values renamed;
   for (int64_t index : llvm::seq(results.size()))
-    renamed.push_back(source[sources.getIndex(findSource(results.getOffset(index)))]);
+    renamed.push_back(
+        source[sources.getIndex(findSource(results.getOffset(index)))]);
   return renamed;
 }
 
@@ -36,14 +37,16 @@ static std::optional<Exchange> findExchange(Operation *op) {
   return plans.empty() ? std::nullopt : std::optional(plans.front());
 }
 
-static Values lowerConvertLayout(ConvertLayoutOp op, Operands<ConvertLayoutOp> operands,
+static Values lowerConvertLayout(ConvertLayoutOp op,
+                                 Operands<ConvertLayoutOp> operands,
                                  Emitter &emitter) {
   if (std::optional<Exchange> plan = findExchange(op))
     return exchange(emitter, op, *plan, operands.getSource());
   return operands.getSource();
 }
 
-static Values lowerBroadcast(BroadcastOp op, Operands<BroadcastOp> operands, Emitter &) {
+static Values lowerBroadcast(BroadcastOp op, Operands<BroadcastOp> operands,
+                             Emitter &) {
   ArrayRef<int64_t> shape = getTileShape(op.getSource().getType());
   return rename(op, operands.getSource(), [&](Coordinate offset) {
     offset.erase(offset.begin(), offset.end() - shape.size());
@@ -53,7 +56,8 @@ static Values lowerBroadcast(BroadcastOp op, Operands<BroadcastOp> operands, Emi
   });
 }
 
-static Values lowerPermute(PermuteOp op, Operands<PermuteOp> operands, Emitter &) {
+static Values lowerPermute(PermuteOp op, Operands<PermuteOp> operands,
+                           Emitter &) {
   SmallVector<int64_t> inverse = invertPermutationVector(op.getOrder());
   return rename(op, operands.getSource(), [&](const Coordinate &offset) {
     return Coordinate(applyPermutation(ArrayRef(offset), inverse));
@@ -68,7 +72,8 @@ static Values lowerReshape(ReshapeOp op, Operands<ReshapeOp> operands,
   return operands.getSource();
 }
 
-static Values lowerSlice(SliceOp op, Operands<SliceOp> operands, Emitter &emitter) {
+static Values lowerSlice(SliceOp op, Operands<SliceOp> operands,
+                         Emitter &emitter) {
   std::optional<Exchange> plan = findExchange(op);
   if (!plan)
     return rename(op, operands.getSource(), [&](Coordinate offset) {
@@ -91,14 +96,16 @@ static Values lowerSlice(SliceOp op, Operands<SliceOp> operands, Emitter &emitte
   return exchange(emitter, op, *plan, operands.getSource(), shift);
 }
 
-static Values lowerConcat(ConcatOp op, Operands<ConcatOp> operands, Emitter &emitter) {
+static Values lowerConcat(ConcatOp op, Operands<ConcatOp> operands,
+                          Emitter &emitter) {
   if (std::optional<Exchange> plan = findExchange(op))
     return exchange(emitter, op, *plan, operands.getParts());
 
   Registers results = getRegisters(op.getType());
   Values joined(results.size());
   int64_t start = 0;
-  for (auto [type, values] : llvm::zip_equal(op.getParts().getTypes(), operands.getParts())) {
+  for (auto [type, values] :
+       llvm::zip_equal(op.getParts().getTypes(), operands.getParts())) {
     Registers part = getRegisters(type);
     for (auto [index, value] : llvm::enumerate(values)) {
       Coordinate offset = part.getOffset(index);

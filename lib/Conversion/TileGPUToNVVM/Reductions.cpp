@@ -61,10 +61,12 @@ Tuple Reducer::combineAll(ArrayRef<Tuple> tuples) const {
 void Reducer::maskPadding(MutableArrayRef<Values> tiles) const {
   Seat seat(emitter, getInputType());
   for (auto [tile, identity] : llvm::zip_equal(tiles, op.getIdentities())) {
-    Value neutral = arith::ConstantOp::create(emitter, cast<TypedAttr>(identity));
+    Value neutral =
+        arith::ConstantOp::create(emitter, cast<TypedAttr>(identity));
     for (auto [index, value] : llvm::enumerate(tile))
       value = emitter.select(
-          seat.holds(op.getAxis(), seat.getRegisters().getOffset(index)[op.getAxis()]),
+          seat.holds(op.getAxis(),
+                     seat.getRegisters().getOffset(index)[op.getAxis()]),
           value, neutral);
   }
 }
@@ -99,9 +101,11 @@ bool Reducer::isExactlySymmetric() const {
   Block &combiner = op.getCombiner().front();
   Operation &step = combiner.front();
   auto flagged = dyn_cast<arith::ArithFastMathInterface>(step);
-  arith::FastMathFlagsAttr flags = flagged ? flagged.getFastMathFlagsAttr() : nullptr;
+  arith::FastMathFlagsAttr flags =
+      flagged ? flagged.getFastMathFlagsAttr() : nullptr;
   return llvm::hasSingleElement(combiner.without_terminator()) &&
-         combiner.getNumArguments() == 2 && step.hasTrait<OpTrait::IsCommutative>() &&
+         combiner.getNumArguments() == 2 &&
+         step.hasTrait<OpTrait::IsCommutative>() &&
          (!flags || flags.getValue() == arith::FastMathFlags::none);
 }
 
@@ -110,10 +114,12 @@ Tuple Reducer::combineLanes(Tuple tuple, bool mustAgree) const {
   for (Digit digit : getLayout(getInputType()).getLanes())
     for (int64_t end = weight * digit.size; weight < end; weight *= 2)
       if (digit.axis == op.getAxis()) {
-        tuple = combine(tuple, shuffle(tuple, NVVM::ShflKind::bfly, emitter.i32(weight)));
+        tuple = combine(
+            tuple, shuffle(tuple, NVVM::ShflKind::bfly, emitter.i32(weight)));
         crossed |= weight;
       }
-  // Copies that differed in one bit could send the threads down different branches.
+  // Copies that differed in one bit could send the threads down different
+  // branches.
   if (mustAgree && crossed != 0 && !isExactlySymmetric())
     return shuffle(tuple, NVVM::ShflKind::idx,
                    emitter.getThread() & (kWarpSize - 1 - crossed));
@@ -149,8 +155,8 @@ static SmallVector<Values> lowerReduce(ReduceOp op, Operands<ReduceOp> operands,
     tile = exchange(emitter, op, plan, ValueRange(tile));
   }
   const Placement &gathered = plans.front().reader;
-  return transpose(
-      reducer.combineRegisters(Registers(gathered.layout, gathered.shape), tiles));
+  return transpose(reducer.combineRegisters(
+      Registers(gathered.layout, gathered.shape), tiles));
 }
 
 void tilegpu::addReductionLowerings(Lowerings &lowerings) {

@@ -19,7 +19,8 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-/// The first PTX that has all of Hopper's instructions, so that old drivers load it.
+/// The first PTX that has all of Hopper's instructions, so that old drivers
+/// load it.
 static constexpr StringLiteral kFeatures = "+ptx80";
 
 namespace {
@@ -37,7 +38,9 @@ struct ThreadTypeConverter : TypeConverter {
       types.append(2 * view.getRank(), IndexType::get(view.getContext()));
       return success();
     });
-    addConversion([](BufferType buffer) { return IntegerType::get(buffer.getContext(), 32); });
+    addConversion([](BufferType buffer) {
+      return IntegerType::get(buffer.getContext(), 32);
+    });
     addConversion([](RingType ring, SmallVectorImpl<Type> &types) {
       types.append(getRingPartTypes(ring.getContext()));
       return success();
@@ -46,8 +49,8 @@ struct ThreadTypeConverter : TypeConverter {
 };
 } // namespace
 
-/// Marks what may fuse into a multiply-add. Combiners may not, since the lanes that
-/// share a result would round differently.
+/// Marks what may fuse into a multiply-add. Combiners may not, since the lanes
+/// that share a result would round differently.
 static void allowFusion(KernelOp kernel) {
   kernel.walk([](arith::ArithFastMathInterface op) {
     if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) ||
@@ -78,30 +81,37 @@ static LogicalResult convertOperations(const Frame &frame) {
   ConversionTarget target(*context);
   target.addIllegalDialect<TileDialect, TileGPUDialect, gpu::GPUDialect>();
   // Teams are read from these, so they go last.
-  target.addLegalOp<KernelOp, ReturnOp, RoleOp, GridLoopOp, UnrealizedConversionCastOp>();
-  target.markUnknownOpDynamicallyLegal([&](Operation *op) { return converter.isLegal(op); });
-  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns, target);
+  target.addLegalOp<KernelOp, ReturnOp, RoleOp, GridLoopOp,
+                    UnrealizedConversionCastOp>();
+  target.markUnknownOpDynamicallyLegal(
+      [&](Operation *op) { return converter.isLegal(op); });
+  scf::populateSCFStructuralTypeConversionsAndLegality(converter, patterns,
+                                                       target);
   ConversionConfig config;
   config.foldingMode = DialectConversionFoldingMode::Never;
   config.buildMaterializations = false;
-  if (failed(applyFullConversion(frame.kernel, target, std::move(patterns), config)))
+  if (failed(applyFullConversion(frame.kernel, target, std::move(patterns),
+                                 config)))
     return failure();
 
   SmallVector<UnrealizedConversionCastOp> casts;
-  frame.kernel->walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  frame.kernel->walk(
+      [&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
   return success();
 }
 
 static void moveBody(Block *body, Emitter &emitter) {
-  emitter.getInsertionBlock()->getOperations().splice(emitter.getInsertionPoint(),
-                                                      body->getOperations());
+  emitter.getInsertionBlock()->getOperations().splice(
+      emitter.getInsertionPoint(), body->getOperations());
 }
 
 static void lowerGridLoop(const Frame &frame, GridLoopOp op) {
   Emitter emitter(frame, op, OpBuilder(op));
-  Int first = emitter.wrap(NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()));
-  Int step = emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()));
+  Int first =
+      emitter.wrap(NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()));
+  Int step =
+      emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()));
   Int points = emitter.i32(1);
   for (Value size : frame.grid)
     points = points * emitter.wrap(size);
@@ -109,8 +119,8 @@ static void lowerGridLoop(const Frame &frame, GridLoopOp op) {
                                  /*bodyBuilder=*/nullptr, /*unsignedCmp=*/true);
   keepRolled(loop);
   emitter.setInsertionPointToStart(loop.getBody());
-  op.getPoint().replaceAllUsesWith(
-      arith::IndexCastUIOp::create(emitter, emitter.getIndexType(), loop.getInductionVar()));
+  op.getPoint().replaceAllUsesWith(arith::IndexCastUIOp::create(
+      emitter, emitter.getIndexType(), loop.getInductionVar()));
   moveBody(op.getBody(), emitter);
   op.erase();
 }
@@ -123,17 +133,21 @@ static void lowerRoles(const Frame &frame, ArrayRef<RoleOp> roles) {
     Team team = getTeam(role);
     scf::IfOp branch;
     if (role != roles.back()) {
-      branch = scf::IfOp::create(emitter, emitter.wrap(frame.warp) < team.firstWarp + team.warps,
-                                 /*withElseRegion=*/true);
+      branch = scf::IfOp::create(
+          emitter, emitter.wrap(frame.warp) < team.firstWarp + team.warps,
+          /*withElseRegion=*/true);
       emitter.setInsertionPointToStart(branch.thenBlock());
     }
     if (int64_t kept = role.getRegisters().value_or(atLaunch); kept != atLaunch)
-      NVVM::SetMaxRegisterOp::create(emitter, kept,
-                                     kept > atLaunch ? NVVM::SetMaxRegisterAction::increase
-                                                     : NVVM::SetMaxRegisterAction::decrease);
-    emitter.when(team.single ? emitter.wrap(frame.thread).equals(team.firstWarp * kWarpSize)
-                             : nullptr,
-                 [&] { moveBody(role.getBody(), emitter); });
+      NVVM::SetMaxRegisterOp::create(
+          emitter, kept,
+          kept > atLaunch ? NVVM::SetMaxRegisterAction::increase
+                          : NVVM::SetMaxRegisterAction::decrease);
+    emitter.when(
+        team.single
+            ? emitter.wrap(frame.thread).equals(team.firstWarp * kWarpSize)
+            : nullptr,
+        [&] { moveBody(role.getBody(), emitter); });
     if (branch)
       emitter.setInsertionPointToStart(branch.elseBlock());
   }
@@ -160,20 +174,24 @@ static LLVM::LLVMFuncOp makeFunction(const Frame &frame, bool movesRegisters) {
   frame.symbols->insert(function);
 
   using NVVM::NVVMDialect;
-  function->setAttr(NVVMDialect::getKernelFuncAttrName(), builder.getUnitAttr());
-  function->setAttr(NVVMDialect::getReqntidAttrName(),
-                    builder.getDenseI32ArrayAttr({int32_t(frame.launch.threads), 1, 1}));
+  function->setAttr(NVVMDialect::getKernelFuncAttrName(),
+                    builder.getUnitAttr());
+  function->setAttr(
+      NVVMDialect::getReqntidAttrName(),
+      builder.getDenseI32ArrayAttr({int32_t(frame.launch.threads), 1, 1}));
   // This fixes the registers at launch, without which ptxas ignores setmaxnreg.
   if (movesRegisters)
-    function->setAttr(NVVMDialect::getMinctasmAttrName(), builder.getI32IntegerAttr(1));
+    function->setAttr(NVVMDialect::getMinctasmAttrName(),
+                      builder.getI32IntegerAttr(1));
   for (Value map : frame.tensorMaps) {
     unsigned number = cast<BlockArgument>(map).getArgNumber();
     function.setArgAttr(number, LLVM::LLVMDialect::getByValAttrName(),
-                        TypeAttr::get(LLVM::LLVMArrayType::get(builder.getI8Type(),
-                                                               sizeof(runtime::TensorMap))));
+                        TypeAttr::get(LLVM::LLVMArrayType::get(
+                            builder.getI8Type(), sizeof(runtime::TensorMap))));
     function.setArgAttr(number, LLVM::LLVMDialect::getAlignAttrName(),
                         builder.getI64IntegerAttr(alignof(runtime::TensorMap)));
-    function.setArgAttr(number, NVVMDialect::getGridConstantAttrName(), builder.getUnitAttr());
+    function.setArgAttr(number, NVVMDialect::getGridConstantAttrName(),
+                        builder.getUnitAttr());
   }
 
   Operation *end = body.getTerminator();
@@ -184,7 +202,8 @@ static LLVM::LLVMFuncOp makeFunction(const Frame &frame, bool movesRegisters) {
   return function;
 }
 
-static LogicalResult convertKernel(KernelOp kernel, const Architecture &architecture,
+static LogicalResult convertKernel(KernelOp kernel,
+                                   const Architecture &architecture,
                                    SymbolTable &symbols,
                                    runtime::LaunchDescription &description) {
   FailureOr<Frame> frame = Frame::open(kernel, architecture, symbols);
@@ -200,7 +219,8 @@ static LogicalResult convertKernel(KernelOp kernel, const Architecture &architec
     lowerRoles(*frame, roles);
 
   LLVM::LLVMFuncOp function = makeFunction(*frame, movesRegisters);
-  addVariant(description, getInterface(kernel), function.getName()).gpu = frame->launch;
+  addVariant(description, getInterface(kernel), function.getName()).gpu =
+      frame->launch;
   kernel.erase();
   return success();
 }
@@ -211,18 +231,21 @@ struct ConvertToNVVM : tilegpu::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    FailureOr<Architecture> architecture = Architecture::lookup(arch, module.getLoc());
+    FailureOr<Architecture> architecture =
+        Architecture::lookup(arch, module.getLoc());
     if (failed(architecture))
       return signalPassFailure();
 
     OpBuilder builder(&getContext());
-    Attribute target = NVVM::NVVMTargetAttr::get(&getContext(), /*optLevel=*/3,
-                                                 "nvptx64-nvidia-cuda", arch, kFeatures);
-    auto code = gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels", ArrayRef(target));
+    Attribute target = NVVM::NVVMTargetAttr::get(
+        &getContext(), /*optLevel=*/3, "nvptx64-nvidia-cuda", arch, kFeatures);
+    auto code = gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels",
+                                         ArrayRef(target));
     module.push_back(code);
     SymbolTable symbols(code);
     runtime::LaunchDescription description = {arch, {}};
-    for (KernelOp kernel : llvm::make_early_inc_range(module.getOps<KernelOp>()))
+    for (KernelOp kernel :
+         llvm::make_early_inc_range(module.getOps<KernelOp>()))
       if (failed(convertKernel(kernel, *architecture, symbols, description)))
         return signalPassFailure();
     addConstantGlobal(symbols, module.getLoc(), runtime::kDescriptionSymbol,

@@ -21,8 +21,8 @@ static constexpr int64_t kDepthBytes = 32;
 /// A descriptor counts in units of this many bytes.
 static constexpr int64_t kUnitBytes = 16;
 
-/// A descriptor's fields but for the address. The PTX ISA gives them under "Matrix
-/// Descriptor Format".
+/// A descriptor's fields but for the address. The PTX ISA gives them under
+/// "Matrix Descriptor Format".
 static uint64_t describeArrangement(const Factor &factor) {
   BufferLayout buffer = factor.type.getLayout();
   uint64_t leading = buffer.getPanelStride(), stride = buffer.getAtomBytes();
@@ -30,7 +30,8 @@ static uint64_t describeArrangement(const Factor &factor) {
   if (buffer.getSwizzleMask() == 0)
     std::swap(leading, stride);
   else
-    mode = 1 + llvm::Log2_64(BufferLayout::kMaxPanelBytes / buffer.getPanelBytes());
+    mode = 1 +
+           llvm::Log2_64(BufferLayout::kMaxPanelBytes / buffer.getPanelBytes());
   // An instruction's part of K lies in one panel.
   if (factor.depthAxis == 1)
     leading = kUnitBytes;
@@ -47,20 +48,24 @@ public:
 
   Int get(int64_t breadth, int64_t depth) const {
     auto [row, column] = orient(breadth, depth);
-    return first + factor.type.getLayout().getPlainOffset(row, column) / kUnitBytes;
+    return first +
+           factor.type.getLayout().getPlainOffset(row, column) / kUnitBytes;
   }
 
 private:
-  template <typename T> std::pair<T, T> orient(T breadth, T depth) const {
-    return factor.depthAxis == 1 ? std::pair(breadth, depth) : std::pair(depth, breadth);
+  template <typename T>
+  std::pair<T, T> orient(T breadth, T depth) const {
+    return factor.depthAxis == 1 ? std::pair(breadth, depth)
+                                 : std::pair(depth, breadth);
   }
 
   Int describe(Emitter &emitter, Value start, Int breadth) const {
     constexpr int64_t kAddressMask = 0x3FFFF;
     auto [row, column] = orient(breadth, emitter.i32(0));
-    Int address = emitter.wrap(LLVM::PtrToIntOp::create(emitter, emitter.getI32Type(),
-                                                        emitter.frame.shared)) +
-                  emitter.wrap(start) + getPlainOffset(factor.type.getLayout(), row, column);
+    Int address = emitter.wrap(LLVM::PtrToIntOp::create(
+                      emitter, emitter.getI32Type(), emitter.frame.shared)) +
+                  emitter.wrap(start) +
+                  getPlainOffset(factor.type.getLayout(), row, column);
     return ((address & kAddressMask) / kUnitBytes).to(64) |
            static_cast<int64_t>(describeArrangement(factor));
   }
@@ -77,18 +82,21 @@ static std::string listAccumulators(const Registers &registers, int64_t row,
   for (int64_t left = column; left < column + columns; left += 8)
     for (int64_t top : {row, row + 8})
       for (int64_t next : {0, 1})
-        names.push_back("$" + std::to_string(registers.getIndex({top, left + next})));
+        names.push_back("$" +
+                        std::to_string(registers.getIndex({top, left + next})));
   return llvm::join(names, ", ");
 }
 
-static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands, Emitter &emitter) {
+static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands,
+                         Emitter &emitter) {
   auto [lhs, rhs] = op.getFactors();
   Type element = lhs.type.getElementType();
   int64_t depthStep = kDepthBytes / getStorageBytes(element);
   std::string types = "s32.s8.s8", modifiers = "1";
   if (isa<FloatType>(element)) {
     types = llvm::formatv("f32.{0}.{0}", element);
-    modifiers = llvm::formatv("1, 1, 1, {0}, {1}", 1 - lhs.depthAxis, 1 - rhs.depthAxis);
+    modifiers = llvm::formatv("1, 1, 1, {0}, {1}", 1 - lhs.depthAxis,
+                              1 - rhs.depthAxis);
   }
 
   SmallVector<Int, 3> corner =
@@ -106,10 +114,11 @@ static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands, Emitter &emitte
       int64_t columns = std::min(kMaxWgmmaColumns, width - column);
       size_t next = 2 * registers.size() + descriptors.size();
       descriptors.append({lefts.get(row, depth), rights.get(column, depth)});
-      text += llvm::formatv(
-          "\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} {{{3}}, ${4}, ${5}, {6};",
-          columns, depthStep, types, listAccumulators(registers, row, column, columns),
-          next, next + 1, modifiers);
+      text += llvm::formatv("\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} "
+                            "{{{3}}, ${4}, ${5}, {6};",
+                            columns, depthStep, types,
+                            listAccumulators(registers, row, column, columns),
+                            next, next + 1, modifiers);
     });
   text += "\n\twgmma.commit_group.sync.aligned;";
   return emitter.assemble(text, operands.getAcc(), descriptors);
@@ -118,7 +127,8 @@ static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands, Emitter &emitte
 static Values lowerWgmmaWait(WgmmaWaitOp op, Operands<WgmmaWaitOp> operands,
                              Emitter &emitter) {
   return emitter.assemble(
-      llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending()).str(),
+      llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending())
+          .str(),
       operands.getAcc());
 }
 

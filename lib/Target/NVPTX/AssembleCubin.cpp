@@ -17,7 +17,8 @@ static FailureOr<std::string> findPtxas(Location loc) {
   if (std::optional<std::string> chosen = Process::GetEnv("TILEC_PTXAS")) {
     if (fs::can_execute(*chosen))
       return *chosen;
-    return emitError(loc, "expected TILEC_PTXAS to name a program, got '") << *chosen << "'";
+    return emitError(loc, "expected TILEC_PTXAS to name a program, got '")
+           << *chosen << "'";
   }
   if (llvm::ErrorOr<std::string> found = llvm::sys::findProgramByName("ptxas"))
     return *found;
@@ -34,16 +35,18 @@ static std::string readOrEmpty(const Twine &path) {
   return file ? (*file)->getBuffer().str() : "";
 }
 
-FailureOr<std::string> nvptx::assembleCubin(StringRef ptx, StringRef architecture,
-                                            Location loc) {
+FailureOr<std::string>
+nvptx::assembleCubin(StringRef ptx, StringRef architecture, Location loc) {
   FailureOr<std::string> ptxas = findPtxas(loc);
   if (failed(ptxas))
     return failure();
   SmallString<64> folder;
   if (std::error_code error = fs::createUniqueDirectory("tilec", folder))
-    return emitError(loc, "cannot make a temporary folder: ") << error.message();
+    return emitError(loc, "cannot make a temporary folder: ")
+           << error.message();
   llvm::scope_exit remove([&] { (void)fs::remove_directories(folder); });
-  std::string input = (folder + "/kernels.ptx").str(), output = (folder + "/kernels.cubin").str(),
+  std::string input = (folder + "/kernels.ptx").str(),
+              output = (folder + "/kernels.cubin").str(),
               log = (folder + "/log").str();
   if (llvm::Error error = llvm::writeToOutput(input, [&](raw_ostream &stream) {
         stream << ptx;
@@ -53,8 +56,10 @@ FailureOr<std::string> nvptx::assembleCubin(StringRef ptx, StringRef architectur
 
   std::string problem;
   int status = llvm::sys::ExecuteAndWait(
-      *ptxas, {*ptxas, "--gpu-name", architecture, "-lineinfo", input, "-o", output},
-      /*Env=*/std::nullopt, {"", StringRef(log), StringRef(log)}, /*SecondsToWait=*/0,
+      *ptxas,
+      {*ptxas, "--gpu-name", architecture, "-lineinfo", input, "-o", output},
+      /*Env=*/std::nullopt, {"", StringRef(log), StringRef(log)},
+      /*SecondsToWait=*/0,
       /*MemoryLimit=*/0, &problem);
   problem += StringRef(readOrEmpty(log)).trim();
   std::string cubin = readOrEmpty(output);

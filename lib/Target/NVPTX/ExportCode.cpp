@@ -14,7 +14,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static std::unique_ptr<llvm::TargetMachine> createMachine(gpu::GPUModuleOp module) {
+static std::unique_ptr<llvm::TargetMachine>
+createMachine(gpu::GPUModuleOp module) {
   [[maybe_unused]] static const bool registered = [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
@@ -24,28 +25,33 @@ static std::unique_ptr<llvm::TargetMachine> createMachine(gpu::GPUModuleOp modul
   }();
 
   ArrayAttr targets = module.getTargetsAttr();
-  auto gpu = targets && targets.size() == 1 ? dyn_cast<NVVM::NVVMTargetAttr>(targets[0])
-                                            : nullptr;
+  auto gpu = targets && targets.size() == 1
+                 ? dyn_cast<NVVM::NVVMTargetAttr>(targets[0])
+                 : nullptr;
   if (!gpu) {
     module.emitOpError("expected one #nvvm.target");
     return nullptr;
   }
   llvm::Triple triple(gpu.getTriple());
   std::string error;
-  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target) {
     module.emitOpError(error);
     return nullptr;
   }
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, gpu.getChip(), gpu.getFeatures(), llvm::TargetOptions(),
-      /*RM=*/std::nullopt, /*CM=*/std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+      /*RM=*/std::nullopt, /*CM=*/std::nullopt,
+      llvm::CodeGenOptLevel::Aggressive));
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
-  // An iteration is a whole tile's work, so unrolling would only cost registers.
+  // An iteration is a whole tile's work, so unrolling would only cost
+  // registers.
   llvm::PipelineTuningOptions tuning;
-  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization = false;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = tuning.LoopVectorization =
+      false;
   tuning.SLPVectorization = true;
 
   llvm::LoopAnalysisManager loops;
@@ -58,13 +64,15 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, graphs, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3).run(module, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3)
+      .run(module, modules);
 }
 
-using Printer = function_ref<LogicalResult(llvm::Module &, llvm::TargetMachine &,
-                                           llvm::raw_pwrite_stream &)>;
+using Printer = function_ref<LogicalResult(
+    llvm::Module &, llvm::TargetMachine &, llvm::raw_pwrite_stream &)>;
 
-static FailureOr<std::string> exportWith(gpu::GPUModuleOp module, Printer print) {
+static FailureOr<std::string> exportWith(gpu::GPUModuleOp module,
+                                         Printer print) {
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(module);
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> code =
@@ -91,13 +99,16 @@ FailureOr<std::string> nvptx::exportLLVM(gpu::GPUModuleOp module) {
 }
 
 FailureOr<std::string> nvptx::exportPtx(gpu::GPUModuleOp module) {
-  return exportWith(module, [&](llvm::Module &code, llvm::TargetMachine &machine,
-                                llvm::raw_pwrite_stream &stream) -> LogicalResult {
-    llvm::legacy::PassManager passes;
-    if (machine.addPassesToEmitFile(passes, stream, nullptr,
-                                    llvm::CodeGenFileType::AssemblyFile))
-      return emitError(module.getLoc(), "this build of LLVM cannot emit PTX");
-    passes.run(code);
-    return success();
-  });
+  return exportWith(
+      module,
+      [&](llvm::Module &code, llvm::TargetMachine &machine,
+          llvm::raw_pwrite_stream &stream) -> LogicalResult {
+        llvm::legacy::PassManager passes;
+        if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                        llvm::CodeGenFileType::AssemblyFile))
+          return emitError(module.getLoc(),
+                           "this build of LLVM cannot emit PTX");
+        passes.run(code);
+        return success();
+      });
 }

@@ -32,7 +32,8 @@ struct Case {
     return linearize(position, computeSuffixProduct(shape));
   }
 
-  /// By the definition: the elements whose coordinates have the thread's digits.
+  /// By the definition: the elements whose coordinates have the thread's
+  /// digits.
   Elements heldBy(int64_t thread) const {
     SmallVector<Digit> digits = layout.getDigits();
     Elements held;
@@ -41,7 +42,8 @@ struct Case {
       int64_t rest = thread;
       if (llvm::all_of(digits, [&](Digit digit) {
             int64_t value = std::exchange(rest, rest / digit.size) % digit.size;
-            return digit.isCopy() || position[digit.axis] / digit.stride % digit.size == value;
+            return digit.isCopy() ||
+                   position[digit.axis] / digit.stride % digit.size == value;
           }))
         held.push_back(element);
     }
@@ -56,7 +58,8 @@ struct Case {
     for (int64_t index : llvm::seq(registers.size())) {
       Coordinate position = registers.getOffset(index);
       bool inside = true;
-      for (auto [along, first, extent] : llvm::zip_equal(position, origin, shape))
+      for (auto [along, first, extent] :
+           llvm::zip_equal(position, origin, shape))
         inside &= (along += first) < extent;
       elements.push_back(inside ? number(position) : -1);
     }
@@ -66,13 +69,16 @@ struct Case {
 
 class LayoutTest : public testing::TestWithParam<int> {
 protected:
-  int64_t pick(ArrayRef<int64_t> choices) { return choices[random() % choices.size()]; }
+  int64_t pick(ArrayRef<int64_t> choices) {
+    return choices[random() % choices.size()];
+  }
   int64_t below(int64_t end) { return static_cast<int64_t>(random() % end); }
 
   Coordinate randomShape() {
     Coordinate shape;
     for (int64_t rank = 1 + below(3), room = 400; rank > 0; --rank) {
-      shape.push_back(std::min(room, pick({1, 2, 3, 4, 6, 7, 8, 12, 16, 33, 64})));
+      shape.push_back(
+          std::min(room, pick({1, 2, 3, 4, 6, 7, 8, 12, 16, 33, 64})));
       room /= shape.back();
     }
     return shape;
@@ -100,9 +106,9 @@ protected:
     for (int round = 0; round < 25 && !HasFailure(); ++round) {
       Coordinate shape = randomShape();
       int64_t warps = pick({1, 2, 3}), rank = std::ssize(shape);
-      Layout layout = round % 2
-                          ? randomLayout(rank, warps)
-                          : chooseCoalescedLayout(shape, below(rank), pick({1, 4, 8}), warps);
+      Layout layout = round % 2 ? randomLayout(rank, warps)
+                                : chooseCoalescedLayout(shape, below(rank),
+                                                        pick({1, 4, 8}), warps);
       ASSERT_EQ(layout.findFault(), std::nullopt);
       ASSERT_EQ(layout.getNumWarps(), warps);
       check({layout, shape});
@@ -116,7 +122,8 @@ INSTANTIATE_TEST_SUITE_P(Seeds, LayoutTest, testing::Range(0, 4));
 
 TEST_P(LayoutTest, RegistersHoldWhatTheDigitsSay) {
   forEachCase([](const Case &tile) {
-    EXPECT_EQ(tile.layout.countRegisters(tile.shape), std::ssize(tile.heldBy(0)));
+    EXPECT_EQ(tile.layout.countRegisters(tile.shape),
+              std::ssize(tile.heldBy(0)));
     std::set<int64_t> covered;
     for (int64_t thread : tile.threads()) {
       Elements held = tile.inRegisters(thread);
@@ -137,13 +144,15 @@ TEST_P(LayoutTest, VectorsAreAlignedAndWhollyInsideOrOutside) {
     for (int64_t thread : tile.threads()) {
       Elements held = tile.inRegisters(thread);
       int64_t visited = 0;
-      registers.forEachVector(axis, width, [&](const Coordinate &, ArrayRef<int64_t> indices) {
-        int64_t first = held[indices.front()];
-        EXPECT_TRUE(first < 0 || tile.locate(first)[axis] % width == 0);
-        for (auto [lane, index] : llvm::enumerate(indices))
-          EXPECT_EQ(held[index], first < 0 ? -1 : first + int64_t(lane) * step);
-        visited += width;
-      });
+      registers.forEachVector(
+          axis, width, [&](const Coordinate &, ArrayRef<int64_t> indices) {
+            int64_t first = held[indices.front()];
+            EXPECT_TRUE(first < 0 || tile.locate(first)[axis] % width == 0);
+            for (auto [lane, index] : llvm::enumerate(indices))
+              EXPECT_EQ(held[index],
+                        first < 0 ? -1 : first + int64_t(lane) * step);
+            visited += width;
+          });
       ASSERT_EQ(visited, registers.size());
     }
   });
@@ -152,31 +161,37 @@ TEST_P(LayoutTest, VectorsAreAlignedAndWhollyInsideOrOutside) {
 TEST_P(LayoutTest, ReshapeKeepsEveryRegister) {
   int found = 0;
   forEachCase([&](const Case &tile) {
-    int64_t size = computeProduct(tile.shape), divisor = std::gcd(size, pick({2, 3, 4, 8}));
+    int64_t size = computeProduct(tile.shape),
+            divisor = std::gcd(size, pick({2, 3, 4, 8}));
     Coordinate padded = tile.shape;
     padded.insert(padded.begin() + below(tile.rank() + 1), 1);
-    for (const Coordinate &shape :
-         {padded, Coordinate{size}, {divisor, size / divisor}, {size / divisor, divisor}}) {
+    for (const Coordinate &shape : {padded,
+                                    Coordinate{size},
+                                    {divisor, size / divisor},
+                                    {size / divisor, divisor}}) {
       std::optional<Layout> layout = tile.layout.reshape(tile.shape, shape);
       if (!layout)
         continue;
       ++found;
       ASSERT_EQ(layout->findFault(), std::nullopt);
       for (int64_t thread : tile.threads())
-        ASSERT_EQ((Case{*layout, shape}).inRegisters(thread), tile.inRegisters(thread));
+        ASSERT_EQ((Case{*layout, shape}).inRegisters(thread),
+                  tile.inRegisters(thread));
     }
   });
   EXPECT_GT(found, 20);
 }
 
-/// Checks that each thread has, in `source`, all that its part of `result` needs.
+/// Checks that each thread has, in `source`, all that its part of `result`
+/// needs.
 void expectLocal(const Case &source, const Case &result,
                  function_ref<Coordinate(Coordinate)> findSource) {
   for (int64_t thread : result.threads()) {
     Elements held = source.inRegisters(thread);
     for (int64_t element : result.inRegisters(thread))
-      ASSERT_TRUE(element < 0 || llvm::is_contained(held, source.number(findSource(
-                                                              result.locate(element)))));
+      ASSERT_TRUE(element < 0 ||
+                  llvm::is_contained(
+                      held, source.number(findSource(result.locate(element)))));
   }
 }
 
@@ -187,7 +202,8 @@ TEST_P(LayoutTest, PermuteMovesNothing) {
     Case result = {tile.layout.permute(order),
                    Coordinate(applyPermutation(ArrayRef(tile.shape), order))};
     expectLocal(tile, result, [&](const Coordinate &position) {
-      return Coordinate(applyPermutation(ArrayRef(position), invertPermutationVector(order)));
+      return Coordinate(
+          applyPermutation(ArrayRef(position), invertPermutationVector(order)));
     });
   });
 }
@@ -198,7 +214,8 @@ TEST_P(LayoutTest, BroadcastMovesNothing) {
     shape[below(std::ssize(shape))] = 1;
     expectLocal({tile.layout.unbroadcast(shape, tile.shape), shape}, tile,
                 [&](Coordinate position) {
-                  position.erase(position.begin(), position.end() - shape.size());
+                  position.erase(position.begin(),
+                                 position.end() - shape.size());
                   for (auto [along, extent] : llvm::zip_equal(position, shape))
                     along %= extent;
                   return position;
@@ -224,32 +241,39 @@ TEST_P(LayoutTest, SlicesThatKeepThreadsMoveNothing) {
 
 TEST_P(LayoutTest, ExchangesDeliverEveryElementInAlignedVectors) {
   forEachCase([&](const Case &tile) {
-    Case result = {randomLayout(tile.rank(), tile.layout.getNumWarps()), tile.shape};
+    Case result = {randomLayout(tile.rank(), tile.layout.getNumWarps()),
+                   tile.shape};
     Exchange plan = planExchange(tile.shape, pick({1, 2, 4, 8}),
                                  Party::block(tile.layout, tile.shape),
                                  Party::block(result.layout, tile.shape));
     Elements scratch(plan.elements, -1);
-    auto forEachSlot = [&](const Case &party, const Placement &placement, auto visit) {
+    auto forEachSlot = [&](const Case &party, const Placement &placement,
+                           auto visit) {
       for (int64_t thread : party.threads())
         for (int64_t element : party.inRegisters(thread)) {
           if (element < 0)
             continue;
           Coordinate position = party.locate(element);
-          int64_t slot = placement.base + linearize(position, placement.strides);
-          ASSERT_EQ(slot % placement.width, position[placement.axis] % placement.width);
+          int64_t slot =
+              placement.base + linearize(position, placement.strides);
+          ASSERT_EQ(slot % placement.width,
+                    position[placement.axis] % placement.width);
           visit(scratch.at(slot), element);
         }
     };
-    forEachSlot(tile, plan.writers.front(), [](int64_t &slot, int64_t element) { slot = element; });
-    forEachSlot(result, plan.reader,
-                [](int64_t slot, int64_t element) { ASSERT_EQ(slot, element); });
+    forEachSlot(tile, plan.writers.front(),
+                [](int64_t &slot, int64_t element) { slot = element; });
+    forEachSlot(result, plan.reader, [](int64_t slot, int64_t element) {
+      ASSERT_EQ(slot, element);
+    });
   });
 }
 
 TEST(ExchangeTest, TransposingIsFreeOfBankConflicts) {
   Coordinate shape = {32, 32};
-  Exchange plan = planExchange(shape, 4, Party::block(Layout({{32, 1, 1}}, {}), shape),
-                               Party::block(Layout({{32, 0, 1}}, {}), shape));
+  Exchange plan =
+      planExchange(shape, 4, Party::block(Layout({{32, 1, 1}}, {}), shape),
+                   Party::block(Layout({{32, 0, 1}}, {}), shape));
   EXPECT_EQ(countWavefronts(plan.writers.front(), 4), 32);
   EXPECT_EQ(countWavefronts(plan.reader, 4), 32);
 }
@@ -261,7 +285,8 @@ TEST(ChoiceTest, WgmmaLayoutFollowsThePtxIsa) {
     for (int64_t half : {0, 8})
       for (int64_t column = thread % 4 * 2; column < 176; column += 8)
         for (int64_t next : {0, 1})
-          expected.push_back(tile.number({thread / 32 * 16 + thread % 32 / 4 + half, column + next}));
+          expected.push_back(tile.number(
+              {thread / 32 * 16 + thread % 32 / 4 + half, column + next}));
     ASSERT_EQ(tile.inRegisters(thread), expected);
   }
 }

@@ -9,8 +9,8 @@
 
 namespace mlir::tile::nvptx {
 
-/// Optimised LLVM IR for `module`, which holds only `llvm` and `nvvm` operations
-/// and has one `#nvvm.target`.
+/// Optimised LLVM IR for `module`, which holds only `llvm` and `nvvm`
+/// operations and has one `#nvvm.target`.
 FailureOr<std::string> exportLLVM(gpu::GPUModuleOp module);
 
 /// PTX for such a module.
@@ -18,7 +18,8 @@ FailureOr<std::string> exportPtx(gpu::GPUModuleOp module);
 
 /// Runs NVIDIA's `ptxas`, from `$TILEC_PTXAS`, `PATH` or the CUDA Toolkit. Its
 /// errors and warnings are reported at `loc`.
-FailureOr<std::string> assembleCubin(StringRef ptx, StringRef architecture, Location loc);
+FailureOr<std::string> assembleCubin(StringRef ptx, StringRef architecture,
+                                     Location loc);
 
 } // namespace mlir::tile::nvptx
 

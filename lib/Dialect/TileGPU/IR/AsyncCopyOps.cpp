@@ -39,7 +39,8 @@ static LogicalResult verifyViewMatrix(Operation *op, const ViewMatrix &matrix,
                                       Type element) {
   ViewType view = matrix.view.getType();
   if (view.getElementType() != element)
-    return op->emitOpError("expected a view of ") << element << ", got " << view;
+    return op->emitOpError("expected a view of ")
+           << element << ", got " << view;
   if (std::ssize(matrix.offsets) != view.getRank())
     return op->emitOpError("expected ")
            << view.getRank() << " offsets, got " << matrix.offsets.size();

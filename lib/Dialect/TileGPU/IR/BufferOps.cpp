@@ -32,7 +32,8 @@ LogicalResult ReadOp::verify() {
   return success();
 }
 
-template <typename ProductOp> static LogicalResult verifyProduct(ProductOp op) {
+template <typename ProductOp>
+static LogicalResult verifyProduct(ProductOp op) {
   // fma C1, wgmma C1
   auto [lhs, rhs] = op.getFactors();
   if (lhs.getDepth() != rhs.getDepth())
@@ -99,6 +100,7 @@ LogicalResult WgmmaWaitOp::verify() {
   // wgmma_wait C1
   Type element = getType().getElementType();
   if (!element.isF32() && !element.isInteger(32))
-    return emitOpError("expected an accumulator of f32 or i32, got ") << element;
+    return emitOpError("expected an accumulator of f32 or i32, got ")
+           << element;
   return success();
 }

@@ -90,7 +90,8 @@ static ParseResult parseDigit(AsmParser &parser, Digit &digit) {
   if (axis == "copy")
     return success();
   if (!axis.starts_with("d") || axis.drop_front().getAsInteger(10, digit.axis))
-    return parser.emitError(loc, "expected 'copy' or an axis such as 'd0', got '")
+    return parser.emitError(loc,
+                            "expected 'copy' or an axis such as 'd0', got '")
            << axis << "'";
   int32_t stride = 0;
   if (parser.parseStar() || parser.parseInteger(stride))
@@ -102,15 +103,14 @@ static ParseResult parseDigit(AsmParser &parser, Digit &digit) {
 static ParseResult parseDigits(AsmParser &parser, StringRef name,
                                SmallVectorImpl<Digit> &digits) {
   constexpr size_t kMaxDigits = 5;
-  return failure(
-      parser.parseKeyword(name) || parser.parseEqual() ||
-      parser.parseCommaSeparatedList(
-          AsmParser::Delimiter::Square, [&]() -> ParseResult {
-            if (digits.size() == kMaxDigits)
-              return parser.emitError(parser.getCurrentLocation(),
-                                      "expected at most 5 digits");
-            return parseDigit(parser, digits.emplace_back());
-          }));
+  return failure(parser.parseKeyword(name) || parser.parseEqual() ||
+                 parser.parseCommaSeparatedList(
+                     AsmParser::Delimiter::Square, [&]() -> ParseResult {
+                       if (digits.size() == kMaxDigits)
+                         return parser.emitError(parser.getCurrentLocation(),
+                                                 "expected at most 5 digits");
+                       return parseDigit(parser, digits.emplace_back());
+                     }));
 }
 
 Attribute LayoutAttr::parse(AsmParser &parser, Type) {

@@ -40,11 +40,12 @@ parseSources(OpAsmParser &parser,
 
 static void printSources(OpAsmPrinter &printer, RingFillOp op, OperandRange,
                          TypeRange, OperandRange, DenseI64ArrayAttr) {
-  llvm::interleaveComma(op.getSources(), printer, [&](const ViewMatrix &source) {
-    printer << source.view << '[' << source.offsets << "] axes ["
-            << source.rowAxis << ", " << source.columnAxis
-            << "] : " << Type(source.view.getType());
-  });
+  llvm::interleaveComma(
+      op.getSources(), printer, [&](const ViewMatrix &source) {
+        printer << source.view << '[' << source.offsets << "] axes ["
+                << source.rowAxis << ", " << source.columnAxis
+                << "] : " << Type(source.view.getType());
+      });
 }
 
 #define GET_OP_CLASSES

@@ -45,7 +45,8 @@ private:
     SmallVector<Digit> digits;
     for (int64_t factor = 2; threads > 1; ++factor)
       for (; threads % factor == 0; threads /= factor) {
-        auto axes = llvm::to_vector(llvm::reverse(llvm::seq(std::ssize(shape))));
+        auto axes =
+            llvm::to_vector(llvm::reverse(llvm::seq(std::ssize(shape))));
         sortAxes(axes);
         digits.push_back(place(factor, axes));
       }
@@ -75,21 +76,23 @@ Layout tilegpu::chooseCoalescedLayout(ArrayRef<int64_t> shape,
                                       int64_t minorAxis, int64_t width,
                                       int64_t warps) {
   // Narrower vectors are better than idle threads.
-  uint64_t share = std::max<int64_t>(
-      computeProduct(shape) / (warps * kWarpSize), 1);
+  uint64_t share =
+      std::max<int64_t>(computeProduct(shape) / (warps * kWarpSize), 1);
   Coordinate runs(shape.size(), 1);
   runs[minorAxis] = std::gcd(std::min<int64_t>(width, llvm::bit_floor(share)),
                              shape[minorAxis]);
-  return Spreader(shape, runs).spread(warps, [&](MutableArrayRef<int64_t> axes) {
-    int64_t *minor = llvm::find(axes, minorAxis);
-    std::rotate(axes.begin(), minor, minor + 1);
-  });
+  return Spreader(shape, runs)
+      .spread(warps, [&](MutableArrayRef<int64_t> axes) {
+        int64_t *minor = llvm::find(axes, minorAxis);
+        std::rotate(axes.begin(), minor, minor + 1);
+      });
 }
 
 Layout tilegpu::chooseOuterProductLayout(ArrayRef<int64_t> shape,
                                          ArrayRef<int64_t> runs,
                                          int64_t warps) {
-  Coordinate widths = {std::gcd(runs[0], shape[0]), std::gcd(runs[1], shape[1])};
+  Coordinate widths = {std::gcd(runs[0], shape[0]),
+                       std::gcd(runs[1], shape[1])};
   while (widths[0] * widths[1] > 1 &&
          widths[0] * widths[1] * warps * kWarpSize > computeProduct(shape))
     *llvm::max_element(widths) /= 2;

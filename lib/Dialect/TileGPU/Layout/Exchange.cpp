@@ -69,9 +69,11 @@ int64_t tilegpu::countWavefronts(const Placement &placement,
     for (int64_t lane : llvm::seq(first, first + together)) {
       Coordinate offset =
           placement.layout.getThreadOffset(lane, placement.shape.size());
-      int64_t element = std::inner_product(
-          offset.begin(), offset.end(), placement.strides.begin(), placement.base);
-      int64_t word = llvm::divideFloorSigned(element * elementBytes, kBankBytes);
+      int64_t element =
+          std::inner_product(offset.begin(), offset.end(),
+                             placement.strides.begin(), placement.base);
+      int64_t word =
+          llvm::divideFloorSigned(element * elementBytes, kBankBytes);
       if (words.insert(word).second)
         ++uses[llvm::mod(word, kBanks)];
     }

@@ -186,9 +186,8 @@ Layout Layout::unbroadcast(ArrayRef<int64_t> source,
 }
 
 static SmallVector<int64_t> getLongAxes(ArrayRef<int64_t> shape) {
-  return llvm::filter_to_vector(
-      llvm::seq<int64_t>(shape.size()),
-      [&](int64_t axis) { return shape[axis] != 1; });
+  return llvm::filter_to_vector(llvm::seq<int64_t>(shape.size()),
+                                [&](int64_t axis) { return shape[axis] != 1; });
 }
 
 /// Appends the digits over `shape` that step through the row-major order as one
@@ -218,9 +217,8 @@ std::optional<Layout> Layout::reshape(ArrayRef<int64_t> from,
                                       ArrayRef<int64_t> to) const {
   // Adding or removing unit axes only renumbers, even where there is padding.
   SmallVector<int64_t> fromAxes = getLongAxes(from), toAxes = getLongAxes(to);
-  bool renumbers = llvm::equal(fromAxes, toAxes, [&](int64_t a, int64_t b) {
-    return from[a] == to[b];
-  });
+  bool renumbers = llvm::equal(
+      fromAxes, toAxes, [&](int64_t a, int64_t b) { return from[a] == to[b]; });
   SmallVector<int64_t> strides = computeSuffixProduct(from);
 
   auto convert = [&](ArrayRef<Digit> digits, SmallVectorImpl<Digit> &results) {
@@ -231,7 +229,8 @@ std::optional<Layout> Layout::reshape(ArrayRef<int64_t> from,
                  appendDelinearized(digit.size,
                                     digit.stride * strides[digit.axis], to,
                                     results);
-        digit.axis = toAxes[llvm::find(fromAxes, digit.axis) - fromAxes.begin()];
+        digit.axis =
+            toAxes[llvm::find(fromAxes, digit.axis) - fromAxes.begin()];
       }
       results.push_back(digit);
       return true;

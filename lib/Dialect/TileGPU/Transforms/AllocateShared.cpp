@@ -17,8 +17,9 @@ using namespace mlir::tile::tilegpu;
 static void reportTooLarge(KernelOp kernel, const SharedMemoryPlan &plan,
                            const Architecture &architecture) {
   const Reservation &largest = *llvm::max_element(
-      plan.getReservations(),
-      [](const Reservation &a, const Reservation &b) { return a.bytes < b.bytes; });
+      plan.getReservations(), [](const Reservation &a, const Reservation &b) {
+        return a.bytes < b.bytes;
+      });
   emitError(largest.owner->getLoc(), "expected to need at most ")
       << architecture.sharedBytes << " bytes of shared memory on "
       << architecture.name << ", but @" << kernel.getSymName() << " needs "
@@ -33,9 +34,10 @@ static void apply(const Reservation &reservation) {
     ring.setSlots(reservation.bytes / ring.getType().getBytes(1));
   } else if (isa<AsyncStoreOp>(op)) {
     Operation *team = op->getParentOfType<RoleOp>();
-    (team ? team : op->getParentOfType<KernelOp>())->walk([&](AsyncStoreOp store) {
-      setNumber<OffsetAttr>(store, reservation.offset);
-    });
+    (team ? team : op->getParentOfType<KernelOp>())
+        ->walk([&](AsyncStoreOp store) {
+          setNumber<OffsetAttr>(store, reservation.offset);
+        });
   } else if (!isa<AllocOp>(op)) {
     setNumber<ScratchBytesAttr>(op, reservation.bytes);
   }

@@ -100,7 +100,8 @@ static Node getOwner(OpOperand &use) {
     return Value(loop.getBeforeArguments()[index]);
   if (isa<scf::YieldOp>(use.getOwner()))
     return Value(op->getResult(index));
-  if (isa<ReduceOp>(op) || op->getNumResults() == 0 || !isTile(op->getResult(0)))
+  if (isa<ReduceOp>(op) || op->getNumResults() == 0 ||
+      !isTile(op->getResult(0)))
     return op;
   return Value(op->getResult(0));
 }
@@ -122,11 +123,10 @@ void LayoutAssigner::classify(Operation *op) {
   bool hasFreeOperands = llvm::all_of(op->getOperands(), [&](Value operand) {
     return !isTile(operand) || freeTiles.contains(operand);
   });
-  bool isFree =
-      op->getNumResults() == 1 && isTile(op->getResult(0)) &&
-      (isa<arith::ConstantOp, IotaOp, BroadcastOp>(op) ||
-       (hasFreeOperands &&
-        (op->hasTrait<OpTrait::Elementwise>() || getAxisSources(op))));
+  bool isFree = op->getNumResults() == 1 && isTile(op->getResult(0)) &&
+                (isa<arith::ConstantOp, IotaOp, BroadcastOp>(op) ||
+                 (hasFreeOperands && (op->hasTrait<OpTrait::Elementwise>() ||
+                                      getAxisSources(op))));
   if (isFree)
     freeTiles.insert(op->getResult(0));
   else
@@ -168,10 +168,11 @@ static Layout getFmaLayout(FmaOp fma, int64_t warps) {
   // A vector of accumulators pays where the operand is contiguous along it.
   Coordinate runs;
   for (Factor factor : fma.getFactors())
-    runs.push_back(factor.depthAxis == 0
-                       ? std::min<int64_t>(
-                             4, kVectorBytes / factor.type.getLayout().getElementBytes())
-                       : 1);
+    runs.push_back(
+        factor.depthAxis == 0
+            ? std::min<int64_t>(
+                  4, kVectorBytes / factor.type.getLayout().getElementBytes())
+            : 1);
   return chooseOuterProductLayout(fma.getType().getShape(), runs, warps);
 }
 
@@ -213,9 +214,8 @@ void LayoutAssigner::spread(Node node, const Layout &layout) {
     // A layout that suits a part could be ruinous for the whole.
     if (isa<SliceOp>(use->getOwner()))
       continue;
-    std::optional<Layout> wanted = isa<Value>(node)
-                                       ? inferOperandLayout(use->getOwner(), layout)
-                                       : layout;
+    std::optional<Layout> wanted =
+        isa<Value>(node) ? inferOperandLayout(use->getOwner(), layout) : layout;
     if (wanted)
       offers.emplace_back(use->get(), *wanted);
   }
@@ -246,7 +246,8 @@ void LayoutAssigner::grantWishes() {
       if (auto tile = dyn_cast<Value>(node); tile && freeTiles.contains(tile)) {
         if (freeTilesOffered.insert(tile).second)
           spread(node, layout);
-      } else if (layouts.try_emplace(groups.getLeaderValue(node), layout).second) {
+      } else if (layouts.try_emplace(groups.getLeaderValue(node), layout)
+                     .second) {
         for (Node member : groups.members(node))
           spread(member, layout);
       }
@@ -303,7 +304,8 @@ void LayoutAssigner::convertForUses(Value tile) {
     Type type = withLayout(tile.getType(), *wanted);
     Value &result = converted[type];
     if (!result)
-      result = ConvertLayoutOp::create(builder, use->getOwner()->getLoc(), type, tile);
+      result = ConvertLayoutOp::create(builder, use->getOwner()->getLoc(), type,
+                                       tile);
     use->set(result);
   }
 }

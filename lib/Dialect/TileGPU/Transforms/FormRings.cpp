@@ -71,9 +71,12 @@ static std::pair<Operation *, Operation *> findReaders(ArrayRef<Copy> copies) {
   for (Copy copy : copies)
     for (Operation *user : copy.buffer->getUsers())
       if (user != copy.write)
-        readers.push_back(copy.buffer->getBlock()->findAncestorOpInBlock(*user));
-  auto [first, last] = std::ranges::minmax(
-      readers, [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+        readers.push_back(
+            copy.buffer->getBlock()->findAncestorOpInBlock(*user));
+  auto [first, last] =
+      std::ranges::minmax(readers, [](Operation *a, Operation *b) {
+        return a->isBeforeInBlock(b);
+      });
   return {first, last};
 }
 
@@ -117,7 +120,8 @@ void FormRings::runOnOperation() {
   if (failed(architecture))
     return signalPassFailure();
   if (slots < 0 || slots > 64) {
-    emitError(kernel.getLoc(), "expected 0 to 64 slots, got ") << int64_t(slots);
+    emitError(kernel.getLoc(), "expected 0 to 64 slots, got ")
+        << int64_t(slots);
     return signalPassFailure();
   }
   if (!architecture->hasHopperInstructions || !kernel.getOps<RoleOp>().empty())
@@ -133,7 +137,8 @@ void FormRings::runOnOperation() {
       remarkDeclined(copy->loaded.load, "TMA") << *obstacle;
       return;
     }
-    if (Operation *reader = findReaders(*copy).first; write->isBeforeInBlock(reader))
+    if (Operation *reader = findReaders(*copy).first;
+        write->isBeforeInBlock(reader))
       copiesByReader[reader].push_back(*copy);
   });
 

@@ -15,8 +15,8 @@ using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
 namespace {
-/// Bytes `begin` to `end` of shared memory, or, given a `root`, the global memory
-/// that this kernel argument reaches.
+/// Bytes `begin` to `end` of shared memory, or, given a `root`, the global
+/// memory that this kernel argument reaches.
 struct Access {
   Value root;
   int64_t begin = 0, end = 0;
@@ -62,7 +62,8 @@ static std::optional<Access> getScratch(Operation *op, bool isWrite) {
   return Access{nullptr, offset, offset + *bytes, isWrite};
 }
 
-/// What `op` itself accesses. Rings and asynchronous stores keep their own order.
+/// What `op` itself accesses. Rings and asynchronous stores keep their own
+/// order.
 static SmallVector<Access> getAccesses(Operation *op) {
   SmallVector<Access> accesses;
   if (isa<RingFillOp, AsyncStoreOp>(op))
@@ -86,13 +87,14 @@ static SmallVector<Access> getAccesses(Operation *op) {
 static void order(Region &region, Pending &pending);
 
 static void orderRegionsOf(Operation *op, Pending &pending) {
-  // An iteration may follow anything that the one before did. Points of the grid
-  // share only their shared memory.
+  // An iteration may follow anything that the one before did. Points of the
+  // grid share only their shared memory.
   if (isa<LoopLikeOpInterface, GridLoopOp>(op))
     op->walk([&](Operation *nested) {
       SmallVector<Access> accesses = getAccesses(nested);
       if (isa<GridLoopOp>(op))
-        llvm::erase_if(accesses, [](const Access &access) { return !!access.root; });
+        llvm::erase_if(accesses,
+                       [](const Access &access) { return !!access.root; });
       pending.add(accesses);
     });
 

@@ -24,8 +24,9 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-/// The release of the slot that holds both operands, if `wait` is all that stands
-/// between it and the product, and the loop uses the ring for nothing else.
+/// The release of the slot that holds both operands, if `wait` is all that
+/// stands between it and the product, and the loop uses the ring for nothing
+/// else.
 static RingReleaseOp findRelease(scf::ForOp loop, WgmmaOp product,
                                  WgmmaWaitOp wait) {
   auto slot = product.getLhs().getDefiningOp<RingWaitOp>();
@@ -43,7 +44,8 @@ static RingReleaseOp findRelease(scf::ForOp loop, WgmmaOp product,
 
 static void releaseIf(ImplicitLocOpBuilder &builder, Value ring,
                       arith::CmpIPredicate predicate, Value lhs, Value rhs) {
-  scf::IfOp::create(builder, arith::CmpIOp::create(builder, predicate, lhs, rhs),
+  scf::IfOp::create(builder,
+                    arith::CmpIOp::create(builder, predicate, lhs, rhs),
                     [&](OpBuilder &nested, Location loc) {
                       RingReleaseOp::create(nested, loc, ring);
                       scf::YieldOp::create(nested, loc);
@@ -57,7 +59,8 @@ static void overlap(WgmmaWaitOp wait) {
       !wait->hasOneUse())
     return;
   auto carried = dyn_cast<BlockArgument>(product.getAcc());
-  if (!carried || carried.getOwner() != loop.getBody() || !carried.hasOneUse() ||
+  if (!carried || carried.getOwner() != loop.getBody() ||
+      !carried.hasOneUse() ||
       loop.getTiedLoopYieldedValue(carried)->get() != wait)
     return;
   // Products finish in order, so waiting for any other would end the overlap.

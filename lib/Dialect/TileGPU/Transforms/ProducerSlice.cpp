@@ -92,7 +92,7 @@ void ProducerSlice::cloneBody(Block &from, Block &to, OpBuilder &builder,
 }
 
 void ProducerSlice::cloneControlFlow(Operation *op, OpBuilder &builder,
-                                           IRMapping &mapping) const {
+                                     IRMapping &mapping) const {
   auto map = [&](Value value) { return mapping.lookupOrDefault(value); };
   SmallVector<Value> results =
       selectMapped(op->getResults(), op->getResults(), mapping);
@@ -104,13 +104,14 @@ void ProducerSlice::cloneControlFlow(Operation *op, OpBuilder &builder,
         selectMapped(loop.getResults(), loop.getInits(), mapping),
         /*bodyBuilder=*/nullptr, loop.getUnsignedCmp());
     mapping.map(loop.getInductionVar(), newLoop.getInductionVar());
-    mapping.map(selectMapped(loop.getResults(), loop.getRegionIterArgs(), mapping),
-                newLoop.getRegionIterArgs());
+    mapping.map(
+        selectMapped(loop.getResults(), loop.getRegionIterArgs(), mapping),
+        newLoop.getRegionIterArgs());
     copy = newLoop;
   } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-    copy = scf::IfOp::create(builder, op->getLoc(), ValueRange(results).getTypes(),
-                             map(branch.getCondition()),
-                             !branch.getElseRegion().empty());
+    copy = scf::IfOp::create(
+        builder, op->getLoc(), ValueRange(results).getTypes(),
+        map(branch.getCondition()), !branch.getElseRegion().empty());
   } else {
     auto newLoop = GridLoopOp::create(builder, op->getLoc());
     mapping.map(cast<GridLoopOp>(op).getPoint(), newLoop.getPoint());

@@ -29,7 +29,7 @@ private:
   void cloneBody(Block &from, Block &to, OpBuilder &builder,
                  IRMapping &mapping) const;
   void cloneControlFlow(Operation *op, OpBuilder &builder,
-                              IRMapping &mapping) const;
+                        IRMapping &mapping) const;
 
   DenseSet<Operation *> operations;
   DenseSet<Value> values;

@@ -17,9 +17,9 @@ using namespace mlir::tile::tilegpu;
 /// about the fewest distinct operands for tiles twice as wide as they are tall.
 static constexpr int64_t kBandRows = 16;
 
-/// The position of the grid's point number `point`. With `banded`, the points go
-/// down a band of a few values of axis 0, then along axis 1, then to the next
-/// band.
+/// The position of the grid's point number `point`. With `banded`, the points
+/// go down a band of a few values of axis 0, then along axis 1, then to the
+/// next band.
 static std::array<Value, 3> locate(ImplicitLocOpBuilder &builder, Value point,
                                    bool banded) {
   // A grid has fewer than 2^31 points, and 32-bit division is much faster.
@@ -109,7 +109,8 @@ struct ScheduleGrid : tilegpu::impl::ScheduleGridPassBase<ScheduleGrid> {
     }
     if (loops.empty()) {
       builder.setInsertionPointToStart(&kernel.front());
-      replaceBlockIds(kernel, gpu::BlockIdOp::create(builder, gpu::Dimension::x),
+      replaceBlockIds(kernel,
+                      gpu::BlockIdOp::create(builder, gpu::Dimension::x),
                       builder, banded);
     }
     kernel.walk([&](BlockIdOp id) {

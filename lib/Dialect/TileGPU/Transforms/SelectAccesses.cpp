@@ -71,7 +71,8 @@ static LogicalResult storeAsynchronously(StoreOp store,
   BufferType piece =
       AsyncStoreOp::getPieceType(cast<RankedTensorType>(matrix.getType()));
   if (llvm::Error error =
-          getTensorMapRecipe(target, piece, /*isStore=*/true, scalars).takeError())
+          getTensorMapRecipe(target, piece, /*isStore=*/true, scalars)
+              .takeError())
     return remarkDeclined(store, "TMA") << toString(std::move(error));
   if (mustBeOrdered(store))
     return remarkDeclined(store, "TMA")
@@ -140,7 +141,8 @@ struct SelectAccesses : tilegpu::impl::SelectAccessesPassBase<SelectAccesses> {
 
     ScalarAnalysis scalars;
     kernel.walk([&](Operation *op) {
-      if (!isa<LoadOp, StoreOp>(op) || !hasLayout(getAccessedTile(op).getType()))
+      if (!isa<LoadOp, StoreOp>(op) ||
+          !hasLayout(getAccessedTile(op).getType()))
         return;
       auto store = dyn_cast<StoreOp>(op);
       if (!store || failed(storeAsynchronously(store, *architecture, scalars)))

@@ -15,8 +15,8 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-/// The axis of `matrix` along which its elements were side by side in memory, if
-/// they came from there.
+/// The axis of `matrix` along which its elements were side by side in memory,
+/// if they came from there.
 static std::optional<int64_t> findMinorAxis(Value matrix,
                                             ScalarAnalysis &scalars) {
   for (Operation *op = matrix.getDefiningOp();
@@ -27,7 +27,8 @@ static std::optional<int64_t> findMinorAxis(Value matrix,
   std::optional<LoadedMatrix> loaded = traceToLoad(matrix);
   if (!loaded)
     return std::nullopt;
-  return analyzeAccess(loaded->load, scalars).minorAxis != loaded->source.rowAxis;
+  return analyzeAccess(loaded->load, scalars).minorAxis !=
+         loaded->source.rowAxis;
 }
 
 /// Writes `matrix`, or its transpose, to a new buffer as soon as it is made.
@@ -40,18 +41,20 @@ static Value stage(Value matrix, bool transposed, DotOp dot) {
     matrix = PermuteOp::create(builder, type, matrix, ArrayRef<int64_t>{1, 0});
   }
   Value buffer = AllocOp::create(
-      builder, builder.getType<BufferType>(type.getDimSize(0), type.getDimSize(1),
-                                           type.getElementType()));
+      builder,
+      builder.getType<BufferType>(type.getDimSize(0), type.getDimSize(1),
+                                  type.getElementType()));
   WriteOp::create(builder, matrix, buffer, /*row=*/nullptr);
   return buffer;
 }
 
 static bool canUseWgmma(DotOp dot, Type accumulator) {
   Type element = dot.getLhs().getType().getElementType();
-  std::optional<std::string> obstacle =
-      findWgmmaObstacle(dot.getM(), dot.getN(), dot.getK(), element, accumulator);
+  std::optional<std::string> obstacle = findWgmmaObstacle(
+      dot.getM(), dot.getN(), dot.getK(), element, accumulator);
   if (int64_t warps = getTeam(dot).warps; warps % kWarpgroupWarps != 0)
-    obstacle = "expected whole warpgroups, got " + std::to_string(warps) + " warps";
+    obstacle =
+        "expected whole warpgroups, got " + std::to_string(warps) + " warps";
   // Tensor cores have no exact product of wider types, so nothing was lost.
   if (obstacle && getStorageBytes(element) <= 2)
     remarkDeclined(dot, "wgmma") << *obstacle;
@@ -64,8 +67,8 @@ static void select(DotOp dot, const Architecture &architecture,
   Value sum = dot.getAcc();
   bool widened = isa<Float16Type, BFloat16Type>(dot.getType().getElementType());
   if (widened)
-    sum = arith::ExtFOp::create(
-        builder, dot.getType().clone(builder.getF32Type()), sum);
+    sum = arith::ExtFOp::create(builder,
+                                dot.getType().clone(builder.getF32Type()), sum);
   Type accumulator = getElementTypeOrSelf(sum);
   bool wgmma =
       architecture.hasHopperInstructions && canUseWgmma(dot, accumulator);
@@ -99,7 +102,8 @@ struct SelectDots : tilegpu::impl::SelectDotsPassBase<SelectDots> {
     if (failed(architecture))
       return signalPassFailure();
     ScalarAnalysis scalars;
-    getOperation().walk([&](DotOp dot) { select(dot, *architecture, scalars); });
+    getOperation().walk(
+        [&](DotOp dot) { select(dot, *architecture, scalars); });
   }
 };
 } // namespace

@@ -25,13 +25,15 @@ static int64_t getScratchBytes(Operation *op) {
     bytes = std::max(bytes, exchange.getBytes());
   int64_t rounds =
       std::min(llvm::divideCeilSigned(bytes, kUsualScratchBytes), kUsualRounds);
-  return bytes ? llvm::alignTo(llvm::divideCeil(bytes, rounds), kVectorBytes) : 0;
+  return bytes ? llvm::alignTo(llvm::divideCeil(bytes, rounds), kVectorBytes)
+               : 0;
 }
 
 SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
   // An operation's position comes after those of all that it holds.
   DenseMap<Operation *, int64_t> positions;
-  kernel.walk([&](Operation *op) { positions.try_emplace(op, positions.size()); });
+  kernel.walk(
+      [&](Operation *op) { positions.try_emplace(op, positions.size()); });
   int64_t last = positions.size();
 
   DenseSet<Operation *> teamsWithStaging;
@@ -39,8 +41,8 @@ SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
     int64_t position = positions[op];
     if (auto ring = dyn_cast<RingOp>(op)) {
       int64_t slots = ring.getSlots().value_or(ring.isFilledInLoop() ? 2 : 1);
-      reservations.push_back(
-          {op, ring.getType().getBytes(slots), ring.getType().getAlignment(), 0, last});
+      reservations.push_back({op, ring.getType().getBytes(slots),
+                              ring.getType().getAlignment(), 0, last});
     } else if (isa<AsyncStoreOp>(op)) {
       // A team's stores take turns in the staging of the first.
       int64_t warps = getTeam(op).warps;
@@ -51,7 +53,8 @@ SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
     } else if (auto alloc = dyn_cast<AllocOp>(op)) {
       int64_t end = position;
       for (Operation *user : op->getUsers())
-        end = std::max(end, positions[op->getBlock()->findAncestorOpInBlock(*user)]);
+        end = std::max(end,
+                       positions[op->getBlock()->findAncestorOpInBlock(*user)]);
       BufferLayout layout = alloc.getType().getLayout();
       reservations.push_back(
           {op, layout.getBytes(), layout.getAtomBytes(), position, end});
@@ -64,11 +67,12 @@ SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
 
 static bool interfere(const Reservation &a, const Reservation &b) {
   return (a.start <= b.end && b.start <= a.end) ||
-         a.owner->getParentOfType<RoleOp>() != b.owner->getParentOfType<RoleOp>();
+         a.owner->getParentOfType<RoleOp>() !=
+             b.owner->getParentOfType<RoleOp>();
 }
 
-/// First fit, from the longest lived, so that what comes and goes leaves no holes
-/// between what stays.
+/// First fit, from the longest lived, so that what comes and goes leaves no
+/// holes between what stays.
 void SharedMemoryPlan::place() {
   auto order = llvm::to_vector(llvm::make_pointer_range(reservations));
   llvm::sort(order, [](const Reservation *a, const Reservation *b) {
@@ -81,8 +85,10 @@ void SharedMemoryPlan::place() {
     next->offset = 0;
     for (Reservation *other : placed)
       if (next->offset < other->offset + other->bytes &&
-          other->offset < next->offset + next->bytes && interfere(*next, *other))
-        next->offset = llvm::alignTo(other->offset + other->bytes, next->alignment);
+          other->offset < next->offset + next->bytes &&
+          interfere(*next, *other))
+        next->offset =
+            llvm::alignTo(other->offset + other->bytes, next->alignment);
     placed.insert(llvm::upper_bound(placed, next,
                                     [](Reservation *a, Reservation *b) {
                                       return a->offset < b->offset;
@@ -116,7 +122,8 @@ void SharedMemoryPlan::growRings(int64_t limit) {
       auto ring = dyn_cast<RingOp>(reservation.owner);
       if (!ring || ring.getSlots() || ring.isFilledInLoop() != filledInLoop)
         continue;
-      int64_t before = std::exchange(reservation.bytes, ring.getType().getBytes(slots));
+      int64_t before =
+          std::exchange(reservation.bytes, ring.getType().getBytes(slots));
       place();
       if (bytes > limit) {
         reservation.bytes = before;

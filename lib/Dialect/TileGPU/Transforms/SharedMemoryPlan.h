@@ -20,8 +20,8 @@ struct Reservation {
 /// A kernel's needs for shared memory, and a place for each.
 class SharedMemoryPlan {
 public:
-  /// Starts with each ring at its fewest slots. Exchanges count only in a kernel
-  /// that has layouts.
+  /// Starts with each ring at its fewest slots. Exchanges count only in a
+  /// kernel that has layouts.
   explicit SharedMemoryPlan(KernelOp kernel);
 
   /// Shrinks the exchanges' scratch until the plan fits in `limit` bytes.

@@ -60,8 +60,9 @@ struct SpecializeWarps
     auto builder = OpBuilder::atBlockTerminator(&body);
     auto consumer = RoleOp::create(builder, kernel.getLoc(), warps,
                                    budget.consumerRegisters, /*single=*/false);
-    auto producer = RoleOp::create(builder, kernel.getLoc(), budget.producerWarps,
-                                   budget.producerRegisters, /*single=*/true);
+    auto producer =
+        RoleOp::create(builder, kernel.getLoc(), budget.producerWarps,
+                       budget.producerRegisters, /*single=*/true);
     builder.setInsertionPointToStart(producer.getBody());
     IRMapping mapping;
     slice.clone({first, consumer->getIterator()}, builder, mapping);

@@ -23,7 +23,8 @@ static constexpr int64_t kLoadsPerThread = 16;
 /// but at least one.
 static int64_t getPieceRows(int64_t rows, int64_t limit) {
   constexpr int64_t kAtomRows = BufferLayout::kAtomRows;
-  int64_t piece = std::max<int64_t>(llvm::alignDown(limit, kAtomRows), kAtomRows);
+  int64_t piece =
+      std::max<int64_t>(llvm::alignDown(limit, kAtomRows), kAtomRows);
   while (rows % piece != 0)
     piece -= kAtomRows;
   return piece;
@@ -81,7 +82,8 @@ static void stream(WriteOp write, ScalarAnalysis &scalars) {
   } else {
     piece = builder.createOrFold<ReshapeOp>(matrix.clone({columns, pieceRows}),
                                             piece);
-    piece = PermuteOp::create(builder, pieceType, piece, ArrayRef<int64_t>{1, 0});
+    piece =
+        PermuteOp::create(builder, pieceType, piece, ArrayRef<int64_t>{1, 0});
   }
   write->moveBefore(loop.getBody()->getTerminator());
   write.getValueMutable().set(piece);

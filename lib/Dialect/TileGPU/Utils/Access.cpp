@@ -188,7 +188,8 @@ tilegpu::getTensorMapRecipe(const ViewMatrix &matrix, BufferType buffer,
     recipe.swizzleBytes = layout.getPanelBytes();
   for (int64_t axis : getTensorMapAxes(rank, matrix.columnAxis)) {
     Value extent = view.getExtents()[axis], stride = view.getStrides()[axis];
-    if (std::min(scalars.get(extent).getMin(), scalars.get(stride).getMin()) < 1 ||
+    if (std::min(scalars.get(extent).getMin(), scalars.get(stride).getMin()) <
+            1 ||
         scalars.get(extent).getMax() > FactsAttr::kMaxBoundedExtent ||
         scalars.get(stride).getMax() > FactsAttr::kMaxBoundedStride)
       return decline("the view is not known to be bounded");

@@ -58,7 +58,8 @@ std::optional<Layout> tilegpu::inferResultLayout(Operation *op,
         return operand.permute(permute.getOrder());
       })
       .Case([&](ReshapeOp reshape) {
-        return operand.reshape(getShape(reshape.getSource()), getShape(reshape));
+        return operand.reshape(getShape(reshape.getSource()),
+                               getShape(reshape));
       })
       .Case([&](SliceOp slice) {
         return keepsThreads(slice, operand) ? std::optional(operand)
@@ -116,8 +117,8 @@ SmallVector<Exchange, 1> tilegpu::getExchanges(Operation *op) {
 
   Value source = op->getOperand(0), result = op->getResult(0);
   auto concat = dyn_cast<ConcatOp>(op);
-  ValueRange parts = op->getOperands().take_front(
-      concat ? concat.getParts().size() : 1);
+  ValueRange parts =
+      op->getOperands().take_front(concat ? concat.getParts().size() : 1);
   Layout layout =
       hasLayout(result.getType())
           ? getLayout(result.getType())

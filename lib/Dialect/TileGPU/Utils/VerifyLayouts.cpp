@@ -1,7 +1,7 @@
 //===- VerifyLayouts.cpp - Check that a kernel's layouts agree ------------===//
 //
-// The verifiers of `tile` know nothing of layouts, and tilegpu can be written by
-// hand, so the passes that rely on layouts check them first.
+// The verifiers of `tile` know nothing of layouts, and tilegpu can be written
+// by hand, so the passes that rely on layouts check them first.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,14 +41,15 @@ static LogicalResult expectLayout(Operation *op, Value tile,
                                   const Layout &expected) {
   if (!hasLayout(tile.getType()) || getLayout(tile.getType()) == expected)
     return success();
-  return op->emitOpError("expected ") << withLayout(tile.getType(), expected)
-                                      << ", got " << tile.getType();
+  return op->emitOpError("expected ")
+         << withLayout(tile.getType(), expected) << ", got " << tile.getType();
 }
 
 static LogicalResult verifyRelations(Operation *op) {
   if (auto reduce = dyn_cast<ReduceOp>(op)) {
     const Layout &input = getLayout(reduce.getInputs().front().getType());
-    for (auto [operand, result] : llvm::zip(op->getOperands(), op->getResults()))
+    for (auto [operand, result] :
+         llvm::zip(op->getOperands(), op->getResults()))
       if (failed(expectLayout(op, operand, input)) ||
           failed(expectLayout(op, result, input.dropAxis(reduce.getAxis()))))
         return failure();
@@ -63,7 +64,8 @@ static LogicalResult verifyRelations(Operation *op) {
     RankedTensorType tile = store.getValue().getType();
     if (!holdsFragments(getLayout(tile), tile.getShape(),
                         AsyncStoreOp::getPieceType(tile).getColumns()))
-      return op->emitOpError("expected a tensor-core accumulator's layout, got ")
+      return op->emitOpError(
+                 "expected a tensor-core accumulator's layout, got ")
              << tile;
   } else if ((op->hasTrait<OpTrait::Elementwise>() ||
               isa<BroadcastOp, PermuteOp>(op)) &&

@@ -70,12 +70,14 @@ Team getTeam(Operation *op);
 int64_t getRegistersAtLaunch(int64_t warps);
 
 /// The number in the attribute that `Helper` manages, if `op` has it.
-template <typename Helper> std::optional<int64_t> getNumber(Operation *op) {
+template <typename Helper>
+std::optional<int64_t> getNumber(Operation *op) {
   IntegerAttr attr = Helper(op->getContext()).getAttr(op);
   return attr ? std::optional(attr.getInt()) : std::nullopt;
 }
 
-template <typename Helper> void setNumber(Operation *op, int64_t number) {
+template <typename Helper>
+void setNumber(Operation *op, int64_t number) {
   MLIRContext *context = op->getContext();
   Helper(context).setAttr(
       op, IntegerAttr::get(IntegerType::get(context, 64), number));

@@ -19,7 +19,8 @@ Layout chooseCoalescedLayout(ArrayRef<int64_t> shape, int64_t minorAxis,
                              int64_t width, int64_t warps);
 
 /// Each thread holds a nearly square part of a matrix, to read as few operands
-/// as possible for its multiply-adds. `runs` gives its vector width on each axis.
+/// as possible for its multiply-adds. `runs` gives its vector width on each
+/// axis.
 Layout chooseOuterProductLayout(ArrayRef<int64_t> shape, ArrayRef<int64_t> runs,
                                 int64_t warps);
 

@@ -1,8 +1,8 @@
 //===- Layout.h - Which thread holds which element --------------*- C++ -*-===//
 //
-// A thread's number is written in a mixed radix, and each digit moves the thread
-// along one axis of the tile. Its registers fill the gaps: it holds every
-// element whose coordinates have those same digits. For example
+// A thread's number is written in a mixed radix, and each digit moves the
+// thread along one axis of the tile. Its registers fill the gaps: it holds
+// every element whose coordinates have those same digits. For example
 //
 //   lanes = [4: d1 * 2, 8: d0 * 1], warps = [4: d0 * 16]
 //
@@ -50,7 +50,8 @@ struct Digit {
   bool operator==(const Digit &) const = default;
 };
 
-/// Merges digits that continue one another, so that equal layouts compare equal.
+/// Merges digits that continue one another, so that equal layouts compare
+/// equal.
 SmallVector<Digit, 2> mergeDigits(ArrayRef<Digit> digits);
 
 class Layout {
@@ -99,8 +100,8 @@ public:
   /// The layout in which a reshape leaves each element in its thread, if any.
   std::optional<Layout> reshape(ArrayRef<int64_t> from,
                                 ArrayRef<int64_t> to) const;
-  /// Whether taking every `step`th element from `start` along `axis` leaves each
-  /// in its thread.
+  /// Whether taking every `step`th element from `start` along `axis` leaves
+  /// each in its thread.
   bool keepsThreads(int64_t axis, int64_t start, int64_t step = 1) const;
 
   bool operator==(const Layout &) const = default;

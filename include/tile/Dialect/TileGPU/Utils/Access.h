@@ -40,8 +40,8 @@ struct LoadedMatrix {
 
 std::optional<LoadedMatrix> traceToLoad(Value matrix);
 
-/// The tensor map with which TMA copies between `matrix` and `buffer`, one panel
-/// at a time, or else the reason why it cannot.
+/// The tensor map with which TMA copies between `matrix` and `buffer`, one
+/// panel at a time, or else the reason why it cannot.
 llvm::Expected<runtime::TensorMapRecipe>
 getTensorMapRecipe(const ViewMatrix &matrix, BufferType buffer, bool isStore,
                    ScalarAnalysis &scalars);

@@ -13,11 +13,12 @@ namespace mlir::tile::tilegpu {
 bool canExchange(Operation *op);
 
 /// The layout of its tile operands with which `op` gives a tile in `result`
-/// without moving elements between threads, if there is one. Not for reductions.
+/// without moving elements between threads, if there is one. Not for
+/// reductions.
 std::optional<Layout> inferOperandLayout(Operation *op, const Layout &result);
 
-/// The layout that a permute, reshape, slice or reduction naturally gives to the
-/// result of an operand in `operand`, if there is one.
+/// The layout that a permute, reshape, slice or reduction naturally gives to
+/// the result of an operand in `operand`, if there is one.
 std::optional<Layout> inferResultLayout(Operation *op, const Layout &operand);
 
 /// The layout of a reduction's partial results, once each warp has combined its
