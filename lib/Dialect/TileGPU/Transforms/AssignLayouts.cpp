@@ -18,6 +18,8 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/EquivalenceClasses.h"
 
+#include <deque>
+
 namespace mlir::tile::tilegpu {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
 #include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
@@ -78,7 +80,7 @@ private:
   DenseMap<Node, SmallVector<OpOperand *, 2>> dependents;
   SmallVector<Wish> wishes;
   DenseMap<Node, Layout> layouts;
-  SmallVector<std::pair<Node, Layout>> offers;
+  std::deque<std::pair<Node, Layout>> offers;
   DenseSet<Value> freeTilesOffered;
   ScalarAnalysis scalars;
 };
@@ -241,8 +243,8 @@ void LayoutAssigner::grantWishes() {
     // A wgmma works in no other layout, so all of them are served first.
     if (index + 1 < order.size() && order[index + 1]->rank == Wish::Wgmma)
       continue;
-    for (size_t next = 0; next < offers.size(); ++next) {
-      auto [node, layout] = offers[next];
+    for (; !offers.empty(); offers.pop_front()) {
+      auto [node, layout] = offers.front();
       if (auto tile = dyn_cast<Value>(node); tile && freeTiles.contains(tile)) {
         if (freeTilesOffered.insert(tile).second)
           spread(node, layout);
@@ -252,7 +254,6 @@ void LayoutAssigner::grantWishes() {
           spread(member, layout);
       }
     }
-    offers.clear();
   }
 }
 

@@ -68,7 +68,7 @@ static std::optional<std::string> findObstacle(Copy copy,
 /// The first and the last operation in the buffers' block that reads one.
 static std::pair<Operation *, Operation *> findReaders(ArrayRef<Copy> copies) {
   SmallVector<Operation *> readers;
-  for (Copy copy : copies)
+  for (const Copy &copy : copies)
     for (Operation *user : copy.buffer->getUsers())
       if (user != copy.write)
         readers.push_back(
