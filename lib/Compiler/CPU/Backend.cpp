@@ -51,6 +51,7 @@ static llvm::Error buildCpuPipeline(OpPassManager &pm,
   pm.addPass(createCountLoopsPass());
   pm.addPass(createBufferizePass());
   pm.addPass(createLimitFusionPass());
+  pm.addPass(createPlanPrefetchesPass());
   pm.addPass(createPackPanelsPass({.features = features}));
   pm.addPass(createVectorizePass({features}));
   pm.addPass(createLowerMultiplyPass({features}));

@@ -21,8 +21,6 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 
-static constexpr StringLiteral kProcessorCheck = "processor.check";
-
 /// Calls `visit` with each function that has an interface, and its variant.
 static runtime::LaunchDescription forEachVariant(
     ModuleOp module,

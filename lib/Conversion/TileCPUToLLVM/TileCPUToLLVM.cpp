@@ -15,7 +15,6 @@
 #include "mlir/Dialect/AMX/AMXDialect.h"
 #include "mlir/Dialect/AMX/Transforms.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
@@ -149,6 +148,21 @@ public:
     return {};
   }
 
+  Value lower(StreamTileOp op, StreamTileOp::Adaptor operands) {
+    auto tile = cast<amx::TileType>(op.getType());
+    auto number = [&](unsigned bits, int64_t value) -> Value {
+      return LLVM::ConstantOp::create(*this, getIntegerType(bits), value);
+    };
+    int64_t rowBytes =
+        tile.getShape()[1] * getStorageBytes(tile.getElementType());
+    return LLVM::CallIntrinsicOp::create(
+               *this, convert(op),
+               getStringAttr("llvm.x86.tileloaddt164.internal"),
+               ValueRange{number(16, tile.getShape()[0]), number(16, rowBytes),
+                          operands.getBuffer(), number(64, op.getPitch())})
+        .getResult(0);
+  }
+
   Value lower(PairDotOp op, PairDotOp::Adaptor operands) {
     VectorType type = op.getType();
     bool isFloat = type.getElementType().isF32();
@@ -267,7 +281,8 @@ static LogicalResult convert(ModuleOp module) {
   patterns.add<LowerOp<AssumeOp>, LowerOp<OffsetOp>, LowerOp<CastOp>,
                LowerOp<TableOp>, LowerOp<LoadLanesOp>, LowerOp<StoreLanesOp>,
                LowerOp<GatherLanesOp>, LowerOp<ScatterLanesOp>,
-               LowerOp<PrefetchOp>, LowerOp<PairDotOp>>(converter);
+               LowerOp<PrefetchOp>, LowerOp<StreamTileOp>, LowerOp<PairDotOp>>(
+      converter);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
@@ -291,8 +306,7 @@ static LogicalResult convert(ModuleOp module) {
   return success();
 }
 
-static void setTarget(ModuleOp module, const Processor &processor,
-                      const DenseSet<StringAttr> &blockFunctions) {
+static void setTarget(ModuleOp module, const Processor &processor) {
   Builder builder(module);
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(),
                   builder.getStringAttr(processor.triple.str()));
@@ -307,9 +321,8 @@ static void setTarget(ModuleOp module, const Processor &processor,
       function.setLinkage(LLVM::Linkage::Internal);
     function.setNoUnwind(true);
     function.setTargetCpu(processor.getBaseline());
-    if (!blockFunctions.contains(function.getSymNameAttr()))
+    if (function.isPublic() || function.getSymName() == kProcessorCheck)
       continue;
-    function.setNoInline(true);
     function.setTuneCpu(processor.name);
     function.setTargetFeaturesAttr(LLVM::TargetFeaturesAttr::get(
         module.getContext(), processor.getFeatures()));
@@ -330,14 +343,9 @@ struct ConvertToLLVM : cpu::impl::ConvertToLLVMPassBase<ConvertToLLVM> {
       emitError(module.getLoc(), toString(processor.takeError()));
       return signalPassFailure();
     }
-    // Upstream's conversion drops `no_inline`.
-    DenseSet<StringAttr> blockFunctions;
-    for (auto function : module.getOps<func::FuncOp>())
-      if (function.getNoInline())
-        blockFunctions.insert(function.getSymNameAttr());
     if (failed(convert(module)))
       return signalPassFailure();
-    setTarget(module, *processor, blockFunctions);
+    setTarget(module, *processor);
   }
 };
 } // namespace

@@ -10,12 +10,14 @@ add_tile_library(TileCPUTransforms
   Transforms/Bufferize.cpp
   Transforms/CountLoops.cpp
   Transforms/DistributeGrid.cpp
+  Transforms/Expressions.cpp
   Transforms/Layout.cpp
   Transforms/LimitFusion.cpp
   Transforms/LowerMultiply.cpp
   Transforms/LowerPanelCaches.cpp
   Transforms/PackPanels.cpp
   Transforms/PanelKeys.cpp
+  Transforms/PlanPrefetches.cpp
   Transforms/Row.cpp
   Transforms/RowBinder.cpp
   Transforms/Vectorize.cpp

@@ -6,6 +6,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/thread.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -36,6 +37,35 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   passes.run(module, modules);
 }
 
+/// Fails if LLVM cannot emit that form.
+static LogicalResult emit(llvm::Module &code, llvm::TargetMachine &machine,
+                          CodeForm form, llvm::raw_pwrite_stream &stream) {
+  if (form == CodeForm::LLVM) {
+    code.print(stream, nullptr);
+    return success();
+  }
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                  form == CodeForm::Object
+                                      ? llvm::CodeGenFileType::ObjectFile
+                                      : llvm::CodeGenFileType::AssemblyFile))
+    return failure();
+  passes.run(code);
+  return success();
+}
+
+/// LLVM's analyses recurse along chains of instructions, so a large module gets
+/// a stack in proportion.
+static void runWithStackFor(llvm::Module &code, function_ref<void()> work) {
+  constexpr uint64_t kBytesPerInstruction = 1024;
+  constexpr uint64_t kUsualBytes = 8 << 20, kMostBytes = 1 << 30;
+  uint64_t bytes = code.getInstructionCount() * kBytesPerInstruction;
+  if (bytes < kUsualBytes)
+    return work();
+  llvm::thread(std::optional<unsigned>(std::min(bytes, kMostBytes)), work)
+      .join();
+}
+
 FailureOr<std::string> tile::cpu::exportCode(ModuleOp module,
                                              const Processor &processor,
                                              CodeForm form) {
@@ -47,21 +77,16 @@ FailureOr<std::string> tile::cpu::exportCode(ModuleOp module,
   code->setPICLevel(llvm::PICLevel::BigPIC);
   std::unique_ptr<llvm::TargetMachine> machine =
       processor.createTargetMachine();
-  optimize(*code, *machine);
 
   SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  if (form == CodeForm::LLVM) {
-    code->print(stream, nullptr);
-    return std::string(bytes);
-  }
-  llvm::legacy::PassManager passes;
-  if (machine->addPassesToEmitFile(passes, stream, nullptr,
-                                   form == CodeForm::Object
-                                       ? llvm::CodeGenFileType::ObjectFile
-                                       : llvm::CodeGenFileType::AssemblyFile))
+  LogicalResult emitted = failure();
+  runWithStackFor(*code, [&] {
+    optimize(*code, *machine);
+    emitted = emit(*code, *machine, form, stream);
+  });
+  if (failed(emitted))
     return emitError(module.getLoc(), "this build cannot emit code for ")
            << processor.triple.str();
-  passes.run(*code);
   return std::string(bytes);
 }

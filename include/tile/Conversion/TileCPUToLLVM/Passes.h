@@ -10,6 +10,9 @@
 
 namespace mlir::tile::cpu {
 
+/// The function that says whether the processor can run the module's code.
+inline constexpr StringLiteral kProcessorCheck = "processor.check";
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "tile/Conversion/TileCPUToLLVM/Passes.h.inc"

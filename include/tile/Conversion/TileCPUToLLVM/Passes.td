@@ -34,9 +34,9 @@ def ConvertToLLVMPass : Pass<"tilecpu-to-llvm", "::mlir::ModuleOp"> {
   let summary = "Convert vector loops to the `llvm` and `omp` dialects";
   let description = [{
     Requires entry points, expanded math, and no `scf`. Guarantees that only
-    `llvm` and `omp` operations are left. Only the functions that run blocks,
-    which are those marked `no_inline`, may use the processor's features; all
-    that leads up to them runs on any processor of the architecture.
+    `llvm` and `omp` operations are left. The entry points and their check
+    of the processor run on any processor of the architecture; the functions
+    behind them may use this one's features.
   }];
   let options = TileCPU_ProcessorOptions;
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];

@@ -2,6 +2,7 @@
 
 #include "tile/Dialect/TileCPU/IR/TileCPU.h"
 
+#include "mlir/Dialect/AMX/AMXDialect.h"
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
@@ -69,6 +70,16 @@ LogicalResult WriteOp::verify() {
       return emitOpError("expected strips of contiguous elements, given as a "
                          "power of two and a stride, got ")
              << getStripsAttr();
+  return success();
+}
+
+LogicalResult ExpectOp::verify() {
+  // expect C1
+  size_t rank = getView().getType().getRank();
+  if (getOffsets().size() != rank || getShape().size() != rank)
+    return emitOpError("expected ")
+           << rank << " offsets and extents, got " << getOffsets().size()
+           << " and " << getShape().size();
   return success();
 }
 

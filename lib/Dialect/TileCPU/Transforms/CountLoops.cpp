@@ -15,37 +15,34 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 
-static void countTrips(scf::ForOp loop) {
+static WalkResult countTrips(scf::ForOp loop) {
+  Value counter = loop.getInductionVar();
+  if (!counter.getType().isIndex() || loop.getUnsignedCmp())
+    return loop.emitOpError("needs tile-normalize-loops to run first");
   Emitter emitter(loop);
-  bool isUnsigned = loop.getUnsignedCmp();
-  auto widen = [&](Value bound) {
-    if (!isUnsigned || bound.getType().isIndex())
-      return emitter.toIndex(bound);
-    return emitter.index(emitter.createOrFold<arith::IndexCastUIOp>(
-        emitter.getIndexType(), bound));
-  };
-  Index begin = widen(loop.getLowerBound()), end = widen(loop.getUpperBound());
-  Index step = widen(loop.getStep());
-  Value runs = isUnsigned ? begin.isBelow(end) : begin.isLess(end);
+  Index begin = emitter.index(loop.getLowerBound());
+  Index end = emitter.index(loop.getUpperBound());
+  Index step = emitter.index(loop.getStep());
 
   // The span may pass 2^63, and the division takes it as unsigned.
-  loop.setUpperBound(emitter.select(runs, (end - begin - 1) / step + 1, 0));
+  Index trips = (end - begin - 1) / step + 1;
+  loop.setUpperBound(emitter.select(begin.isLess(end), trips, 0));
   loop.setLowerBound(emitter.index(0));
   loop.setStep(emitter.index(1));
-  loop.setUnsignedCmp(false);
 
-  Value counter = loop.getInductionVar();
-  Type type = counter.getType();
   auto uses = llvm::to_vector(llvm::make_pointer_range(counter.getUses()));
-  counter.setType(emitter.getIndexType());
   emitter.setInsertionPointToStart(loop.getBody());
-  Value original = emitter.resize(emitter.index(counter) * step + begin, type);
+  Value original = emitter.index(counter) * step + begin;
   for (OpOperand *use : uses)
     use->set(original);
+  return WalkResult::advance();
 }
 
 namespace {
 struct CountLoops : cpu::impl::CountLoopsPassBase<CountLoops> {
-  void runOnOperation() override { getOperation().walk(countTrips); }
+  void runOnOperation() override {
+    if (getOperation().walk(countTrips).wasInterrupted())
+      signalPassFailure();
+  }
 };
 } // namespace

@@ -12,15 +12,19 @@
 //            8 10 | 12 14
 //            9 11 | 13 15
 //
+// Such a run is a *share*. Its blocks are claimed through an atomic counter, so
+// a thread that has finished its own can help with another: blocks may differ
+// in cost, and cores in speed.
+//
 //===----------------------------------------------------------------------===//
 
+#include "Expressions.h"
 #include "PanelKeys.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Dialect/TileCPU/Utils/Emitter.h"
 #include "tile/Runtime/Status.h"
 
-#include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
@@ -35,6 +39,15 @@ namespace mlir::tile::cpu {
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
+
+/// Bounds the counters, which lie on the stack.
+static constexpr int64_t kMaxShares = 1024;
+/// A share is claimed in about this many pieces, so that small blocks do not
+/// each pay for an atomic operation.
+static constexpr int64_t kClaimsPerShare = 64;
+/// A helper must pack the panels that the owner already has, and would be the
+/// last to finish if it took one of the final blocks.
+static constexpr int64_t kBlocksLeftToOwner = 2;
 
 static bool dependsOn(FindPanelOp cache, int64_t axis) {
   return llvm::is_contained(cache.getAxes(), axis);
@@ -82,7 +95,6 @@ public:
     types.append(4, index);
     types.push_back(getScratchType(kernel.getContext()));
     block = declare("block.", types, {});
-    block.setNoInline(true);
 
     emitter.setInsertionPointToStart(&launch.front());
     arguments = launch.getArguments();
@@ -148,16 +160,14 @@ private:
     return emitter.index(arguments.take_back(3)[axis]);
   }
 
-  /// Computes a launch invariant of the kernel again, in the launcher.
+  /// Computes a value of the kernel again in the launcher; null if it cannot.
   Value recompute(Value value) {
+    std::optional<SetVector<Operation *>> slice = getRepeatableSlice(value);
+    if (!slice || !isLaunchInvariant(value))
+      return {};
     IRMapping mapping;
     mapping.map(kernel.getArguments(), arguments);
-    SetVector<Operation *> slice;
-    BackwardSliceOptions options;
-    options.inclusive = options.omitBlockArguments = true;
-    if (value.getDefiningOp())
-      (void)getBackwardSlice(value, &slice, options);
-    for (Operation *op : slice)
+    for (Operation *op : *slice)
       if (auto size = dyn_cast<NumBlocksOp>(op))
         mapping.map(size.getResult(), Value(getSize(size.getAxis())));
       else
@@ -166,24 +176,23 @@ private:
   }
 
   /// A band is as tall as the caches allow, but no taller than the side of a
-  /// square of one thread's blocks, which would pack the least.
-  Index chooseBandHeight(Index numBlocks) {
+  /// square of one `share` of blocks, which would pack the least.
+  Index chooseBandHeight(Index share) {
     Index inner = getSize(order[0]), height = inner;
     bool isWorthCutting = false;
     for (FindPanelOp cache : caches) {
-      if (!dependsOn(cache, order[0]) || dependsOn(cache, order[1]) ||
-          !isLaunchInvariant(cache.getPerBlock()))
+      if (!dependsOn(cache, order[0]) || dependsOn(cache, order[1]))
         continue;
-      Index perBlock = emitter.index(recompute(cache.getPerBlock())).max(1);
-      height = height.min(emitter.index(cache.getCapacity()) / perBlock);
+      Value perBlock = recompute(cache.getPerBlock());
+      if (!perBlock)
+        continue;
+      height = height.min(emitter.index(cache.getCapacity()) /
+                          emitter.index(perBlock).max(1));
       isWorthCutting = true;
     }
     if (!isWorthCutting)
       return inner;
 
-    Index threads = emitter.toIndex(callLibrary(
-        emitter, module, "omp_get_max_threads", emitter.getI32Type(), {}));
-    Index share = numBlocks.ceilDiv(threads);
     Values side = emitter.loopWhile(
         Value(emitter.index(1)),
         [&](Values &values) {
@@ -217,33 +226,45 @@ private:
     callBlock(position, band, memory);
   }
 
-  /// Runs `body` with this thread's arena and whether it could be had, which is
-  /// also returned.
-  Value withArena(function_ref<void(Value memory, Value isReady)> body) {
-    if (!arena) {
-      body(emitter.getPointer(0), {});
-      return {};
-    }
+  void setStatus(TileStatus value) {
+    // Atomic, since several threads may fail at once.
+    LLVM::StoreOp::create(emitter,
+                          emitter.constant(emitter.getI32Type(), value), status,
+                          /*alignment=*/4)
+        .setOrdering(LLVM::AtomicOrdering::monotonic);
+  }
+
+  /// Runs `body` with a new arena, or sets the status if there is no memory.
+  void withArena(function_ref<void(Value memory)> body) {
+    if (!arena)
+      return body(emitter.getPointer(0));
     // Unlike aligned_alloc, malloc hands the last launch's pages back intact.
     Value raw = callLibrary(emitter, module, "malloc", arena.getType(),
                             emitter.index(arena.getBytes() + kCacheLineBytes));
     Index address = emitter.getAddress(raw);
-    Value isReady = emitter.negate(address.equals(0));
-    Value memory =
-        emitter.advance(raw, address.roundUp(kCacheLineBytes) - address);
-    emitter.ifThen(isReady, [&] {
+    Value hasFailed = address.equals(0);
+    emitter.ifThen(hasFailed, [&] { setStatus(TILE_ERROR_OUT_OF_MEMORY); });
+    emitter.ifThen(emitter.negate(hasFailed), [&] {
+      Value memory =
+          emitter.advance(raw, address.roundUp(kCacheLineBytes) - address);
       emitter.loop(0, arena.getZeroed() / 8, 1, [&](Index word) {
         emitter.store(emitter.index(0), memory, word);
       });
+      body(memory);
+      callLibrary(emitter, module, "free", {}, raw);
     });
-    body(memory, isReady);
-    callLibrary(emitter, module, "free", {}, raw);
-    return isReady;
   }
 
-  void buildParallelLoop(Index count, Index height, Value memory,
-                         Value isReady) {
+  Value allocateOnStack(Type element, Value count) {
+    return LLVM::AllocaOp::create(
+        emitter, emitter.getType<LLVM::LLVMPointerType>(), element,
+        emitter.resize(count, emitter.getI64Type()));
+  }
+
+  void runInParallel(Index count, function_ref<void(Index)> body) {
+    OpBuilder::InsertionGuard guard(emitter);
     Type i64 = emitter.getI64Type();
+    emitter.createBlock(&omp::ParallelOp::create(emitter).getRegion());
     omp::LoopNestOperands bounds;
     bounds.loopLowerBounds = {emitter.constant(i64, 0)};
     bounds.loopUpperBounds = {emitter.resize(count, i64)};
@@ -252,57 +273,85 @@ private:
     clauses.nowait = emitter.getUnitAttr();
     clauses.scheduleKind = omp::ClauseScheduleKindAttr::get(
         emitter.getContext(), omp::ClauseScheduleKind::Static);
-
     auto loop = omp::WsloopOp::create(emitter, clauses);
+    omp::TerminatorOp::create(emitter);
+
     emitter.createBlock(&loop.getRegion());
     auto nest = omp::LoopNestOp::create(emitter, bounds);
-    Block *body =
+    Block *entry =
         emitter.createBlock(&nest.getRegion(), {}, i64, emitter.getLoc());
-    emitter.ifThen(isReady, [&] {
-      callNumberedBlock(emitter.toIndex(body->getArgument(0)), height, memory);
-    });
+    body(emitter.toIndex(entry->getArgument(0)));
     omp::YieldOp::create(emitter, ValueRange());
-    emitter.setInsertionPointAfter(loop);
+  }
+
+  /// Runs the blocks before `end` that can be claimed from `counter`, `step` at
+  /// a time, until no more than `spared` are left.
+  void claimBlocks(Value counter, Index end, Index step, Index spared,
+                   function_ref<void(Index)> runBlock) {
+    Type i64 = emitter.getI64Type();
+    auto hasMore = [&](Values &) {
+      auto next = LLVM::LoadOp::create(emitter, i64, counter, /*alignment=*/8);
+      next.setOrdering(LLVM::AtomicOrdering::monotonic);
+      return (emitter.toIndex(next) + spared).isLess(end);
+    };
+    emitter.loopWhile({}, hasMore, [&](ValueRange) {
+      Index first = emitter.toIndex(LLVM::AtomicRMWOp::create(
+          emitter, LLVM::AtomicBinOp::add, counter, emitter.resize(step, i64),
+          LLVM::AtomicOrdering::monotonic));
+      emitter.loop(first, (first + step).min(end), 1, runBlock);
+      return Values();
+    });
+  }
+
+  void runShares(Index count) {
+    Type i64 = emitter.getI64Type();
+    Index threads = emitter.toIndex(callLibrary(
+        emitter, module, "omp_get_max_threads", emitter.getI32Type(), {}));
+    Index shares = threads.min(count).min(kMaxShares);
+    Index height = chooseBandHeight(count.ceilDiv(shares));
+    Index step = count.ceilDiv(shares * kClaimsPerShare);
+    auto getStart = [&](Index share) { return share * count / shares; };
+
+    Type line = LLVM::LLVMArrayType::get(i64, kCacheLineBytes / 8);
+    Value counters = allocateOnStack(line, shares);
+    auto getCounter = [&](Index share) -> Value {
+      return LLVM::GEPOp::create(emitter, counters.getType(), line, counters,
+                                 ValueRange(emitter.resize(share, i64)));
+    };
+    emitter.loop(0, shares, 1, [&](Index share) {
+      Value start = emitter.resize(getStart(share), i64);
+      LLVM::StoreOp::create(emitter, start, getCounter(share));
+    });
+
+    runInParallel(shares, [&](Index own) {
+      withArena([&](Value memory) {
+        emitter.loop(0, shares, 1, [&](Index distance) {
+          Index share = (own + distance) % shares;
+          Value counter = getCounter(share);
+          Index end = getStart(share + 1);
+          Index spared = emitter.select(
+              distance.equals(0), 0, caches.empty() ? 0 : kBlocksLeftToOwner);
+          claimBlocks(counter, end, step, spared, [&](Index number) {
+            callNumberedBlock(number, height, memory);
+          });
+        });
+      });
+    });
   }
 
   Value buildLaunch() {
-    Type i32 = emitter.getI32Type();
-    Value status = LLVM::AllocaOp::create(
-        emitter, emitter.getType<LLVM::LLVMPointerType>(), i32,
-        emitter.constant(i32, 1));
-    // Atomic, since several threads may fail at once.
-    auto setStatus = [&](TileStatus value) {
-      LLVM::StoreOp::create(emitter, emitter.constant(i32, value), status,
-                            /*alignment=*/4)
-          .setOrdering(LLVM::AtomicOrdering::monotonic);
-    };
-    auto runWithArena = [&](function_ref<void(Value, Value)> body) {
-      if (Value isReady = withArena(body))
-        emitter.ifThen(emitter.negate(isReady),
-                       [&] { setStatus(TILE_ERROR_OUT_OF_MEMORY); });
-    };
+    status = allocateOnStack(emitter.getI32Type(), emitter.index(1));
     setStatus(TILE_SUCCESS);
-
     Index count = getSize(0) * getSize(1) * getSize(2);
     Value isAlone = count.equals(1);
     emitter.ifThen(isAlone, [&] {
-      runWithArena([&](Value memory, Value isReady) {
+      withArena([&](Value memory) {
         Value zero = emitter.index(0);
-        emitter.ifThen(isReady,
-                       [&] { callBlock({zero, zero, zero}, zero, memory); });
+        callBlock({zero, zero, zero}, zero, memory);
       });
     });
-    emitter.ifThen(emitter.negate(isAlone), [&] {
-      Index height = chooseBandHeight(count);
-      auto parallel = omp::ParallelOp::create(emitter);
-      emitter.createBlock(&parallel.getRegion());
-      runWithArena([&](Value memory, Value isReady) {
-        buildParallelLoop(count, height, memory, isReady);
-      });
-      omp::TerminatorOp::create(emitter);
-      emitter.setInsertionPointAfter(parallel);
-    });
-    return LLVM::LoadOp::create(emitter, i32, status);
+    emitter.ifThen(emitter.negate(isAlone), [&] { runShares(count); });
+    return LLVM::LoadOp::create(emitter, emitter.getI32Type(), status);
   }
 
   KernelOp kernel;
@@ -315,6 +364,8 @@ private:
   func::FuncOp block;
   /// The launcher's: the slots, then the grid's sizes.
   ValueRange arguments;
+  /// The address of the `TileStatus` that the launcher will return.
+  Value status;
 };
 
 struct DistributeGrid : cpu::impl::DistributeGridPassBase<DistributeGrid> {

@@ -7,11 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Expressions.h"
 #include "Layout.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -24,8 +24,6 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 
-// Costs are roughly vector instructions for each element.
-static constexpr int64_t kSlowOpCost = 16;
 /// What a write and two reads would cost instead.
 static constexpr int64_t kMaxRepeatedCost = 4;
 /// Indices are worth more: only an expression shows that they are consecutive.
@@ -33,16 +31,6 @@ static constexpr int64_t kMaxRepeatedIndexCost = 32;
 // These bound the code of one nest, and the recursion that builds it.
 static constexpr size_t kMaxEvaluations = 16;
 static constexpr int64_t kMaxDepth = 128;
-
-static bool isRearrangement(Operation *op) {
-  return isa<BroadcastOp, PermuteOp, ReshapeOp, SliceOp>(op);
-}
-
-static bool isRoot(Operation *op) {
-  return isa<ReduceOp>(op) || llvm::none_of(op->getResults(), [](Value result) {
-           return isTile(result);
-         });
-}
 
 static bool transposes(PermuteOp permute) {
   ArrayRef<int64_t> from = permute.getSource().getType().getShape();
@@ -195,13 +183,7 @@ private:
       cost.instructions += input.instructions;
       cost.isIndexing &= input.isIndexing;
     }
-    if (isa<math::MathDialect>(op->getDialect()) ||
-        isa<GatherOp, arith::DivFOp, arith::RemFOp, arith::DivSIOp,
-            arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::CeilDivSIOp,
-            arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
-      cost.instructions += kSlowOpCost;
-    else if (!isRearrangement(op) && !isa<arith::ConstantOp>(op))
-      cost.instructions += 1;
+    cost.instructions += getOwnCost(op);
     cost.instructions = std::min(cost.instructions, kMaxRepeatedIndexCost + 1);
     cost.isIndexing &=
         !isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&

@@ -44,14 +44,15 @@ public:
     stepWords = std::gcd(op.getDepthGranule(), kMaxUnroll);
   }
 
+  /// A block's rows of the lhs stay in the first-level cache while the rhs,
+  /// which is one contiguous run, streams past them.
   void build() {
-    forEachSpan(op.getColumns(), op.getStripWidth(),
-                [&](Index column, int64_t columns) {
-                  forEachSpan(op.getRows(), blockRows,
-                              [&](Index row, int64_t rows) {
-                                buildBlock(row, rows, column, columns);
-                              });
-                });
+    forEachSpan(op.getRows(), blockRows, [&](Index row, int64_t rows) {
+      forEachSpan(op.getColumns(), op.getStripWidth(),
+                  [&](Index column, int64_t columns) {
+                    buildBlock(row, rows, column, columns);
+                  });
+    });
   }
 
 private:
@@ -83,7 +84,7 @@ private:
     Values sums;
     for (int64_t n : llvm::seq(height * width))
       sums.push_back(loadSum(acc, getOffset(n), getLiveLanes(n)));
-    Index block = strip * getNumRowBlocks() + row / blockRows;
+    Index block = row / blockRows * getNumStrips() + strip;
     sums = emitter.loop(
         0, op.getDepth(), stepWords, sums, [&](Index k, ValueRange carried) {
           prefetch(op.getLhs(), op.getLhsAhead(), block, k);
@@ -103,6 +104,10 @@ private:
     return llvm::divideCeil(op.getRows(), blockRows);
   }
 
+  int64_t getNumStrips() {
+    return llvm::divideCeil(op.getColumns(), op.getStripWidth());
+  }
+
   /// Asks for this step's share of the `bytes` that follow `panel`, which is
   /// itself that long. The steps of all blocks together cover them.
   void prefetch(Value panel, int64_t bytes, Index block, Index k) {
@@ -112,9 +117,7 @@ private:
         llvm::divideCeil(op.getStripStride() / op.getStripWidth() /
                              op.getDepthGranule() * op.getDepthGranule(),
                          stepWords);
-    int64_t blocks =
-        getNumRowBlocks() *
-        llvm::divideCeilSigned(op.getColumns(), op.getStripWidth());
+    int64_t blocks = getNumRowBlocks() * getNumStrips();
     int64_t share = std::min(
         llvm::divideCeilSigned(bytes, std::max<int64_t>(blocks * maxSteps, 1)),
         kMaxPrefetches * kCacheLineBytes);
@@ -163,12 +166,16 @@ private:
         emitter, MemRefType::get({ShapedType::kDynamic}, element), pointer);
   }
 
+  amx::TileType getTileType(Type element) {
+    return amx::TileType::get(
+        {kAmxTileSide, lanes * wordBytes / getStorageBytes(element)}, element);
+  }
+
   Value loadTile(Type element, Value pointer, int64_t offset, int64_t pitch) {
     int64_t group = wordBytes / getStorageBytes(element);
-    auto type = amx::TileType::get({kAmxTileSide, lanes * group}, element);
     Value memory = asMemRef(pointer, element);
     Value first = emitter.index(offset * group);
-    return amx::TileLoadOp::create(emitter, type, memory, first,
+    return amx::TileLoadOp::create(emitter, getTileType(element), memory, first,
                                    emitter.index(pitch * group));
   }
 
@@ -195,7 +202,9 @@ private:
 
   Value loadRhs(Value rhs, int64_t offset) {
     if (isAmx)
-      return loadTile(op.getOperandType(), rhs, offset, op.getStripWidth());
+      return StreamTileOp::create(emitter, getTileType(op.getOperandType()),
+                                  advance(rhs, emitter.index(offset)),
+                                  op.getStripWidth() * wordBytes);
     return emitter.load(VectorType::get(lanes, getWordType()), rhs, offset);
   }
 

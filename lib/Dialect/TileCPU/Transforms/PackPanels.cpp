@@ -107,8 +107,10 @@ Plan::Plan(AccumulateOp dot, const Machine &machine)
     stripWidth = 2 * kAmxTileSide;
     return;
   }
-  // Two vectors leave room for the most rows; four suit a dot with few.
-  int64_t vectors = 4 * (rows + 1) < machine.numRegisters ? 4 : 2;
+  // The squarest block takes the fewest loads: 6 rows by 4 vectors, or by 2.
+  int64_t vectors =
+      machine.numRegisters >= 32 || 4 * (rows + 1) < machine.numRegisters ? 4
+                                                                          : 2;
   stripWidth = std::min<int64_t>(vectors * machine.vectorBytes / wordBytes,
                                  llvm::PowerOf2Ceil(columns));
 }

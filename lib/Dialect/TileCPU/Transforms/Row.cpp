@@ -10,6 +10,9 @@ using arith::CmpIPredicate;
 /// A shorter row has too little outside to be worth a third loop.
 static constexpr int64_t kMinChunksForOutside = 8;
 
+/// How far ahead to prefetch: enough to keep memory busy over its latency.
+static constexpr int64_t kLookaheadBytes = 4096;
+
 /// Compares each lane's position with `bound`. A tile's positions fit 32 bits.
 static Value comparePositions(Emitter &emitter, const Chunk &chunk,
                               CmpIPredicate predicate, Index bound) {
@@ -43,6 +46,47 @@ void Row::clip(Index first, Index limit) {
   isClipped = true;
 }
 
+void Row::addPrefetch(MakeViewOp view, ValueRange offsets,
+                      const Coordinates &coordinates) {
+  Index offset = emitter.index(0);
+  for (auto [coordinate, start, stride] :
+       llvm::zip_equal(coordinates, offsets, view.getStrides())) {
+    if (coordinate.step != 0 &&
+        (coordinate.step != 1 || emitter.index(stride).getConstant() != 1))
+      return;
+    offset = offset + (coordinate.first + start) * stride;
+  }
+  prefetched.push_back(emitter.advance(view.getBase(), offset));
+}
+
+void Row::addLookahead(MakeViewOp view, ValueRange offsets,
+                       ArrayRef<int64_t> shape, Coordinates coordinates) {
+  int64_t rowBytes = length * getStorageBytes(view.getType().getElementType());
+  if (llvm::none_of(coordinates, [](Coordinate c) { return c.step != 0; }) ||
+      rowBytes >= kLookaheadBytes)
+    return;
+  for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(shape.size()))) {
+    // An index that is fixed for the whole nest has no later rows.
+    Coordinate &coordinate = coordinates[axis];
+    if (coordinate.step != 0 || coordinate.first.getConstant())
+      continue;
+    // Rows past the tile's end may be fetched in vain.
+    int64_t rows = std::min(kLookaheadBytes / rowBytes, shape[axis] / 8);
+    coordinate.first = coordinate.first + rows;
+    if (rows > 0)
+      addPrefetch(view, offsets, coordinates);
+    return;
+  }
+}
+
+void Row::prefetch(const Chunk &chunk) {
+  for (Value start : prefetched) {
+    int64_t bytes = getStorageBytes(getPointeeType(start.getType()));
+    for (int64_t line = 0; line < chunk.width * bytes; line += kCacheLineBytes)
+      PrefetchOp::create(emitter, start, chunk.position * bytes + line);
+  }
+}
+
 Values Row::runBulk(int64_t width, ValueRange initial, Body body) {
   Values carried = initial;
   if (length < width)
@@ -54,6 +98,8 @@ Values Row::runBulk(int64_t width, ValueRange initial, Body body) {
     carried = emitter.loop(first, last, width, carried,
                            [&](Index position, ValueRange values) {
                              Chunk chunk{zone, position, width};
+                             if (zone == Zone::Inside)
+                               prefetch(chunk);
                              return body(chunk, values);
                            });
   };
@@ -70,6 +116,7 @@ Values Row::runEdges(ValueRange initial, Body body) {
     if (length % edgeWidth != 0)
       chunk.mask = comparePositions(emitter, chunk, CmpIPredicate::slt,
                                     emitter.index(length));
+    prefetch(chunk);
     return body(chunk, values);
   };
   auto skipCovered = [&](Index position) {

@@ -55,6 +55,14 @@ public:
   /// Notes that nothing need be done off [begin, end).
   void clip(Index begin, Index end);
 
+  /// Prefetches a row of `view` on the way, if that is contiguous.
+  void addPrefetch(MakeViewOp view, ValueRange offsets,
+                   const Coordinates &coordinates);
+  /// Prefetches a later row of an access of `shape`, if its rows are too short
+  /// for the processor to do so by itself.
+  void addLookahead(MakeViewOp view, ValueRange offsets,
+                    ArrayRef<int64_t> shape, Coordinates coordinates);
+
   /// Runs `body` on the inside and the outside, in chunks of `width`, which is
   /// a multiple of the edge width.
   Values runBulk(int64_t width, ValueRange initial, Body body);
@@ -67,6 +75,10 @@ public:
   const int64_t edgeWidth;
 
 private:
+  void prefetch(const Chunk &chunk);
+
+  /// Where the rows to be prefetched start.
+  Values prefetched;
   Index begin, end, insideBegin, insideEnd, lastLoadEnd;
   Value insideCondition;
   bool isClipped = false;

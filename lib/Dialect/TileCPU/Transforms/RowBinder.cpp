@@ -4,6 +4,7 @@
 #include "Layout.h"
 
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -25,6 +26,12 @@ Operation *cpu::cloneOnLanes(Emitter &emitter, Operation *op,
                              ValueRange operands) {
   Operation *copy = emitter.clone(*op);
   copy->setOperands(operands);
+  // The tile dialect lets a product and a sum fuse.
+  TypeSwitch<Operation *>(copy)
+      .Case<arith::AddFOp, arith::SubFOp, arith::MulFOp>([](auto arithmetic) {
+        arithmetic.setFastmath(arithmetic.getFastmath() |
+                               arith::FastMathFlags::contract);
+      });
   for (Value result : copy->getResults())
     result.setType(withLaneType(operands.front().getType(),
                                 getLaneType(getElementTypeOrSelf(result))));
@@ -80,11 +87,14 @@ Lanes RowBinder::bindTile(Value tile, Scope &scope) {
     return bindAccess(Access(row, getElementTypeOrSelf(tile), read.getBuffer(),
                              read.getStrides(), coordinates),
                       {});
-  if (auto load = dyn_cast<LoadOp>(op))
-    return bindAccess(Access(row, Access::Kind::Load,
-                             load.getView().getDefiningOp<MakeViewOp>(),
-                             load.getOffsets(), coordinates),
-                      load.getPadding());
+  if (auto load = dyn_cast<LoadOp>(op)) {
+    auto view = load.getView().getDefiningOp<MakeViewOp>();
+    row.addLookahead(view, load.getOffsets(), getTileShape(tile.getType()),
+                     coordinates);
+    return bindAccess(
+        Access(row, Access::Kind::Load, view, load.getOffsets(), coordinates),
+        load.getPadding());
+  }
   if (auto gather = dyn_cast<GatherOp>(op))
     return bindGather(gather, scope);
   if (!isa<BroadcastOp, PermuteOp, ReshapeOp, SliceOp>(op))

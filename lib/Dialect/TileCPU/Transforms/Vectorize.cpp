@@ -1,10 +1,12 @@
 //===- Vectorize.cpp - Turn each root into one loop nest ------------------===//
 
+#include "Expressions.h"
 #include "Layout.h"
 #include "Machine.h"
 #include "RowBinder.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -22,6 +24,20 @@ using namespace mlir::tile::cpu;
 
 /// Independent chains of a reduction, to cover the latency of its combiner.
 static constexpr int64_t kReductionChains = 4;
+
+/// How many vectors to compute side by side. A function is one long chain of
+/// dependent instructions, too long for a processor to overlap many by itself.
+/// The longest expressions are left alone, which bounds the code.
+static int64_t chooseChains(Operation *root, const Machine &machine) {
+  int64_t cost = getExpressionCost(root);
+  bool isWorthwhile = cost >= kSlowOpCost && cost < 3 * kSlowOpCost &&
+                      llvm::any_of(
+                          getExpression(root),
+                          [](Operation *op) {
+                            return isa<math::MathDialect>(op->getDialect());
+                          });
+  return isWorthwhile ? machine.numRegisters / 8 : 1;
+}
 
 /// Runs the combiner of `reduce` on two sets of vectors.
 static Values combine(Emitter &emitter, ReduceOp reduce, ValueRange first,
@@ -87,8 +103,10 @@ namespace {
 /// Replaces one root by loops.
 class NestBuilder {
 public:
-  NestBuilder(Operation *root, const Machine &machine)
-      : emitter(root), machine(machine) {}
+  NestBuilder(Operation *root, const Machine &machine,
+              ArrayRef<ExpectOp> expected)
+      : emitter(root), machine(machine), expected(expected),
+        chains(chooseChains(root, machine)) {}
 
   Values lower(LoadOp load) {
     Row row(emitter, 1, 1);
@@ -122,6 +140,7 @@ public:
       return {};
     }
     forEachRow(shape, getUnitAxis(shape, view), [&](Row &row, auto &at) {
+      row.addLookahead(view, store.getOffsets(), shape, at);
       copyRow(row, store.getValue(), at,
               Access(row, Access::Kind::Store, view, store.getOffsets(), at));
     });
@@ -211,6 +230,10 @@ private:
         coordinates.push_back({counter, 0});
       coordinates[axis].step = 1;
       Row row(emitter, shape[axis], std::min(getWidth(shape[axis]), maxWidth));
+      for (ExpectOp access : expected)
+        if (MakeViewOp view = getParts(access.getView());
+            view && access.getShape() == shape)
+          row.addPrefetch(view, access.getOffsets(), coordinates);
       body(row, coordinates);
     });
   }
@@ -222,9 +245,13 @@ private:
     // Narrow elements take more lanes to fill a vector.
     int64_t full =
         machine.vectorBytes / getStorageBytes(getElementTypeOrSelf(tile));
-    row.run(
-        row.length % full == 0 ? std::max(full, row.edgeWidth) : row.edgeWidth,
-        [&](Chunk &chunk) { target.store(chunk, binder.get(lanes, chunk)); });
+    int64_t width = std::max(full, row.edgeWidth * chains);
+    while (width > row.edgeWidth && row.length % width != 0 &&
+           row.length < 4 * width)
+      width /= 2;
+    row.run(width, [&](Chunk &chunk) {
+      target.store(chunk, binder.get(lanes, chunk));
+    });
   }
 
   void writeRows(Value tile, Value buffer, ArrayRef<int64_t> strides) {
@@ -397,6 +424,8 @@ private:
 
   Emitter emitter;
   const Machine &machine;
+  ArrayRef<ExpectOp> expected;
+  int64_t chains;
 };
 
 struct Vectorize : cpu::impl::VectorizePassBase<Vectorize> {
@@ -408,18 +437,27 @@ struct Vectorize : cpu::impl::VectorizePassBase<Vectorize> {
       if (failed(checkIsBufferized(kernel)))
         return signalPassFailure();
       SmallVector<Operation *> roots;
+      DenseMap<Block *, SmallVector<ExpectOp>> waiting;
+      DenseMap<Operation *, SmallVector<ExpectOp>> expected;
       kernel.walk([&](Operation *op) {
+        if (auto access = dyn_cast<ExpectOp>(op))
+          waiting[op->getBlock()].push_back(access);
         if (isa<StoreOp, ScatterOp, WriteOp, ReduceOp>(op) ||
-            (isa<LoadOp, GatherOp, ReshapeOp>(op) && !isTile(op->getResult(0))))
+            (isa<LoadOp, GatherOp, ReshapeOp>(op) &&
+             !isTile(op->getResult(0)))) {
           roots.push_back(op);
+          expected[op] = std::exchange(waiting[op->getBlock()], {});
+        }
       });
       for (Operation *root : roots)
         TypeSwitch<Operation *>(root)
             .Case<LoadOp, GatherOp, ReshapeOp, StoreOp, ScatterOp, WriteOp,
                   ReduceOp>([&](auto op) {
-              root->replaceAllUsesWith(NestBuilder(root, machine).lower(op));
+              root->replaceAllUsesWith(
+                  NestBuilder(root, machine, expected[root]).lower(op));
               root->erase();
             });
+      kernel.walk([](ExpectOp access) { access.erase(); });
       eraseDeadOps(kernel);
     }
   }

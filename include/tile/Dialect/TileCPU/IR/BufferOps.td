@@ -124,4 +124,27 @@ def TileCPU_WriteOp : TileCPU_Op<"write"> {
   let hasVerifier = 1;
 }
 
+def TileCPU_ExpectOp : TileCPU_Op<"expect"> {
+  let summary = "Says that a tile of a view will soon be read or written";
+  let description = [{
+    Changes no result. The next loop nest prefetches the tile as it goes, if it
+    walks a tile of the same `shape` along an axis whose stride is 1.
+
+    - C1: there is one offset and one extent for each axis of the view.
+
+    ```mlir
+    func.func @next_row(%view: !tile.view<?x?xf32>, %i: index, %j: index) {
+      tilecpu.expect %view[%i, %j] shape [1, 4096] : !tile.view<?x?xf32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Tile_ViewType:$view, Variadic<Index>:$offsets,
+                       DenseI64ArrayAttr:$shape);
+  let assemblyFormat = [{
+    $view `[` $offsets `]` `shape` $shape attr-dict `:` qualified(type($view))
+  }];
+  let hasVerifier = 1;
+}
+
 #endif // TILE_CPU_BUFFER_OPS_TD

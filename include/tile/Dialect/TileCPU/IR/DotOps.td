@@ -139,6 +139,26 @@ def TileCPU_MultiplyOp : TileCPU_Op<"multiply"> {
   let hasVerifier = 1;
 }
 
+def TileCPU_StreamTileOp : TileCPU_Op<"stream_tile"> {
+  let summary = "Loads an AMX tile that will not be used again soon";
+  let description = [{
+    Rows are `pitch` bytes apart. This is x86's `tileloaddt1`, which the `amx`
+    dialect lacks: it leaves the first-level cache to the other operand.
+
+    ```mlir
+    func.func @next(%panel: !tile.ptr<i8>) -> !amx.tile<16x32xbf16> {
+      %tile = tilecpu.stream_tile %panel pitch 128 : !amx.tile<16x32xbf16>
+      return %tile : !amx.tile<16x32xbf16>
+    }
+    ```
+  }];
+  let arguments = (ins Arg<TileCPU_Scratch, "", [MemRead]>:$buffer,
+                       TileCPU_Size:$pitch);
+  let results = (outs Type<CPred<"::llvm::isa<::mlir::amx::TileType>($_self)">,
+                           "AMX tile">:$result);
+  let assemblyFormat = "$buffer `pitch` $pitch attr-dict `:` type($result)";
+}
+
 def TileCPU_PairDotOp : TileCPU_Op<"pair_dot",
     [Pure, AllTypesMatch<["lhs", "rhs"]>, AllTypesMatch<["acc", "result"]>]> {
   let summary = "Adds the products of two pairs of 16-bit numbers to each lane";

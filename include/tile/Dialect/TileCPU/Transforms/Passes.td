@@ -20,8 +20,9 @@ def TileCPU_Features : Option<"features", "features", "std::string", "\"\"",
 def CountLoopsPass : TileCPU_Pass<"tilecpu-count-loops"> {
   let summary = "Make every `scf.for` count its trips from zero";
   let description = [{
-    Guarantees that each `scf.for` runs an `index` from 0 in steps of 1. Such a
-    counter cannot overflow on its last step, and is easy to cut into runs.
+    Requires normalized loops. Guarantees that each `scf.for` runs from 0 in
+    steps of 1. Such a counter cannot overflow on its last step, and is easy to
+    cut into runs.
   }];
 }
 
@@ -57,6 +58,17 @@ def LimitFusionPass : TileCPU_Pass<"tilecpu-limit-fusion"> {
   }];
 }
 
+def PlanPrefetchesPass : TileCPU_Pass<"tilecpu-plan-prefetches"> {
+  let summary = "Overlap the memory traffic of one loop nest with another";
+  let description = [{
+    Requires counted loops and limited fusion, and keeps both. Among the roots
+    of a region that walk tiles of one shape, the costliest gets a
+    `tilecpu.expect` for each load and store of the others: for this one if it
+    comes later, and otherwise for that of the next trip or the next block of
+    the grid. A kernel with dots is left alone.
+  }];
+}
+
 def PackPanelsPass : TileCPU_Pass<"tilecpu-pack-panels"> {
   let summary = "Pack the operands of dots, and share them between blocks";
   let description = [{
@@ -83,7 +95,11 @@ def VectorizePass : TileCPU_Pass<"tilecpu-vectorize"> {
     Requires limited fusion and packed dots. Guarantees that no tile or view is
     left: only scalars, and vectors of rank 1 whose length does not depend on
     the size of a tile. A row runs without masks where all its accesses are in
-    bounds and contiguous, and with them elsewhere.
+    bounds and contiguous, and with them elsewhere. Each `tilecpu.expect`
+    becomes prefetches in the nest that follows it, and short rows of a view are
+    prefetched a few rows ahead.
+
+    Changes rounding: products and sums of tiles get the `contract` flag.
   }];
   let options = [TileCPU_Features];
 }
@@ -118,8 +134,9 @@ def DistributeGridPass : TileCPU_Pass<"tilecpu-distribute-grid"> {
     non-empty grid, runs every block, and returns a `TileStatus`.
 
     Each thread gets an arena and an equal run of blocks, in an order that makes
-    the run a rectangle where panels can be shared. A grid of one block runs on
-    the calling thread, without OpenMP.
+    the run a rectangle where panels can be shared. A thread that has finished
+    helps those that are well behind. A grid of one block runs on the calling
+    thread, without OpenMP.
   }];
   let dependentDialects = !listconcat(TileCPU_Dialects, [
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
