@@ -7,7 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import PROJECT, AmxTarget, Target, Tools, arrays, cuda_architecture  # noqa: E402
+from harness import PROJECT, Target, Tools, arrays, cuda_architecture, get_processor  # noqa: E402
 
 TARGETS = "interp,cpu,sim:sm_90a,sim:sm_80,cuda"
 
@@ -48,7 +48,7 @@ def tools(request, tmp_path):
 def target(request, tools):
     name, option = request.param, request.config.getoption
     if name == "amx":
-        return AmxTarget(tools)
+        return get_processor(name, tools)
     if name == "cuda" and not cuda_architecture():
         pytest.skip("needs an NVIDIA GPU")
     flag, value = {

@@ -106,7 +106,8 @@ class Target:
 
     def refuse(self, kernel, *arguments, grid=(1,)):
         """Returns the error of a run that must fail."""
-        return self.tools.fail("tile-run", *self._prepare(kernel, arguments, grid)[0])
+        words, _ = self._prepare(kernel, arguments, grid)
+        return self.tools.fail("tile-run", *words, prefix=self.prefix)
 
     def compile(self, program, emit=None):
         """Returns the path of an artifact, with all its variants, for this target."""

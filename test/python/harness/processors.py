@@ -1,4 +1,4 @@
-"""Running code for Intel's AMX on any processor that has the vector instructions around it."""
+"""Running code that is compiled for other processors than this one."""
 
 import functools
 import subprocess
@@ -8,6 +8,17 @@ from pathlib import Path
 import pytest
 
 from .targets import Target
+
+# One for each way in which the back end multiplies, with what the host needs in order to run it.
+NEEDS = {
+    "native": set(),
+    "x86-64": {"sse2"},
+    "x86-64-v2": {"sse4_2", "popcnt"},
+    "x86-64-v3": {"avx2", "fma", "f16c", "bmi2"},
+    "x86-64-v4": {"avx512bw", "avx512dq", "avx512vl"},
+    "amx": {"avx512_bf16", "avx512vbmi", "avx_vnni"},
+}
+PROCESSORS = tuple(NEEDS)
 
 
 @functools.cache
@@ -19,7 +30,7 @@ def host_features():
 @functools.cache
 def _emulator():
     with tempfile.TemporaryDirectory() as folder:
-        source, code = Path(__file__).with_suffix(".cpp"), Path(folder) / "amx.o"
+        source, code = Path(__file__).with_name("amx.cpp"), Path(folder) / "amx.o"
         flags = ["-std=c++20", "-O2", "-march=x86-64-v3", "-fPIC"]
         subprocess.run(["clang++-22", *flags, "-c", source, "-o", code], check=True)
         return code.read_bytes()
@@ -29,8 +40,6 @@ class AmxTarget(Target):
     """Compiles for Sapphire Rapids, and emulates AMX unless the processor has it."""
 
     def __init__(self, tools):
-        if not {"avx512_bf16", "avx512vbmi", "avx_vnni"} <= host_features():
-            pytest.skip("needs AVX-512 with BF16 and VBMI, and AVX-VNNI")
         super().__init__("cpu", tools, {"cpu": "sapphirerapids"})
         self.ahead_of_time = True
 
@@ -45,3 +54,10 @@ class AmxTarget(Target):
         ):
             subprocess.run(command, cwd=self.tools.folder, check=True)
         return self.tools.folder / "emulated.so"
+
+
+def get_processor(name, tools):
+    """The target for one of `PROCESSORS`. Skips the test if the host cannot run it."""
+    if missing := NEEDS[name] - host_features():
+        pytest.skip(f"needs a processor with {', '.join(sorted(missing))}")
+    return AmxTarget(tools) if name == "amx" else Target("cpu", tools, {"cpu": name})

@@ -1,0 +1,115 @@
+"""What only the CPU back end has: other processors' instructions, threads and panel caches.
+
+`--targets=amx`, or `--targets=cpu --cpu-name=NAME`, runs every other test in the same way.
+"""
+
+import pytest
+import test_dots
+import test_examples
+
+from harness import (
+    EXAMPLES,
+    PROCESSORS,
+    Target,
+    check_equal,
+    get_processor,
+    host_features,
+    output,
+    place,
+    random,
+)
+
+
+@pytest.fixture(params=[name for name in PROCESSORS if name != "native"])
+def processor(request, tools):
+    return get_processor(request.param, tools)
+
+
+@pytest.mark.parametrize(
+    ("element", "wide"), [("bf16", "f32"), ("f16", "f64"), ("i8", "i32"), ("i16", "i32")]
+)
+def test_ragged_dot(processor, element, wide):
+    test_dots.check_one_dot(processor, element, wide, 43, 77, 67)
+
+
+@pytest.mark.parametrize(("element", "wide"), [("bf16", "f32"), ("i8", "i32")])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_several_runs_and_blocks(processor, element, wide, transposed):
+    a, b = test_dots.operands(element, wide, 100, 130, 1100)
+    stored = place(element, b.values.T) if transposed else b
+    out, tile = output(wide, (100, 130)), (48, 80, 64)
+    kernel = test_dots.matmul_kernel(tile, wide, (False, transposed))
+    processor.run(kernel, a, stored, out, grid=(3, 2))
+    check_equal(out, a.f64 @ b.f64)
+
+
+def test_gelu_and_softmax(processor):
+    test_examples.test_matmul_gelu(processor, "specialised", "ragged")
+    test_examples.test_softmax_of_extremes(processor, "specialised")
+
+
+def test_missing_feature_is_an_error(tools):
+    if "amx_tile" in host_features():
+        pytest.skip("needs a processor without AMX")
+    x, out = random("f32", (8,)), output("f32", (8,))
+    target = Target("cpu", tools, {"cpu": "sapphirerapids"})
+    error = target.refuse(EXAMPLES / "vector_add.mlir", x, x, out)
+    assert "needs processor features that this machine lacks" in error
+
+
+def test_no_memory_for_the_arena_is_an_error(tools):
+    """The tiles take 4 GiB, in a process that may have 3."""
+
+    def kernel(k, x):
+        tiles = [x.load((2**24,), [start]) for start in range(32)]
+        for tile in tiles:
+            x.store(tile)
+
+    limit = ["prlimit", f"--as={3 * 2**30}", "--", "env", "MALLOC_ARENA_MAX=1"]
+    error = Target("cpu", tools, prefix=limit).refuse(kernel, random("i64", (8,), writable=True))
+    assert "could not allocate its scratch memory" in error
+
+
+@pytest.mark.parametrize("threads", [1, 3, 16])
+@pytest.mark.parametrize("depth", [520, 9000, 70_000])
+def test_panel_caches(tools, threads, depth):
+    """From caches that hold every panel, through bands, to caches too small for one block."""
+    a, b = random("f32", (30, depth), limit=3), random("f32", (depth, 20), limit=3)
+    out = output("f32", (30, 20))
+    target = Target("cpu", tools, prefix=["env", f"OMP_NUM_THREADS={threads}"])
+    target.run(test_dots.matmul_kernel((4, 8, 32), "f32"), a, b, out, grid=(8, 3))
+    check_equal(out, a.f64 @ b.f64)
+
+
+def test_long_chain_of_scalars(tools):
+    """It is too long to work out again for a prefetch, or to follow by recursion."""
+    x, out = random("f32", (1, 512)), output("f32", (1, 512))
+
+    def kernel(k, x, out, seed):
+        row, three = k.block_id(0), k.index(3)
+        for _ in range(20_000):
+            row = row * three ^ seed
+        tile = x.load((1, 512), [row, 0])
+        out.store(tile - tile.max(1).reshape(1, 1))
+
+    Target("cpu", tools).run(kernel, x, out, 0)
+    check_equal(out, x.f64 - x.f64.max())
+
+
+def test_function_in_a_trip_count(processor):
+    """The launcher works out the trip count too, in order to choose the order of blocks."""
+    a, b = test_dots.operands("f32", "f32", 32, 32, 64)
+    out = output("f32", (32, 32))
+
+    def kernel(k, a, b, out, power):
+        i, j = k.block_id(0) * 16, k.block_id(1) * 16
+        depth = k.op("math.exp2", power.astype("f16")).astype("index")
+
+        @k.loop(0, depth, 8, k.constant(0, "f32", (16, 16)))
+        def product(at, acc):
+            return k.dot(a.load((16, 8), [i, at]), b.load((8, 16), [at, j]), acc)
+
+        out.store(product, [i, j])
+
+    processor.run(kernel, a, b, out, 5, grid=(2, 2))
+    check_equal(out, a.f64[:, :32] @ b.f64[:32])
