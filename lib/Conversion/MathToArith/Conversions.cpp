@@ -71,14 +71,17 @@ Expr roundToOdd(Pair x) {
 Expr floatToFloat(Expr x, Type element) {
   if (element.getIntOrFloatBitWidth() >= 32)
     return convert(widen(x), element);
-  if (x.getMachine().isGpu())
+  // Before sm_90, LLVM would merge this with an exact conversion from an
+  // integer, and then round twice.
+  const Machine &machine = x.getMachine();
+  if (machine.isGpu() && (element.isF16() || machine.computeCapability >= 90))
     return convert(x, element);
   if (!x.isF32()) {
     Expr nearest = toF32(x);
     Expr rounded = abs(toF64(nearest));
     x = makeOdd(nearest, rounded > abs(x), rounded < abs(x));
   }
-  if (element.isF16() && x.getMachine().hasF16Conversion)
+  if (machine.isGpu() || (element.isF16() && machine.hasF16Conversion))
     return convert(x, element);
   return fromBits(
       toInteger(element.isF16() ? getF16Bits(x) : getBF16Bits(x), 16), element);
