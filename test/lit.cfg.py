@@ -21,6 +21,7 @@ config.environment["PATH"] = os.pathsep.join(
 config.substitutions += [
     ("%build", str(build)),
     ("%cc", config.c_compiler),
+    ("%cmake", config.cmake),
     ("%examples", str(source.parent / "examples")),
     ("%llvm", str(Path(config.llvm_tools_dir).parent)),
     ("%project", str(source.parent)),

@@ -5,7 +5,7 @@ foreach(tool ${tools})
 endforeach()
 
 # All the tools with LLVM linked in. libc stays shared, since the NVIDIA driver is opened through it.
-add_executable(tilec EXCLUDE_FROM_ALL tilec/main.cpp)
+add_executable(tilec tilec/main.cpp)
 target_link_libraries(tilec PRIVATE TileTools)
 target_link_options(tilec PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
 set_target_properties(tilec PROPERTIES

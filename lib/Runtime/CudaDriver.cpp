@@ -28,6 +28,7 @@ struct Library {
   }
 
 #define DECLARE(name, ...) cuda::Result (*name)(__VA_ARGS__) = nullptr;
+  // NOLINTNEXTLINE(readability-identifier-naming): CUDA fixes these names.
   TILE_CUDA_FUNCTIONS(DECLARE)
 #undef DECLARE
   Outcome status;
