@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Callable, Sequence
 from ctypes import POINTER, byref, c_char_p, c_int64, c_size_t, c_void_p
@@ -92,7 +93,8 @@ class Kernels:
         """Makes a shared library. The self-contained tools bring a libomp of their own."""
         library = code.with_suffix(".so")
         openmp = [f"-L{self._libraries}", f"-Wl,-rpath,{self._libraries}", "-l:libomp.so.5"]
-        _run([os.environ.get("CC", "cc"), "-shared", code, *openmp, "-o", library])
+        compiler = os.environ.get("CC") or shutil.which("cc") or "clang-22"
+        _run([compiler, "-shared", code, *openmp, "-o", library])
         return library
 
     def _check(self, status: int) -> None:
