@@ -48,6 +48,10 @@ SourceContext::SourceContext(const TraceOptions &options)
         bool hide = sawError ||
                     (severity == DiagnosticSeverity::Remark && !showRemarks);
         sawError |= severity == DiagnosticSeverity::Error;
+        if (!hide && sawError && isa<UnknownLoc>(message.getLocation())) {
+          (void)reportError("{0}", message.str());
+          return success();
+        }
         // Failure passes the message on to the printer.
         return success(hide);
       }) {

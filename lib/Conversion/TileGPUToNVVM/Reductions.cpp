@@ -100,13 +100,9 @@ Tuple Reducer::shuffle(Tuple tuple, NVVM::ShflKind kind, Value lane) const {
 bool Reducer::isExactlySymmetric() const {
   Block &combiner = op.getCombiner().front();
   Operation &step = combiner.front();
-  auto flagged = dyn_cast<arith::ArithFastMathInterface>(step);
-  arith::FastMathFlagsAttr flags =
-      flagged ? flagged.getFastMathFlagsAttr() : nullptr;
   return llvm::hasSingleElement(combiner.without_terminator()) &&
          combiner.getNumArguments() == 2 &&
-         step.hasTrait<OpTrait::IsCommutative>() &&
-         (!flags || flags.getValue() == arith::FastMathFlags::none);
+         step.hasTrait<OpTrait::IsCommutative>();
 }
 
 Tuple Reducer::combineLanes(Tuple tuple, bool mustAgree) const {

@@ -49,16 +49,18 @@ struct ThreadTypeConverter : TypeConverter {
 };
 } // namespace
 
-/// Marks what may fuse into a multiply-add. Combiners may not, since the lanes
-/// that share a result would round differently.
-static void allowFusion(KernelOp kernel) {
+/// Lets operations on tiles fuse into multiply-adds. Those on scalars may not:
+/// every thread and role computes them, and must get the same bits to take the
+/// same branches.
+static void settleFusion(KernelOp kernel) {
+  using arith::FastMathFlags;
   kernel.walk([](arith::ArithFastMathInterface op) {
-    if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) ||
-        isa<ReduceOp>(op->getParentOp()))
-      return;
-    arith::FastMathFlags flags = arith::FastMathFlags::contract;
-    if (arith::FastMathFlagsAttr given = op.getFastMathFlagsAttr())
-      flags = flags | given.getValue();
+    arith::FastMathFlagsAttr given = op.getFastMathFlagsAttr();
+    FastMathFlags flags = given ? given.getValue() : FastMathFlags::none;
+    if (!hasLayout(op->getResult(0).getType()))
+      flags = flags & FastMathFlags::afn;
+    else if (isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op))
+      flags = flags | FastMathFlags::contract;
     op->setAttr(op.getFastMathAttrName(),
                 arith::FastMathFlagsAttr::get(op->getContext(), flags));
   });
@@ -209,7 +211,7 @@ static LogicalResult convertKernel(KernelOp kernel,
   FailureOr<Frame> frame = Frame::open(kernel, architecture, symbols);
   if (failed(frame))
     return failure();
-  allowFusion(kernel);
+  settleFusion(kernel);
   if (failed(convertOperations(*frame)))
     return failure();
   kernel.walk([&](GridLoopOp loop) { lowerGridLoop(*frame, loop); });

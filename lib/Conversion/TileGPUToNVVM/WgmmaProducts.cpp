@@ -87,6 +87,18 @@ static std::string listAccumulators(const Registers &registers, int64_t row,
   return llvm::join(names, ", ");
 }
 
+/// ptxas refuses an instruction that would not fit in the registers that a
+/// thread starts with, even if its role takes more.
+static int64_t getMaxColumns(WgmmaOp op, const Frame &frame) {
+  constexpr int64_t kOtherRegisters = 32, kPanelColumns = 64;
+  int64_t registers = getRegistersAtLaunch(frame.launch.threads / kWarpSize);
+  if (auto role = op->getParentOfType<RoleOp>())
+    registers = std::min(registers, role.getRegisters().value_or(registers));
+  int64_t columns = 2 * (registers - kOtherRegisters);
+  return std::clamp(columns - columns % kPanelColumns, kPanelColumns,
+                    kMaxWgmmaColumns);
+}
+
 static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands,
                          Emitter &emitter) {
   auto [lhs, rhs] = op.getFactors();
@@ -107,11 +119,12 @@ static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands,
 
   Registers registers = getRegisters(op.getType());
   int64_t width = llvm::alignTo(registers.getOffsets(1).back(), 8);
+  int64_t maxColumns = getMaxColumns(op, emitter.frame);
   Values descriptors;
   std::string text = "wgmma.fence.sync.aligned;";
   for (int64_t depth = 0; depth < lhs.getDepth(); depth += depthStep)
-    forEachBlock(registers, kMaxWgmmaColumns, [&](int64_t row, int64_t column) {
-      int64_t columns = std::min(kMaxWgmmaColumns, width - column);
+    forEachBlock(registers, maxColumns, [&](int64_t row, int64_t column) {
+      int64_t columns = std::min(maxColumns, width - column);
       size_t next = 2 * registers.size() + descriptors.size();
       descriptors.append({lefts.get(row, depth), rights.get(column, depth)});
       text += llvm::formatv("\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} "

@@ -51,20 +51,30 @@ static int64_t chooseForElements(int64_t elements, bool hasProduct) {
 
 static int64_t choose(KernelOp kernel) {
   ArrayRef<int64_t> accumulator;
-  int64_t elements = 1;
+  constexpr int64_t kMostHeldPerThread = 256;
+  int64_t elements = 1, largestHeld = 1;
   bool hasProduct = false;
   kernel.walk([&](Operation *op) {
     hasProduct |= isa<FmaOp, RingOp>(op);
     for (Type type : op->getResultTypes()) {
       ArrayRef<int64_t> shape = getTileShape(type);
       elements = std::max(elements, computeProduct(shape));
+      if (!llvm::all_of(op->getUsers(), llvm::IsaPred<WriteOp>))
+        largestHeld = std::max(largestHeld, computeProduct(shape));
       if (isa<WgmmaOp>(op) &&
           computeProduct(shape) > computeProduct(accumulator))
         accumulator = shape;
     }
   });
-  return accumulator.empty() ? chooseForElements(elements, hasProduct)
-                             : chooseForWgmma(accumulator);
+  if (accumulator.empty())
+    return chooseForElements(elements, hasProduct);
+  // Warpgroups that only repeat a small product may still be needed to hold
+  // tiles.
+  int64_t warps = chooseForWgmma(accumulator);
+  while (warps < kMaxProductWarps &&
+         largestHeld > warps * kWarpSize * kMostHeldPerThread)
+    warps = std::min(2 * warps, kMaxProductWarps);
+  return warps;
 }
 
 namespace {

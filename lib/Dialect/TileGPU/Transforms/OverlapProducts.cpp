@@ -35,7 +35,7 @@ static RingReleaseOp findRelease(scf::ForOp loop, WgmmaOp product,
       slot->getBlock() != loop.getBody() || release.getRing() != slot.getRing())
     return nullptr;
   auto ring = slot.getRing().getDefiningOp<RingOp>();
-  if (!ring || ring.getSlots().value_or(ring.isFilledInLoop() ? 2 : 1) < 2 ||
+  if (!ring || ring.getLeastSlots() < 2 ||
       llvm::count_if(ring->getUsers(),
                      llvm::IsaPred<RingWaitOp, RingReleaseOp>) != 2)
     return nullptr;

@@ -31,8 +31,14 @@ static std::optional<int64_t> findMinorAxis(Value matrix,
          loaded->source.rowAxis;
 }
 
-/// Writes `matrix`, or its transpose, to a new buffer as soon as it is made.
-static Value stage(Value matrix, bool transposed, DotOp dot) {
+/// The buffer of each matrix, as it is and transposed.
+using Buffers = DenseMap<Value, std::array<Value, 2>>;
+
+/// Writes `matrix`, or its transpose, to a buffer as soon as it is made.
+static Value stage(Value matrix, bool transposed, DotOp dot, Buffers &buffers) {
+  Value &buffer = buffers[matrix][transposed];
+  if (buffer)
+    return buffer;
   ImplicitLocOpBuilder builder(dot.getLoc(), dot);
   builder.setInsertionPointAfterValue(matrix);
   auto type = cast<RankedTensorType>(matrix.getType());
@@ -40,10 +46,9 @@ static Value stage(Value matrix, bool transposed, DotOp dot) {
     type = type.clone({type.getDimSize(1), type.getDimSize(0)});
     matrix = PermuteOp::create(builder, type, matrix, ArrayRef<int64_t>{1, 0});
   }
-  Value buffer = AllocOp::create(
-      builder,
-      builder.getType<BufferType>(type.getDimSize(0), type.getDimSize(1),
-                                  type.getElementType()));
+  buffer = AllocOp::create(builder, builder.getType<BufferType>(
+                                        type.getDimSize(0), type.getDimSize(1),
+                                        type.getElementType()));
   WriteOp::create(builder, matrix, buffer, /*row=*/nullptr);
   return buffer;
 }
@@ -62,7 +67,7 @@ static bool canUseWgmma(DotOp dot, Type accumulator) {
 }
 
 static void select(DotOp dot, const Architecture &architecture,
-                   ScalarAnalysis &scalars) {
+                   ScalarAnalysis &scalars, Buffers &buffers) {
   ImplicitLocOpBuilder builder(dot.getLoc(), dot);
   Value sum = dot.getAcc();
   bool widened = isa<Float16Type, BFloat16Type>(dot.getType().getElementType());
@@ -78,8 +83,8 @@ static void select(DotOp dot, const Architecture &architecture,
     lhsTransposed = findMinorAxis(dot.getLhs(), scalars) == 0;
     rhsTransposed = findMinorAxis(dot.getRhs(), scalars) == 0;
   }
-  Value lhs = stage(dot.getLhs(), lhsTransposed, dot);
-  Value rhs = stage(dot.getRhs(), rhsTransposed, dot);
+  Value lhs = stage(dot.getLhs(), lhsTransposed, dot, buffers);
+  Value rhs = stage(dot.getRhs(), rhsTransposed, dot, buffers);
   if (wgmma) {
     sum = WgmmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
     sum = WgmmaWaitOp::create(builder, sum, /*pending=*/0, {lhs, rhs});
@@ -102,8 +107,9 @@ struct SelectDots : tilegpu::impl::SelectDotsPassBase<SelectDots> {
     if (failed(architecture))
       return signalPassFailure();
     ScalarAnalysis scalars;
+    Buffers buffers;
     getOperation().walk(
-        [&](DotOp dot) { select(dot, *architecture, scalars); });
+        [&](DotOp dot) { select(dot, *architecture, scalars, buffers); });
   }
 };
 } // namespace

@@ -40,7 +40,7 @@ SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
   kernel.walk([&](Operation *op) {
     int64_t position = positions[op];
     if (auto ring = dyn_cast<RingOp>(op)) {
-      int64_t slots = ring.getSlots().value_or(ring.isFilledInLoop() ? 2 : 1);
+      int64_t slots = ring.getLeastSlots();
       reservations.push_back({op, ring.getType().getBytes(slots),
                               ring.getType().getAlignment(), 0, last});
     } else if (isa<AsyncStoreOp>(op)) {

@@ -106,8 +106,13 @@ Coordinate tilegpu::getTensorMapAxes(int64_t rank, int64_t columnAxis) {
 static std::optional<runtime::SlotValue> getSlotValue(Value value) {
   if (std::optional<int64_t> constant = getConstantIntValue(value))
     return runtime::SlotValue{.constant = *constant};
-  while (auto assume = value.getDefiningOp<AssumeOp>())
+  while (auto assume = value.getDefiningOp<AssumeOp>()) {
+    // A launch makes every tensor map, so it cannot rely on what a branch
+    // assumes.
+    if (!isa<KernelOp, RoleOp, GridLoopOp>(assume->getParentOp()))
+      return std::nullopt;
     value = assume.getValue();
+  }
   auto argument = dyn_cast<BlockArgument>(value);
   if (argument && isa<KernelOp>(argument.getOwner()->getParentOp()))
     return runtime::SlotValue{.slot = argument.getArgNumber()};

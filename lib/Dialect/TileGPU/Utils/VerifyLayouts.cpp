@@ -15,6 +15,13 @@ using namespace mlir::tile::tilegpu;
 /// Far more than fit in registers; this bounds the size of the code.
 static constexpr int64_t kMaxElementsPerThread = 1024;
 
+/// Folding leaves a constant with no location.
+static Location findSourceLocation(Operation *op) {
+  while (isa<UnknownLoc>(op->getLoc()) && !isa<KernelOp>(op))
+    op = op->use_empty() ? op->getParentOp() : *op->user_begin();
+  return op->getLoc();
+}
+
 static LogicalResult verifyValue(Value value, Operation *op) {
   Type type = value.getType();
   if (isa<BufferType, RingType>(type) &&
@@ -30,7 +37,7 @@ static LogicalResult verifyValue(Value value, Operation *op) {
            << warps << " warps, got one over " << layout.getNumWarps();
   if (int64_t elements = layout.countRegisters(getTileShape(type));
       elements > kMaxElementsPerThread)
-    return emitError(op->getLoc(), "expected a tile of at most ")
+    return emitError(findSourceLocation(op), "expected a tile of at most ")
            << kMaxElementsPerThread << " elements a thread on a GPU, got "
            << elements << " in each of " << layout.getNumWarps() * kWarpSize
            << " threads";

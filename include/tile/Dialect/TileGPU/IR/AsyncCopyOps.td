@@ -31,6 +31,8 @@ def TileGPU_RingOp : TileGPU_Op<"ring", [HasParent<"::mlir::tile::KernelOp">]> {
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     bool isFilledInLoop();
+    /// The slots that it has, or else the fewest that it will get.
+    int64_t getLeastSlots() { return getSlots().value_or(isFilledInLoop() ? 2 : 1); }
   }];
 }
 

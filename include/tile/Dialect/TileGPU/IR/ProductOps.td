@@ -75,7 +75,8 @@ def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma"> {
 }
 
 def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
-    [AllTypesMatch<["acc", "result"]>]> {
+    // It matters even where nothing uses its result.
+    [AllTypesMatch<["acc", "result"]>, MemoryEffects<[MemWrite]>]> {
   let summary = "Waits for products to finish";
   let description = [{
     Waits until only the latest `pending` of the wgmmas that were started may

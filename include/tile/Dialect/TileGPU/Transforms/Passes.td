@@ -48,7 +48,7 @@ def ChooseWarpsPass : TileGPU_Pass<"choose-warps"> {
   let summary = "Decide how many warps hold the tiles";
   let description = [{
     Sets `tilegpu.warps`, unless the kernel has it or has roles. The largest
-    accumulator decides if there is a wgmma, and otherwise the largest tile.
+    accumulator of a wgmma decides, unless some other tile is far larger.
   }];
 }
 
