@@ -105,7 +105,7 @@ def test_one_large_operand_of_several_products(target):
 def test_any_accumulator_assembles(tools, tile):
     rows, columns = tile
     text = (EXAMPLES / "matmul.mlir").read_text()
-    text = text.replace("128x", f"{rows}X").replace("x256", f"x{columns}").replace("X", "x")
+    text = text.replace("x256x", f"x{columns}x").replace("<128x", f"<{rows}x")
     (tools.folder / "kernel.mlir").write_text(text)
     tools.succeed("tile-translate", "kernel.mlir", "--target=sm_90a", "-o", "kernel.ptx")
     subprocess.run(["ptxas", "-O1", "-arch=sm_90a", "kernel.ptx"], cwd=tools.folder, check=True)

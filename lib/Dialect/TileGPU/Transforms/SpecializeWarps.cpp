@@ -51,7 +51,8 @@ struct SpecializeWarps
       return;
 
     Block &body = kernel.front();
-    for (RingOp ring : llvm::reverse(llvm::to_vector(kernel.getOps<RingOp>())))
+    auto rings = llvm::to_vector(kernel.getOps<RingOp>());
+    for (RingOp ring : llvm::reverse(rings))
       if (ring != &body.front())
         ring->moveBefore(&body.front());
     Block::iterator first = llvm::find_if_not(body, llvm::IsaPred<RingOp>);
