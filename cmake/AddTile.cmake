@@ -1,23 +1,17 @@
 list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR})
 include(TableGen)
 
-# Everything that TableGen generates for the libraries, and for the manual.
+# Everything that TableGen generates.
 add_custom_target(tile-headers)
-add_custom_target(tile-docs)
 
 # tile_tablegen(<file.td> <output> <mlir-tblgen flags>...)
-# A Markdown output belongs to tile-docs; any other to tile-headers.
 function(tile_tablegen source output)
   set(LLVM_TARGET_DEFINITIONS ${source})
   tablegen(MLIR ${output} ${ARGN} EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS} ${PROJECT_SOURCE_DIR}/include)
   file(RELATIVE_PATH name ${PROJECT_BINARY_DIR}/include ${CMAKE_CURRENT_BINARY_DIR}/${output})
   string(MAKE_C_IDENTIFIER ${name} name)
   add_custom_target(${name} DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/${output})
-  if(output MATCHES "\\.md$")
-    add_dependencies(tile-docs ${name})
-  else()
-    add_dependencies(tile-headers ${name})
-  endif()
+  add_dependencies(tile-headers ${name})
 endfunction()
 
 # Upstream's headers are parsed once, for all targets.

@@ -14,9 +14,5 @@ add_tile_library(TileTools
   Support.cpp
   TranslateMain.cpp
 
-  LINK TileCompiler TileCPUObjectLoader TileInterpreter TileRuntime
+  LINK TileSimulator TileCompiler TileCPUObjectLoader TileInterpreter TileRuntime
 )
-if(TARGET TileSimulator)
-  target_link_libraries(TileTools PUBLIC TileSimulator)
-  set_property(SOURCE Machine.cpp PROPERTY COMPILE_DEFINITIONS TILE_HAS_SIMULATOR)
-endif()

@@ -242,15 +242,10 @@ static std::unique_ptr<Machine> createCuda(std::string architecture) {
 
 static std::unique_ptr<Machine> createSimulated(const std::string &architecture,
                                                 uint64_t seed) {
-#ifdef TILE_HAS_SIMULATOR
   std::unique_ptr<GpuDriver> driver;
   if (failed(check(simulator::createSimulator({architecture, seed}, driver))))
     return nullptr;
   return std::make_unique<GpuMachine>(std::move(driver), architecture);
-#else
-  (void)reportError("this build has no simulator");
-  return nullptr;
-#endif
 }
 
 std::unique_ptr<Machine> Machine::create(const MachineOptions &options) {
