@@ -1,0 +1,85 @@
+//===- Builder.h - Building one kernel --------------------------*- C++ -*-===//
+//
+// The typing rules of every kernel language are here and in Operations.h. All of
+// these functions throw `Error` for a mistake in the program.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_FRONTEND_BUILDER_H
+#define TILE_FRONTEND_BUILDER_H
+
+#include "tile/Frontend/Types.h"
+
+#include <memory>
+#include <optional>
+
+namespace mlir::tile::frontend {
+
+using Variables = std::vector<Variable>;
+
+class Builder {
+public:
+  Builder(const std::string &kernelName, const SourcePosition &position);
+  Builder(const Builder &) = delete;
+  ~Builder();
+
+  /// Add the kernel's parameters, in order.
+  Tile addScalar(const std::string &name, DType dtype);
+  Array addArray(const std::string &name, DType dtype, const Shape &shape,
+                 DType indexType);
+
+  /// On a GPU, the number of warps that hold the tiles.
+  void setWarps(int64_t warps);
+
+  /// Where the next operations stand in the source: the place itself, then the
+  /// calls that led to it.
+  void setPosition(const std::vector<SourcePosition> &stack);
+
+  /// Verifies the kernel, and returns the text of its module.
+  std::string finish();
+
+  // Control flow. Between a `begin` and its `end`, operations go to a body of
+  // their own, whose values cannot be used after it.
+
+  /// Drops the innermost body, such as to build it again with other types.
+  void abandon();
+
+  /// Names one arm of a branch that is yet to be joined.
+  using Arm = size_t;
+  void beginArm();
+  Arm endArm();
+  /// Runs one of two arms, and returns its values, whose types agree.
+  Variables branch(const Tile &condition, Arm then, const Variables &thenValues,
+                   Arm otherwise, const Variables &otherwiseValues);
+
+  /// A loop over Python's `range`. Returns the counter, then the carried values.
+  Variables beginFor(const Operand &start, const Operand &stop, const Operand &step,
+                     const Variables &initial);
+  /// The loop ends early once `leave` is true.
+  Variables endFor(const Variables &next, const std::optional<Tile> &leave);
+
+  /// Returns the carried values, from which to compute the condition.
+  Variables beginWhile(const Variables &initial);
+  /// Ends the condition, and returns the carried values for the body.
+  Variables continueWhile(const Tile &condition);
+  Variables endWhile(const Variables &next);
+
+  /// Returns a scalar for each input, twice over. `reduce` or `scan` ends it.
+  std::vector<Tile> beginCombiner(const std::vector<Tile> &inputs);
+
+  /// Whether `variable` may be used at this point.
+  bool isVisible(const Variable &variable) const;
+
+  struct State;
+  State &getState() { return *state; }
+
+private:
+  std::unique_ptr<State> state;
+};
+
+/// Whether control flow can put one in the place of the other.
+bool haveSameType(const Variable &first, const Variable &second);
+
+} // namespace mlir::tile::frontend
+
+#endif // TILE_FRONTEND_BUILDER_H
