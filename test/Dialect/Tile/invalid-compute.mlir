@@ -145,7 +145,7 @@ func.func @reduce_c6_tile(%t: tensor<4xf32>) {
 // -----
 
 func.func @yield_c1() {
-  // expected-error @+1 {{expects parent op 'tile.reduce'}}
+  // expected-error @+1 {{expects parent op to be one of 'tile.reduce, tile.scan'}}
   tile.yield
 }
 

@@ -5,7 +5,7 @@ func.func private @pointer_to_pointer(!tile.ptr<!tile.ptr<f32>>)
 
 // -----
 
-// expected-error @+1 {{expected elements of i1, i8, i16, i32, i64, index, f16, bf16, f32 or f64, got 'i7'}}
+// expected-error @+1 {{expected elements of i1, i8, i16, i32, i64, index, f16, bf16, f32, f64, tf32, f8E4M3FN or f8E5M2, got 'i7'}}
 func.func private @odd_width(!tile.ptr<i7>)
 
 // -----

@@ -1,5 +1,7 @@
 add_tile_library(TileDialect
+  AtomicOps.cpp
   ComputeOps.cpp
+  DebugOps.cpp
   IndexRepairs.cpp
   KernelOps.cpp
   MemoryOps.cpp

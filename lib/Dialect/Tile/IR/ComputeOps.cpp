@@ -1,4 +1,4 @@
-//===- ComputeOps.cpp - Reductions and matrix products --------------------===//
+//===- ComputeOps.cpp - Reductions, scans and matrix products -------------===//
 
 #include "Verification.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
@@ -10,73 +10,89 @@ using namespace mlir;
 using namespace mlir::tile;
 
 //===----------------------------------------------------------------------===//
-// ReduceOp
+// ReduceOp and ScanOp
 //===----------------------------------------------------------------------===//
 
-LogicalResult ReduceOp::verify() {
-  // reduce C1
-  if (getInputs().empty())
-    return emitOpError("expected at least one input");
-  for (Type input : getInputs().getTypes())
-    if (getTileShape(input) != getInputShape())
-      return emitOpError("expected every input to have shape [")
-             << getInputShape() << "], got " << input;
-  // reduce C2
-  if (failed(verifyAxis(*this, getAxis(), getInputShape().size())))
+template <typename Op>
+static LogicalResult verifyCombination(Op op) {
+  // reduce C1, scan C1
+  if (op.getInputs().empty())
+    return op.emitOpError("expected at least one input");
+  for (Type input : op.getInputs().getTypes())
+    if (getTileShape(input) != op.getInputShape())
+      return op.emitOpError("expected every input to have shape [")
+             << op.getInputShape() << "], got " << input;
+  // reduce C2, scan C2
+  if (failed(verifyAxis(op, op.getAxis(), op.getInputShape().size())))
     return failure();
 
-  // reduce C3, reduce C4
-  size_t count = getInputs().size();
-  if (getNumResults() != count)
-    return emitOpError("expected ")
-           << count << " results, got " << getNumResults();
-  if (getIdentities().size() != count)
-    return emitOpError("expected ")
-           << count << " identities, got " << getIdentities().size();
+  // reduce C3, scan C3, reduce C4, scan C4
+  size_t count = op.getInputs().size();
+  if (op.getNumResults() != count)
+    return op.emitOpError("expected ")
+           << count << " results, got " << op.getNumResults();
+  if (op.getIdentities().size() != count)
+    return op.emitOpError("expected ")
+           << count << " identities, got " << op.getIdentities().size();
 
-  SmallVector<int64_t> shape(getInputShape());
-  shape.erase(shape.begin() + getAxis());
+  SmallVector<int64_t> shape(op.getInputShape());
+  if (std::is_same_v<Op, ReduceOp>)
+    shape.erase(shape.begin() + op.getAxis());
   for (auto [input, result, identity] :
-       llvm::zip(getInputs(), getResultTypes(), getIdentities())) {
+       llvm::zip(op.getInputs(), op.getResultTypes(), op.getIdentities())) {
     Type element = getElementTypeOrSelf(input);
     if (getTileShape(result) != ArrayRef(shape) ||
         getElementTypeOrSelf(result) != element)
-      return emitOpError("expected a result of ")
+      return op.emitOpError("expected a result of ")
              << getTileOrScalarType(shape, element) << ", got " << result;
     if (!isa<IntegerAttr, FloatAttr>(identity) ||
         cast<TypedAttr>(identity).getType() != element)
-      return emitOpError("expected an identity of ")
+      return op.emitOpError("expected an identity of ")
              << element << ", got " << identity;
   }
   return success();
 }
 
-LogicalResult ReduceOp::verifyRegions() {
-  // reduce C5
+template <typename Op>
+static LogicalResult verifyCombiner(Op op) {
+  // reduce C5, scan C5
   SmallVector<Type> elements = llvm::map_to_vector(
-      getInputs(), [](Value input) { return getElementTypeOrSelf(input); });
+      op.getInputs(), [](Value input) { return getElementTypeOrSelf(input); });
   SmallVector<Type> twice(elements);
   twice.append(elements);
-  Block &body = *getBody();
+  Block &body = *op.getBody();
   if (!llvm::equal(body.getArgumentTypes(), twice))
-    return emitOpError("expected the combiner to take (")
+    return op.emitOpError("expected the combiner to take (")
            << twice << "), got (" << body.getArgumentTypes() << ")";
   if (!llvm::equal(body.back().getOperandTypes(), elements))
-    return emitOpError("expected the combiner to yield (")
+    return op.emitOpError("expected the combiner to yield (")
            << elements << "), got (" << body.back().getOperandTypes() << ")";
 
-  // reduce C6
-  for (Operation &op : body.without_terminator()) {
-    bool elementwise = op.hasTrait<OpTrait::Elementwise>() ||
-                       op.hasTrait<OpTrait::ConstantLike>();
-    if (elementwise && llvm::all_of(op.getOperandTypes(), isNumberType) &&
-        llvm::all_of(op.getResultTypes(), isNumberType))
+  // reduce C6, scan C6
+  for (Operation &inner : body.without_terminator()) {
+    bool elementwise = inner.hasTrait<OpTrait::Elementwise>() ||
+                       inner.hasTrait<OpTrait::ConstantLike>();
+    if (elementwise && llvm::all_of(inner.getOperandTypes(), isNumberType) &&
+        llvm::all_of(inner.getResultTypes(), isNumberType))
       continue;
-    InFlightDiagnostic error = emitOpError(
+    InFlightDiagnostic error = op.emitOpError(
         "expected only elementwise operations on scalars in the combiner");
-    error.attachNote(op.getLoc()) << "got '" << op.getName() << "'";
+    error.attachNote(inner.getLoc()) << "got '" << inner.getName() << "'";
     return error;
   }
+  return success();
+}
+
+LogicalResult ReduceOp::verify() { return verifyCombination(*this); }
+LogicalResult ReduceOp::verifyRegions() { return verifyCombiner(*this); }
+LogicalResult ScanOp::verify() { return verifyCombination(*this); }
+LogicalResult ScanOp::verifyRegions() { return verifyCombiner(*this); }
+
+LogicalResult ScanOp::fold(FoldAdaptor,
+                           SmallVectorImpl<OpFoldResult> &results) {
+  if (getInputShape()[getAxis()] != 1)
+    return failure();
+  llvm::append_range(results, getInputs());
   return success();
 }
 
@@ -124,6 +140,9 @@ LogicalResult DotOp::verify() {
   if (sum != operand && !wider)
     return emitOpError("expected an accumulator of ")
            << operand << " or a wider type of its kind, got " << sum;
+  if (isStorageFloat(sum))
+    return emitOpError("expected an accumulator that has arithmetic, got ")
+           << sum;
   return success();
 }
 

@@ -107,6 +107,9 @@ static bool missesView(ViewType view, ValueRange offsets, Type tile) {
 }
 
 LogicalResult LoadOp::verify() {
+  // load C4
+  if (getPadding() && getUndefinedPadding())
+    return emitOpError("expected no padding beside undefined_padding");
   return verifyViewAccess(*this, getView().getType(), getOffsets().size(),
                           getType());
 }

@@ -250,3 +250,23 @@ OpFoldResult ConcatOp::fold(FoldAdaptor adaptor) {
     return spread(adaptor.getParts().front());
   return {};
 }
+
+//===----------------------------------------------------------------------===//
+// TakeOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult TakeOp::verify() {
+  // take C1
+  if (getSource().getType().getRank() != 1)
+    return emitOpError("expected a source of rank 1, got ")
+           << getSource().getType();
+  // take C4
+  if (getPositions().getType().getElementType().isInteger(1))
+    return emitOpError("expected positions of 8 bits or more, got i1");
+  return success();
+}
+
+OpFoldResult TakeOp::fold(FoldAdaptor adaptor) {
+  auto uniform = dyn_cast_if_present<SplatElementsAttr>(adaptor.getSource());
+  return uniform ? uniform.resizeSplat(getType()) : OpFoldResult();
+}

@@ -9,7 +9,9 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+#include "tile/Dialect/Tile/IR/AtomicInterface.cpp.inc"
 #include "tile/Dialect/Tile/IR/TileDialect.cpp.inc"
+#include "tile/Dialect/Tile/IR/TileEnums.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "tile/Dialect/Tile/IR/TileOps.cpp.inc"

@@ -23,8 +23,13 @@ bool tile::isNumberType(Type type) {
   if (auto integer = dyn_cast<IntegerType>(type))
     return integer.isSignless() &&
            llvm::is_contained({1u, 8u, 16u, 32u, 64u}, integer.getWidth());
-  return isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
-      type);
+  return isStorageFloat(type) ||
+         isa<IndexType, Float16Type, BFloat16Type, Float32Type, Float64Type>(
+             type);
+}
+
+bool tile::isStorageFloat(Type type) {
+  return isa<FloatTF32Type, Float8E4M3FNType, Float8E5M2Type>(type);
 }
 
 bool tile::hasTileShape(Type type) {
@@ -67,7 +72,7 @@ Type tile::getPointeeType(Type pointers) {
 int64_t tile::getStorageBytes(Type element) {
   if (!element.isIntOrFloat())
     return 8;
-  return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+  return llvm::bit_ceil(llvm::divideCeil(element.getIntOrFloatBitWidth(), 8));
 }
 
 bool tile::refersToMemory(Type type) {
@@ -79,7 +84,7 @@ verifyStoredType(function_ref<InFlightDiagnostic()> emitError, Type type) {
   if (isNumberType(type))
     return success();
   return emitError() << "expected elements of i1, i8, i16, i32, i64, index, "
-                        "f16, bf16, f32 or f64, got "
+                        "f16, bf16, f32, f64, tf32, f8E4M3FN or f8E5M2, got "
                      << type;
 }
 

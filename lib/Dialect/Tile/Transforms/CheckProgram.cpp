@@ -50,7 +50,7 @@ static LogicalResult checkType(Location loc, Type type, StringRef also) {
     return success();
   return emitError(loc, "expected a view, or a scalar or statically shaped "
                         "tile of i1, i8, i16, i32, i64, index, f16, bf16, "
-                        "f32, f64 or pointers, got ")
+                        "f32, f64, tf32, f8E4M3FN, f8E5M2 or pointers, got ")
          << type;
 }
 

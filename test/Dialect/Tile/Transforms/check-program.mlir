@@ -99,7 +99,7 @@ tile.kernel @sparse_constant() {
 // -----
 
 tile.kernel @odd_width(%n: i8) {
-  // expected-error @+1 {{f32, f64 or pointers, got 'i7'}}
+  // expected-error @+1 {{f8E5M2 or pointers, got 'i7'}}
   %0 = arith.trunci %n : i8 to i7
   tile.return
 }

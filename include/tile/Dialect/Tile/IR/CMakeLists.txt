@@ -6,3 +6,7 @@ tile_tablegen(TileOps.td TileAttrs.h.inc -gen-attrdef-decls -attrdefs-dialect=ti
 tile_tablegen(TileOps.td TileAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tile)
 tile_tablegen(TileOps.td TileOps.h.inc -gen-op-decls)
 tile_tablegen(TileOps.td TileOps.cpp.inc -gen-op-defs)
+tile_tablegen(TileOps.td TileEnums.h.inc -gen-enum-decls)
+tile_tablegen(TileOps.td TileEnums.cpp.inc -gen-enum-defs)
+tile_tablegen(AtomicInterface.td AtomicInterface.h.inc -gen-op-interface-decls)
+tile_tablegen(AtomicInterface.td AtomicInterface.cpp.inc -gen-op-interface-defs)

@@ -60,11 +60,63 @@ def Tile_ReduceOp : Tile_Op<"reduce",
   }];
 }
 
+def Tile_ScanOp : Tile_Op<"scan",
+    [Pure, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Running combinations along an axis";
+  let description = [{
+    Element `i` along `axis` combines the inputs' elements 0 to `i`, or with
+    `reverse` those from the last down to `i`. The combiner is like that of
+    `tile.reduce`, but need not be commutative: its first set of scalars stands
+    for the elements that the scan met earlier.
+
+    - C1: there is at least one input, and all have the same shape.
+    - C2: `axis` is an axis of the inputs.
+    - C3: each result has its input's type.
+    - C4: there is one identity for each input, of its element type.
+    - C5: the combiner's arguments are the inputs' element types twice over, and
+      it yields them once.
+    - C6: the combiner holds only elementwise operations on scalar numbers.
+
+    Unspecified: how the combinations are grouped, and how often the identities
+    join in. Both are fixed for a compiled kernel.
+
+    Folds: along an axis of one element, to the inputs.
+
+    ```mlir
+    func.func @running_sums(%tile: tensor<4x96xf32>) -> tensor<4x96xf32> {
+      %sums = tile.scan %tile axis 1 reverse identities [0.0 : f32] : tensor<4x96xf32> -> tensor<4x96xf32> {
+      ^bb0(%earlier: f32, %later: f32):
+        %sum = arith.addf %earlier, %later : f32
+        tile.yield %sum : f32
+      }
+      return %sums : tensor<4x96xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_NumberTile>:$inputs, Tile_Axis:$axis,
+                       UnitAttr:$reverse, ArrayAttr:$identities);
+  let results = (outs Variadic<Tile_NumberTile>:$results);
+  let regions = (region SizedRegion<1>:$combiner);
+  let assemblyFormat = [{
+    $inputs `axis` $axis (`reverse` $reverse^)? `identities` $identities
+    attr-dict-with-keyword `:` type($inputs) `->` type($results) $combiner
+  }];
+  let hasFolder = 1;
+  let hasVerifier = 1;
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::ArrayRef<int64_t> getInputShape() {
+      return getTileShape(getInputs().front().getType());
+    }
+  }];
+}
+
 def Tile_YieldOp : Tile_Op<"yield",
-    [Pure, ReturnLike, Terminator, HasParent<"ReduceOp">]> {
+    [Pure, ReturnLike, Terminator, ParentOneOf<["ReduceOp", "ScanOp"]>]> {
   let summary = "Gives the result of a combiner";
   let description = [{
-    Yields one scalar for each input of the enclosing `tile.reduce`.
+    Yields one scalar for each input of the enclosing `tile.reduce` or
+    `tile.scan`.
 
     - C1: it is the last operation of a combiner.
 
@@ -96,7 +148,8 @@ def Tile_DotOp : Tile_Op<"dot", [Pure, AllTypesMatch<["acc", "result"]>]> {
     - C3: `acc` has the rows of `lhs` and the columns of `rhs`.
     - C4: `lhs` and `rhs` have the same element type, a float or an integer of 8
       bits or more.
-    - C5: the element type of `acc` is that type, or a wider one of its kind.
+    - C5: the element type of `acc` is that type, or a wider one of its kind,
+      and is not a storage float.
 
     Unspecified: the order of summation, whether partial sums keep more
     precision than the accumulator, and whether `bf16` products treat subnormal

@@ -24,7 +24,9 @@ def Tile_KernelOp : Op<Tile_Dialect, "kernel",
     - C4: `tile.facts` stands only on views and pointers, and fits their type.
 
     Unspecified: the order of blocks, and the outcome when one block writes what
-    another reads or writes.
+    another reads or writes, unless atomic operations order the two. Blocks need
+    not run at the same time, so one may wait only for a block that is known to
+    have started, such as the holder of a lock.
 
     ```mlir
     tile.kernel @fill(%out: !tile.view<?xf32>, %value: f32) {

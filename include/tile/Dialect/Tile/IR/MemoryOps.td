@@ -127,9 +127,16 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments,
     (zero by default) where that is outside the view. Offsets count elements,
     and may be negative or past the end. A view of rank 0 gives a scalar.
 
+    With `undefined_padding`, the program promises that no element from outside
+    the view affects what it does. With `in_bounds`, it promises that there is
+    no such element.
+
     - C1: there is one offset for each axis of the view.
     - C2: the result has the view's rank.
     - C3: the result and `padding` have the view's element type.
+    - C4: `undefined_padding` does not come with `padding`.
+
+    Unspecified: everything, if a promise is false. The interpreter reports it.
 
     Folds: a padding of zero is dropped, and a load that is known to miss the
     view becomes its padding.
@@ -144,10 +151,13 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments,
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
                        Variadic<Index>:$offsets,
-                       Optional<Tile_Number>:$padding);
+                       Optional<Tile_Number>:$padding,
+                       UnitAttr:$undefined_padding, UnitAttr:$in_bounds);
   let results = (outs Tile_Numbers:$result);
   let assemblyFormat = [{
-    $view `[` $offsets `]` (`padding` $padding^)? attr-dict
+    $view `[` $offsets `]` (`padding` $padding^)?
+    (`undefined_padding` $undefined_padding^)? (`in_bounds` $in_bounds^)?
+    attr-dict
     `:` qualified(type($view)) `->` type($result)
   }];
   let hasCanonicalizeMethod = 1;
@@ -159,14 +169,16 @@ def Tile_StoreOp : Tile_Op<"store"> {
   let summary = "Writes a tile to a view, clipped at its edges";
   let description = [{
     Element `i` of `value` goes to element `offsets + i` of the view, or is
-    dropped where that is outside the view.
+    dropped where that is outside the view. With `in_bounds`, the program
+    promises that none is.
 
     - C1: there is one offset for each axis of the view.
     - C2: `value` has the view's rank.
     - C3: `value` has the view's element type.
 
     Unspecified: which element is kept, when the strides put several at one
-    address.
+    address; and everything, if `in_bounds` is false, which the interpreter
+    reports.
 
     Folds: a store that is known to miss the view is erased.
 
@@ -179,9 +191,9 @@ def Tile_StoreOp : Tile_Op<"store"> {
   }];
   let arguments = (ins Tile_Numbers:$value,
                        Arg<Tile_ViewType, "", [MemWrite]>:$view,
-                       Variadic<Index>:$offsets);
+                       Variadic<Index>:$offsets, UnitAttr:$in_bounds);
   let assemblyFormat = [{
-    $value `,` $view `[` $offsets `]` attr-dict
+    $value `,` $view `[` $offsets `]` (`in_bounds` $in_bounds^)? attr-dict
     `:` type($value) `,` qualified(type($view))
   }];
   let hasCanonicalizeMethod = 1;

@@ -177,4 +177,37 @@ def Tile_ConcatOp : Tile_Op<"concat", [Pure, SameOperandsAndResultElementType]> 
   let hasVerifier = 1;
 }
 
+def Tile_TakeOp : Tile_Op<"take",
+    [Pure, AllElementTypesMatch<["source", "result"]>,
+     AllShapesMatch<["positions", "result"]>]> {
+  let summary = "The elements of a tile at given positions";
+  let description = [{
+    Element `i` of the result is element `positions[i]` of the source. Positions
+    are signed, and are clamped to the source.
+
+    - C1: the source has rank 1.
+    - C2: the result has the shape of `positions`.
+    - C3: the source and the result have the same element type.
+    - C4: the positions are not `i1`.
+
+    Folds: a uniform constant to another.
+
+    ```mlir
+    func.func @look_up(%table: tensor<16xf32>, %codes: tensor<8x24xi8>) -> tensor<8x24xf32> {
+      %values = tile.take %table[%codes] : tensor<16xf32>, tensor<8x24xi8> -> tensor<8x24xf32>
+      return %values : tensor<8x24xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_NumberTile:$source,
+                       Tile_TileOf<Tile_Integer, "integers">:$positions);
+  let results = (outs Tile_NumberTile:$result);
+  let assemblyFormat = [{
+    $source `[` $positions `]` attr-dict
+    `:` type($source) `,` type($positions) `->` type($result)
+  }];
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
 #endif // TILE_SHAPE_OPS_TD

@@ -14,6 +14,8 @@
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
+#include "tile/Dialect/Tile/IR/TileEnums.h.inc"
+
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/Tile/IR/TileTypes.h.inc"
 
@@ -26,6 +28,9 @@ namespace mlir::tile {
 
 /// Whether `type` is one of the integer or float types that tiles may hold.
 bool isNumberType(Type type);
+
+/// Whether `type` is `tf32` or a float of 8 bits, which have no arithmetic.
+bool isStorageFloat(Type type);
 
 /// Whether `type` is a tensor of rank 1 or more with static, positive extents
 /// whose product fits in 63 bits.
@@ -52,7 +57,25 @@ int64_t getStorageBytes(Type element);
 /// Whether `type` is a pointer, a tile of pointers or a view.
 bool refersToMemory(Type type);
 
+/// Text of a `tile.print`, and the conversion that follows it, if any.
+struct FormatPiece {
+  /// With `%%` reduced to `%`.
+  std::string text;
+  /// The flags, width and precision, as written.
+  std::string modifiers;
+  /// Zero in the last piece, which has no conversion.
+  char letter = 0;
+
+  bool takesFloat() const { return StringRef("aAeEfFgG").contains(letter); }
+  bool takesSigned() const { return letter == 'd' || letter == 'i'; }
+};
+
+/// Splits the format of a `tile.print`; fails at an invalid conversion.
+FailureOr<SmallVector<FormatPiece>> parseFormat(StringRef format);
+
 } // namespace mlir::tile
+
+#include "tile/Dialect/Tile/IR/AtomicInterface.h.inc"
 
 #define GET_OP_CLASSES
 #include "tile/Dialect/Tile/IR/TileOps.h.inc"

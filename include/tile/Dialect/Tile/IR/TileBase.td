@@ -18,7 +18,12 @@ def Tile_Dialect : Dialect {
     A tile is a builtin tensor value of rank 1 or more with static, positive
     extents, which need not be powers of two. What would be a tile of rank 0 is
     a scalar. Elements are `i1`, `i8`, `i16`, `i32`, `i64`, `index` (64 bits),
-    `f16`, `bf16`, `f32`, `f64` or pointers.
+    `f16`, `bf16`, `f32`, `f64`, pointers, or one of the *storage floats*
+    `tf32`, `f8E4M3FN` and `f8E5M2`. A storage float can be moved, selected,
+    converted by `arith.extf` and `arith.truncf` and multiplied by `tile.dot`,
+    and one of 8 bits can be bitcast; it has no other arithmetic. A number too
+    large for `f8E4M3FN`, which has no infinity, becomes NaN. In memory a `tf32`
+    is an `f32` whose 13 lowest bits are written as zeros and ignored when read.
 
     Upstream dialects supply the rest: `arith` and `math` for elementwise work,
     `scf.for`, `scf.if` and `scf.while` for control flow, and `func.func` for
@@ -117,7 +122,7 @@ def Tile_ViewType : Tile_Type<"View", "view"> {
 }
 
 def Tile_Number : Type<CPred<"::mlir::tile::isNumberType($_self)">,
-                       "i1, i8, i16, i32, i64, index, f16, bf16, f32 or f64">;
+                       "number">;
 def Tile_Element : AnyTypeOf<[Tile_Number, Tile_PointerType],
                              "number or pointer">;
 
