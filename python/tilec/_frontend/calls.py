@@ -1,0 +1,118 @@
+"""What a call in a kernel does."""
+
+from __future__ import annotations
+
+import builtins
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Sequence
+from enum import Enum
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any
+
+from .._dtypes import DType, bool_, float32, int32
+from .._errors import TileSyntaxError, TileTypeError
+from .._language import debugging, elementwise
+from .._language.tile import Tile, as_sequence, convert, describe
+from .control_flow import Range, truth
+from .functions import Function, load_function
+from .merging import natives
+
+if TYPE_CHECKING:
+    from .compilation import Compilation
+
+# A call whose result could differ from one launch to the next would be frozen into the kernel.
+_PURE_MODULES = ("tilec", "math", "operator", "_operator", "itertools", "functools", "_functools")
+_PURE_BUILTINS = frozenset(
+    "abs all any bool callable divmod enumerate filter float format getattr hasattr int isinstance "
+    "issubclass len map max min pow range repr reversed round slice sorted str sum tuple type zip".split()
+)
+_READING_METHODS = ("count", "get", "index", "items", "keys", "values")
+
+
+def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda *values: functools.reduce(combine, as_sequence(values[0]) if len(values) == 1 else values)
+
+
+def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
+    return Range(0, first, step) if stop is None else Range(first, stop, step)
+
+
+def _to_int(x: Tile) -> Tile:
+    return x if "int" in x.dtype.name else x.astype(int32)
+
+
+def _to_float(x: Tile) -> Tile:
+    return x if x.dtype.name == "float64" else x.astype(float32)
+
+
+# What stands in for a function of Python's when it is given a run-time value.
+_AT_RUN_TIME: dict[Any, Callable[..., Any]] = {
+    range: _range,
+    min: _fold(elementwise.minimum),
+    max: _fold(elementwise.maximum),
+    all: lambda values: _fold(elementwise.bitwise_and)(tuple(map(truth, values))),
+    any: lambda values: _fold(elementwise.bitwise_or)(tuple(map(truth, values))),
+    bool: lambda x: x.astype(bool_),
+    int: _to_int,
+    float: _to_float,
+    round: elementwise.round,
+    **{
+        getattr(math, name): getattr(elementwise, name)
+        for name in "atan2 ceil cos cosh erf exp expm1 floor isinf isnan log log1p log2 sin sinh sqrt tan tanh".split()
+    },
+}
+
+
+def _library_of(function: object) -> str:
+    return (getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
+
+
+def _is_pure(function: Any) -> bool:
+    name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
+    if isinstance(owner, list | dict | set):
+        return name in _READING_METHODS
+    if isinstance(owner, tuple | str | int | float | range):
+        return True
+    if getattr(builtins, name, None) is function:
+        return name in _PURE_BUILTINS
+    if isinstance(function, type) and (issubclass(function, tuple | Enum) or dataclasses.is_dataclass(function)):
+        return True
+    if _library_of(function) in ("numpy", "torch", "ml_dtypes"):
+        return name in ("dtype", "finfo", "iinfo") or type(function).__name__ == "ufunc"
+    return isinstance(function, DType) or _library_of(function) in _PURE_MODULES
+
+
+def _as_callback(compilation: Compilation, value: Any) -> Any:
+    """Makes sure that a function which Python will call back is compiled, not run."""
+    if isinstance(value, FunctionType | MethodType) and not _is_pure(value):
+        return lambda *arguments: call(compilation, value, arguments, {})
+    return value
+
+
+def call(compilation: Compilation, function: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    if not callable(function):
+        raise TileTypeError(f"{describe(function)} cannot be called")
+    if isinstance(function, Function):
+        return function.call(compilation, arguments, keywords)
+    if isinstance(function, functools.partial):
+        return call(compilation, function.func, (*function.args, *arguments), function.keywords | keywords)
+    if function is print:
+        return debugging.print(*arguments, **keywords)
+    if function is list:
+        return tuple(*arguments)
+    if isinstance(function, type) and _library_of(function) != "builtins" and any(base.__name__ == "generic" for base in function.__mro__):
+        return convert(*arguments, dtype=function)
+    if _is_pure(function):
+        if type(function).__hash__ and function in _AT_RUN_TIME and natives(tuple(arguments)):
+            function = _AT_RUN_TIME[function]
+        if _library_of(function) != "tilec":
+            arguments = [_as_callback(compilation, argument) for argument in arguments]
+        return function(*arguments, **keywords)
+    if isinstance(function, MethodType):
+        return call(compilation, function.__func__, (function.__self__, *arguments), keywords)
+    name = getattr(function, "__name__", type(function).__name__)
+    if getattr(function, "tilec_host_only", False) or not isinstance(function, FunctionType):
+        raise TileSyntaxError(f"'{name}' cannot be called in a kernel; static_eval can call it while compiling")
+    return load_function(function).call(compilation, arguments, keywords)

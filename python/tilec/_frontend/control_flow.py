@@ -1,0 +1,218 @@
+"""Branches and loops that are decided at run time.
+
+The IR has no jumps. So `break`, `continue` and `return` set flags, which are merged like any other
+variable, and what follows them runs under a branch on the flags.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from .._dtypes import bool_
+from .._errors import TileTypeError
+from .._language.context import builder
+from .._language.tile import Tile, describe, known, operand
+from .merging import (
+    UNREAD, Conflict, is_run_time, leaves, make_run_time, map_leaves, natives, unify, with_natives, wrap,
+)
+from .scope import Scope, Unusable
+
+# No Python variable can have these names.
+SKIPS, LEAVES, RETURNS, RESULT, CHOICE = "<skips>", "<leaves>", "<returns>", "<result>", "<choice>"
+RUNNING = {SKIPS: False, LEAVES: False, RETURNS: False}
+
+Action = Callable[[], None]
+Variables = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Range:
+    """A `range` whose bounds need not be constant."""
+
+    start: Any
+    stop: Any
+    step: Any
+
+
+def truth(value: Any) -> Tile | bool:
+    if isinstance(value, Tile):
+        if any(extent > 1 for extent in value.shape):
+            raise TileTypeError(f"expected a scalar condition, got {describe(value)}; use where, or reduce it")
+        value = known(value.item().astype(bool_))
+    return value if isinstance(value, Tile) else bool(value)
+
+
+def negate(condition: Tile | bool) -> Tile | bool:
+    return ~condition if isinstance(condition, Tile) else not condition
+
+
+def _read(arm: Variables, name: str) -> Any:
+    if arm.get(RETURNS) is True and not name.startswith("<"):
+        return UNREAD
+    if name not in arm and arm.get(SKIPS) is True:
+        return UNREAD
+    return arm.get(name, Unusable("is not assigned on every path that leads here"))
+
+
+def _unify_arms(name: str, first: Any, second: Any) -> tuple[Any, Any]:
+    for value in (first, second):
+        if isinstance(value, Unusable):
+            return value, value
+    try:
+        return unify(first, second)
+    except Conflict as conflict:
+        reason = f"is {conflict.first} on one path and {conflict.second} on another"
+        if name in (RESULT, CHOICE):
+            raise TileTypeError(f"the result {reason}") from None
+        return (Unusable(reason),) * 2
+
+
+def branch(scope: Scope, condition: Tile | bool, then: Action, otherwise: Action) -> None:
+    if not isinstance(condition, Tile):
+        return then() if condition else otherwise()
+    before = scope.values
+    arms, ends = [], []
+    for action in (then, otherwise):
+        scope.values = before.copy()
+        builder().begin_arm()
+        action()
+        arms.append(builder().end_arm())
+        ends.append(scope.values)
+
+    pairs = {name: _unify_arms(name, _read(ends[0], name), _read(ends[1], name)) for name in ends[0] | ends[1]}
+    firsts, seconds = (tuple(pair[side] for pair in pairs.values()) for side in (0, 1))
+    both = list(zip(leaves(firsts), leaves(seconds), strict=True))
+    differing = [(first.native, second.native) for first, second in both if first is not second]
+    joined = iter(
+        builder().branch(
+            condition.native, arms[0], [a for a, _ in differing], arms[1], [b for _, b in differing]
+        )
+    )
+    merged = iter([first if first is second else wrap(next(joined)) for first, second in both])
+    scope.values = dict(zip(pairs, map_leaves(lambda _: next(merged), firsts), strict=True))
+
+
+def unless_skipping(scope: Scope, action: Action, *, in_loop: bool) -> None:
+    """Does `action` on the paths that have met no `break`, `continue` or `return`."""
+
+    def skip() -> None:
+        scope.values[SKIPS] = True
+        if not in_loop:
+            scope.values.update(dict.fromkeys(RUNNING, True))
+
+    def run() -> None:
+        scope.values.update(RUNNING)
+        action()
+
+    branch(scope, truth(scope.values[SKIPS]), skip, run)
+
+
+def end_loop(scope: Scope) -> None:
+    """Only a `return` reaches past a loop."""
+    scope.values[SKIPS] = scope.values[LEAVES] = scope.values[RETURNS]
+
+
+class _Carrier:
+    """Finds types for the variables that a loop carries, by building its body until they hold."""
+
+    def __init__(self, scope: Scope, assigned: Iterable[str], flags: Iterable[str]) -> None:
+        self.scope = scope
+        self.outside = scope.values
+        self.initial: Variables = {}
+        for name in dict.fromkeys([*assigned, *flags]):
+            if name not in scope.values:
+                self.outside[name] = Unusable("is assigned only inside a loop, which may not run")
+            elif not isinstance(scope.values[name], Unusable):
+                self.initial[name] = scope.values[name]
+
+    def start(self) -> list[Any]:
+        self._entering = make_run_time(tuple(self.initial.values()))
+        return natives(self._entering)
+
+    def bind(self, values: list[Any]) -> None:
+        carried = with_natives(self._entering, values)
+        self.scope.values = self.outside | dict(zip(self.initial, carried, strict=True))
+
+    def finish(self) -> list[Any] | None:
+        """The values for the next iteration; or, having dropped the body, None to try again."""
+        ending = self.scope.values
+        following, misfits = [], {}
+        for name, entering in zip(self.initial, self._entering, strict=True):
+            try:
+                kept, value = unify(entering, ending[name])
+                if kept is not entering and (entering is UNREAD or natives(kept) != natives(entering)):
+                    raise Conflict(entering, value)
+                following.append(value)
+            except Conflict:
+                misfits[name] = ending[name]
+        if not misfits:
+            return natives(tuple(following))
+        builder().abandon()
+        for name, value in misfits.items():
+            self._retype(name, value)
+        return None
+
+    def _retype(self, name: str, ending: Any) -> None:
+        """Lets a constant take the type that the body gives it, or else stops carrying it."""
+        initial = self.initial[name]
+        try:
+            if isinstance(ending, Unusable):
+                raise Conflict(initial, "something of no one type")
+            self.initial[name] = unify(initial, ending)[0]
+            if initial is UNREAD or sum(map(is_run_time, leaves(self.initial[name]))) > len(natives(initial)):
+                return
+            raise Conflict(initial, ending)
+        except Conflict as conflict:
+            reason = f"enters the loop as {conflict.first} but becomes {conflict.second}"
+            if name == RESULT:
+                raise TileTypeError(f"the result {reason}") from None
+            self.outside[name] = Unusable(reason)
+            del self.initial[name]
+
+
+def count(scope: Scope, bounds: Range | range, assigned: Iterable[str], flags: Iterable[str],
+          body: Callable[[Tile], None]) -> None:
+    """A `for` over a range. `flags` are those that it has to carry."""
+    carrier = _Carrier(scope, assigned, flags)
+    start, stop, step = (operand(bound) for bound in (bounds.start, bounds.stop, bounds.step))
+    following = None
+    while following is None:
+        counter, *values = builder().begin_for(start, stop, step, carrier.start())
+        carrier.bind(values)
+        scope.values.update(RUNNING)
+        body(wrap(counter))  # type: ignore[arg-type]
+        leaving = truth(scope.values[LEAVES])
+        following = carrier.finish()
+    leave = None if leaving is False else builder().to_tile(operand(leaving))
+    carrier.bind(builder().end_for(following, leave))
+    end_loop(scope)
+
+
+def repeat(scope: Scope, test: Callable[[], Any], assigned: Iterable[str], flags: Iterable[str],
+           body: Action) -> None:
+    """A `while`."""
+    carrier = _Carrier(scope, assigned, flags)
+    following = None
+    while following is None:
+        carrier.bind(builder().begin_while(carrier.start()))
+        goes_on = choose(scope, truth(scope.values[LEAVES]), lambda: False, lambda: truth(test()))
+        carrier.bind(builder().continue_while(builder().to_tile(operand(goes_on))))
+        scope.values.update(RUNNING)
+        body()
+        following = carrier.finish()
+    carrier.bind(builder().end_while(following))
+    end_loop(scope)
+
+
+def choose(scope: Scope, condition: Tile | bool, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    """The value of one of two expressions."""
+
+    def keep(compute: Callable[[], Any]) -> Action:
+        def action() -> None:
+            value = compute()
+            scope.values[CHOICE] = value
+
+        return action
+
+    branch(scope, condition, keep(then), keep(otherwise))
+    return scope.values.pop(CHOICE)

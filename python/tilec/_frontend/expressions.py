@@ -1,0 +1,291 @@
+"""Evaluating expressions."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from .._errors import TileError, TileStaticEvalError, TileSyntaxError, TileTypeError
+from .._language import static
+from .._language.context import builder
+from .._language.debugging import Text, to_text
+from .._language.tile import Tile, as_tile, describe, known, operand, subscripts
+from .calls import call
+from .control_flow import Range, choose, negate, truth
+from .functions import Function
+from .guards import MISSING
+from .merging import is_number
+from .scope import Scope
+
+if TYPE_CHECKING:
+    from .compilation import Compilation
+
+OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.MatMult: operator.matmul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.LShift: operator.lshift,
+    ast.RShift: operator.rshift,
+    ast.BitAnd: operator.and_,
+    ast.BitOr: operator.or_,
+    ast.BitXor: operator.xor,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    # So that a mask means the same whether or not it is constant.
+    ast.Invert: lambda x: not x if isinstance(x, bool) else ~x,
+    ast.Not: lambda x: negate(truth(x)),
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.In: lambda x, items: x in items,
+    ast.NotIn: lambda x, items: x not in items,
+}
+_CONVERSIONS: dict[int, Callable[[object], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
+_KEYWORDS = (static.static_eval, static.static_assert, static.static_iter)
+
+
+def unroll(iterable: Any) -> tuple[Any, ...]:
+    if isinstance(iterable, Range):
+        raise TileTypeError("expected a range with constant bounds here")
+    return static.static_iter(iterable)
+
+
+class Evaluator:
+    def __init__(self, compilation: Compilation, scope: Scope) -> None:
+        self.compilation, self.scope = compilation, scope
+
+    def locate(self, node: ast.AST) -> None:
+        """Makes `node` the place of the operations and errors that follow."""
+        self.compilation.stack[-1] = self.scope.source.position(node)
+
+    def refuse(self, node: ast.AST, what: str | None = None) -> NoReturn:
+        self.locate(node)
+        keyword = ast.unparse(node).split()[0].strip("(:")
+        raise TileSyntaxError(f"{what or repr(keyword if keyword.isalpha() else type(node).__name__)} cannot be used in a kernel")
+
+    def evaluate(self, node: ast.expr) -> Any:
+        return getattr(self, f"evaluate_{type(node).__name__}", self.refuse)(node)
+
+    def apply(self, node: ast.AST, function: Callable[..., Any], *operands: Any) -> Any:
+        self.locate(node)
+        return function(*operands)
+
+    def assign(self, target: ast.expr, value: Any) -> None:
+        self.locate(target)
+        if isinstance(target, ast.Name):
+            self.scope.values[target.id] = value
+        elif isinstance(target, ast.Tuple | ast.List):
+            self._unpack(target.elts, unroll(value))
+        elif isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
+            self.update(target.value, self.evaluate(target.slice), value)
+        else:
+            self.refuse(target, "this kind of assignment")
+
+    def update(self, name: ast.Name, key: Any, value: Any) -> None:
+        tile = self.evaluate(name)
+        if not isinstance(tile, Tile):
+            raise TileTypeError(f"only a tile can be assigned to by subscript, not {describe(tile)}")
+        self.scope.values[name.id] = Tile(builder().update(tile.native, subscripts(key), operand(value)))
+
+    def _unpack(self, targets: Sequence[ast.expr], items: tuple[Any, ...]) -> None:
+        for place, target in enumerate(targets):
+            if isinstance(target, ast.Starred) and len(items) >= len(targets) - 1:
+                end = len(items) - (len(targets) - place - 1)
+                items = (*items[:place], items[place:end], *items[end:])
+        if len(items) != len(targets):
+            raise TileTypeError(f"expected {len(targets)} values to unpack, got {len(items)}")
+        for target, item in zip(targets, items, strict=True):
+            self.assign(target.value if isinstance(target, ast.Starred) else target, item)
+
+    def _evaluate_all(self, nodes: Sequence[ast.expr]) -> tuple[Any, ...]:
+        items: list[Any] = []
+        for node in nodes:
+            if isinstance(node, ast.Starred):
+                items += self.apply(node, unroll, self.evaluate(node.value))
+            else:
+                items.append(self.evaluate(node))
+        return tuple(items)
+
+    def evaluate_Constant(self, node: ast.Constant) -> Any:
+        return node.value
+
+    def evaluate_Name(self, node: ast.Name) -> Any:
+        return self.apply(node, self.scope.get, node.id, self.compilation.guards)
+
+    def evaluate_NamedExpr(self, node: ast.NamedExpr) -> Any:
+        value = self.evaluate(node.value)
+        self.assign(node.target, value)
+        return value
+
+    def evaluate_Attribute(self, node: ast.Attribute) -> Any:
+        holder = self.evaluate(node.value)
+        self.locate(node)
+        if is_number(holder) and not hasattr(holder, node.attr):
+            holder = as_tile(holder)
+        return self.compilation.guards.read_attribute(holder, node.attr)
+
+    def evaluate_Tuple(self, node: ast.Tuple | ast.List) -> tuple[Any, ...]:
+        return self._evaluate_all(node.elts)
+
+    # Nothing in a kernel changes in place.
+    evaluate_List = evaluate_Tuple
+
+    def evaluate_Slice(self, node: ast.Slice) -> slice:
+        return slice(*(part and self.evaluate(part) for part in (node.lower, node.upper, node.step)))
+
+    def evaluate_Subscript(self, node: ast.Subscript) -> Any:
+        holder, key = self.evaluate(node.value), self.evaluate(node.slice)
+        self.locate(node)
+        if isinstance(holder, tuple | list) and isinstance(known(key), Tile):
+            raise TileTypeError("expected a constant index into a tuple; static_iter makes a loop's counter one")
+        if hasattr(holder, "__dlpack__"):
+            raise TileTypeError("a kernel cannot read an array that it captures; pass it as an argument")
+        return (as_tile(holder) if is_number(holder) else holder)[key]
+
+    def evaluate_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        return self.apply(node, OPERATORS[type(node.op)], self.evaluate(node.operand))
+
+    def evaluate_BinOp(self, node: ast.BinOp) -> Any:
+        return self.apply(node, OPERATORS[type(node.op)], self.evaluate(node.left), self.evaluate(node.right))
+
+    def _short_circuit(self, node: ast.expr, first: Any, rest: Callable[[], Any], *, if_true: bool) -> Any:
+        """`first and rest()` if `if_true`, or else `first or rest()`."""
+        condition = self.apply(node, truth, first)
+        if not isinstance(condition, Tile):
+            return rest() if condition == if_true else first
+        return choose(self.scope, condition if if_true else ~condition, rest, lambda: first)
+
+    def evaluate_BoolOp(self, node: ast.BoolOp, start: int = 0) -> Any:
+        first = self.evaluate(node.values[start])
+        if start + 1 == len(node.values):
+            return first
+        return self._short_circuit(
+            node.values[start], first, lambda: self.evaluate_BoolOp(node, start + 1),
+            if_true=isinstance(node.op, ast.And),
+        )
+
+    def evaluate_Compare(self, node: ast.Compare) -> Any:
+        def compare(left: Any, link: int) -> Any:
+            right = self.evaluate(node.comparators[link])
+            holds = self.apply(node, OPERATORS[type(node.ops[link])], left, right)
+            if link + 1 == len(node.ops):
+                return holds
+            if isinstance(holds, Tile) and holds.ndim:
+                return holds & compare(right, link + 1)
+            return self._short_circuit(node, holds, lambda: compare(right, link + 1), if_true=True)
+
+        return compare(self.evaluate(node.left), 0)
+
+    def condition(self, node: ast.expr) -> Tile | bool:
+        """The truth of `node`, whose `and` and `or` may then mix types."""
+        if isinstance(node, ast.BoolOp):
+            first, *others = node.values
+            rest = others[0] if len(others) == 1 else ast.copy_location(ast.BoolOp(node.op, others), node)
+            holds = self._short_circuit(
+                first, self.condition(first), lambda: self.condition(rest), if_true=isinstance(node.op, ast.And)
+            )
+            return truth(holds)
+        value = self.evaluate(node)
+        self.locate(node)
+        return truth(value)
+
+    def evaluate_IfExp(self, node: ast.IfExp) -> Any:
+        return choose(
+            self.scope, self.condition(node.test), lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
+        )
+
+    def evaluate_JoinedStr(self, node: ast.JoinedStr) -> Text | str:
+        text = Text()
+        for part in node.values:
+            if not isinstance(part, ast.FormattedValue):
+                text += to_text(self.evaluate(part))
+                continue
+            value = self.evaluate(part.value)
+            spec = self.evaluate(part.format_spec) if part.format_spec else ""
+            if part.conversion in _CONVERSIONS and not isinstance(value, Tile):
+                value = _CONVERSIONS[part.conversion](value)
+            text += self.apply(node, to_text, value, spec)
+        return text if text.values else text.format % ()
+
+    def evaluate_Lambda(self, node: ast.Lambda | ast.FunctionDef) -> Function:
+        declared = node.args
+        keyword_defaults = {
+            argument.arg: self.evaluate(default)
+            for argument, default in zip(declared.kwonlyargs, declared.kw_defaults, strict=True)
+            if default
+        }
+        return Function(node, self.scope.source, self.scope, self._evaluate_all(declared.defaults), keyword_defaults)
+
+    def evaluate_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp) -> tuple[Any, ...]:
+        inner = Evaluator(self.compilation, Scope(self.scope.source, self.scope))
+
+        def generate(clauses: Sequence[ast.comprehension]) -> Iterator[Any]:
+            if not clauses:
+                yield inner.evaluate(node.elt)
+                return
+            clause = clauses[0]
+            for item in inner.apply(clause.iter, unroll, inner.evaluate(clause.iter)):
+                inner.assign(clause.target, item)
+                if all(inner.condition(test) for test in clause.ifs):
+                    yield from generate(clauses[1:])
+
+        return tuple(generate(node.generators))
+
+    evaluate_ListComp = evaluate_GeneratorExp
+
+    def evaluate_Call(self, node: ast.Call) -> Any:
+        function = self.evaluate(node.func)
+        if any(function is keyword for keyword in _KEYWORDS):
+            return self._call_keyword(node, function)
+        arguments = self._evaluate_all(node.args)
+        keywords = {}
+        for keyword in node.keywords:
+            value = self.evaluate(keyword.value)
+            keywords.update({keyword.arg: value} if keyword.arg else value)
+        return self.apply(node, call, self.compilation, function, arguments, keywords)
+
+    def _call_keyword(self, node: ast.Call, function: Callable[..., Any]) -> Any:
+        if node.keywords or not node.args:
+            self.locate(node)
+            raise TileSyntaxError(f"expected the arguments of {function.__name__} by position")
+        first = self.evaluate_in_python(node.args[0])
+        # An assertion's message is evaluated only if it is needed.
+        if function is static.static_assert and known(first) is True:
+            return None
+        return self.apply(node, function, first, *map(self.evaluate_in_python, node.args[1:]))
+
+    def evaluate_in_python(self, node: ast.expr) -> Any:
+        guards = self.compilation.guards
+        visible = {}
+        for part in ast.walk(node):
+            if isinstance(part, ast.NamedExpr):
+                self.refuse(part, "an assignment while compiling")
+            if isinstance(part, ast.Name) and self.scope.find(part.id, guards) is not MISSING:
+                value = visible[part.id] = self.evaluate(part)
+                if isinstance(value, FunctionType):
+                    guards.watch_globals(value)
+        for part in ast.walk(node):
+            if isinstance(part, ast.Attribute) and isinstance(part.value, ast.Name):
+                holder = visible.get(part.value.id)
+                if hasattr(holder, part.attr):
+                    guards.read_attribute(holder, part.attr)
+        self.locate(node)
+        try:
+            return eval(compile(ast.Expression(node), self.scope.source.file, "eval"), visible)
+        except TileError:
+            raise
+        except Exception as error:
+            raise TileStaticEvalError(f"{type(error).__name__}: {error}") from error

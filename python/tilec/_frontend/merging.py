@@ -1,0 +1,155 @@
+"""Giving one type to what a variable holds on two paths."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, Final
+
+from .. import _native
+from .._errors import TileTypeError, TileValueError
+from .._language.arrays import Array, TiledView
+from .._language.context import builder
+from .._language.shapes import zeros
+from .._language.tile import Tile, as_tile, describe, is_numpy_scalar, operand
+
+# What a variable holds on a path that can never read it.
+UNREAD: Final = object()
+
+
+class Conflict(Exception):
+    """Two values have no common type."""
+
+    def __init__(self, first: object, second: object) -> None:
+        super().__init__()
+        self.first, self.second = describe(first), describe(second)
+
+
+def is_number(value: object) -> bool:
+    return type(value) in (bool, int, float) or is_numpy_scalar(value)
+
+
+def _parts(value: Any) -> tuple[Any, ...] | None:
+    if isinstance(value, tuple):
+        return value
+    if isinstance(value, TiledView):
+        return (value.array,)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return tuple(getattr(value, field.name) for field in dataclasses.fields(value))
+    return None
+
+
+def _rebuild(model: Any, parts: list[Any]) -> Any:
+    if all(new is old for new, old in zip(parts, _parts(model) or (), strict=True)):
+        return model
+    if isinstance(model, tuple):
+        return getattr(model, "_make", tuple)(parts)
+    if isinstance(model, TiledView):
+        return dataclasses.replace(model, array=parts[0])
+    copy = object.__new__(type(model))
+    for field, part in zip(dataclasses.fields(model), parts, strict=True):
+        object.__setattr__(copy, field.name, part)
+    return copy
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    parts = _parts(value)
+    if parts is None:
+        yield value
+    for part in parts or ():
+        yield from leaves(part)
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    parts = _parts(value)
+    if parts is None:
+        return function(value)
+    return _rebuild(value, [map_leaves(function, part) for part in parts])
+
+
+def is_run_time(leaf: object) -> bool:
+    return isinstance(leaf, Tile | Array)
+
+
+def wrap(native: _native.Tile | _native.Array) -> Tile | Array:
+    return Tile(native) if isinstance(native, _native.Tile) else Array(native)
+
+
+def stand_in(value: Any) -> Any:
+    """Something of the type of `value` that can be used at this point."""
+
+    def replace(leaf: Any) -> Any:
+        if not is_run_time(leaf) or builder().is_visible(leaf.native):
+            return leaf
+        if isinstance(leaf, Array):
+            raise Conflict(leaf, "nothing")
+        return zeros(leaf.shape, leaf.dtype)
+
+    return map_leaves(replace, value)
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second) or not isinstance(first, int | float | str | range):
+        return first is second
+    if isinstance(first, float):
+        return first == second and math.copysign(1, first) == math.copysign(1, second)
+    return bool(first == second)
+
+
+def _like(number: object, model: Tile) -> Tile:
+    scalar = builder().cast_implicitly(operand(number), model.native.dtype)
+    return Tile(builder().broadcast_to(scalar, model.shape))
+
+
+def _unify_leaves(first: Any, second: Any) -> tuple[Any, Any]:
+    if _are_equal(first, second):
+        return first, first
+    pair = first, second
+    try:
+        if is_number(first) and is_number(second):
+            model = Tile(builder().where(True, operand(first), operand(second)))
+            pair = _like(first, model), _like(second, model)
+        elif is_number(first) and isinstance(second, Tile):
+            pair = _like(first, second), second
+        elif isinstance(first, Tile) and is_number(second):
+            pair = first, _like(second, first)
+    except (TileTypeError, TileValueError):
+        raise Conflict(first, second) from None
+    if not all(map(is_run_time, pair)) or not _native.have_same_type(pair[0].native, pair[1].native):
+        raise Conflict(first, second)
+    return pair
+
+
+def _tiling(value: object) -> object:
+    return (value.tile_shape, value.padding_mode, value.traversal_steps) if isinstance(value, TiledView) else None
+
+
+def unify(first: Any, second: Any) -> tuple[Any, Any]:
+    """The two values, with each pair of leaves one object, or run-time values of one type."""
+    if first is second:
+        return first, first
+    if first is UNREAD:
+        return stand_in(second), second
+    if second is UNREAD:
+        return first, stand_in(first)
+    firsts, seconds = _parts(first), _parts(second)
+    if firsts is None or seconds is None:
+        return _unify_leaves(first, second)
+    if type(first) is not type(second) or len(firsts) != len(seconds) or _tiling(first) != _tiling(second):
+        raise Conflict(first, second)
+    pairs = [unify(a, b) for a, b in zip(firsts, seconds, strict=True)]
+    return _rebuild(first, [a for a, _ in pairs]), _rebuild(second, [b for _, b in pairs])
+
+
+def make_run_time(value: Any) -> Any:
+    """Turns the numbers in `value` into scalars."""
+    return map_leaves(lambda leaf: as_tile(leaf) if is_number(leaf) else leaf, value)
+
+
+def natives(values: Any) -> list[Any]:
+    return [leaf.native for leaf in leaves(values) if is_run_time(leaf)]
+
+
+def with_natives(values: Any, replacements: list[Any]) -> Any:
+    """The reverse of `natives`."""
+    remaining = iter(replacements)
+    return map_leaves(lambda leaf: wrap(next(remaining)) if is_run_time(leaf) else leaf, values)

@@ -1,0 +1,29 @@
+"""The kernel that is being compiled."""
+
+from contextvars import ContextVar
+from typing import Protocol
+
+from .. import _native
+from .._errors import TileTypeError
+
+
+class Compilation(Protocol):
+    @property
+    def builder(self) -> _native.Builder:
+        """The builder, set to the place in the source that is being compiled."""
+
+    def call(self, function: object, *arguments: object) -> object:
+        """Calls a function of the user's as a kernel would."""
+
+
+active: ContextVar[Compilation] = ContextVar("compilation")
+
+
+def compilation() -> Compilation:
+    if (current := active.get(None)) is None:
+        raise TileTypeError("this can be used only inside a kernel; run one with tilec.launch")
+    return current
+
+
+def builder() -> _native.Builder:
+    return compilation().builder
