@@ -1,4 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
+
+# pip cannot be told of the preset, and Clang 22 comes with the MLIR that is needed anyway.
+if(SKBUILD AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -11,6 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(TILE_BUILD_TESTS "Build the unit tests and configure lit" ON)
+option(TILE_BUILD_PYTHON "Build the Python package's native module" OFF)
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 find_package(nlohmann_json 3.10 REQUIRED)
@@ -24,6 +31,9 @@ include(cmake/AddTile.cmake)
 add_subdirectory(include/tile)
 add_subdirectory(lib)
 add_subdirectory(tools)
+if(TILE_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(TILE_BUILD_TESTS)
   add_subdirectory(test)
 endif()

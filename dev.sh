@@ -7,10 +7,12 @@ usage() {
 usage: ./dev.sh COMMAND
 
   demo            compile the matmul for a GPU and a CPU; run, check and time it
-  build [TARGET]  build the tools into build/bin, and the runtime into build/lib
+  build [TARGET]  build the tools into build/bin, the runtime into build/lib,
+                  and the package that .venv/bin/python imports as tilec
   test            run every test
   lint [FILE...]  check the layout, style and types of the files (default: all)
   static          pack tools that need no LLVM into build/tilec-static.tar.xz
+  wheel           pack the Python package, with the tools, into dist/
 
 Each command first installs what it needs and the machine lacks.
 TEXT
@@ -22,7 +24,7 @@ readonly BUILD_PACKAGES=(
 )
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
-readonly PYTHON_PACKAGES=(python3 python3-venv)
+readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
 
 say() { echo "dev.sh: $*" >&2; }
 
@@ -65,6 +67,8 @@ set_up_python() {
     pip_install -r requirements-dev.txt
     cp requirements-dev.txt .venv/
   fi
+  local packages=(.venv/lib/python3*/site-packages)
+  echo "$PWD/python" >"${packages[0]}/tilec-checkout.pth"
 }
 
 pip_install() {
@@ -80,12 +84,14 @@ set_up_ptxas() {
 }
 
 build() {
-  [[ -f build/build.ninja ]] || cmake --preset dev
+  # A folder that was configured before the presets last changed is brought up to date.
+  [[ build/build.ninja -nt CMakePresets.json ]] || cmake --preset dev
   cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "${@:-all}"
 }
 
 command_build() {
-  install_packages "${BUILD_PACKAGES[@]}"
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  set_up_python
   build "$@"
 }
 
@@ -136,6 +142,8 @@ command_lint() {
 
   local failed=()
   ((${#compiled[@]} == 0)) || build tile-headers TilePrecompiled
+  # mypy reads the native module's generated stub.
+  ((${#typed[@]} == 0)) || build TilePythonStub
   check clang-format-22 --dry-run --Werror -- "${formatted[@]}"
   check ruff check --quiet -- "${python[@]}"
   check ruff format --quiet --diff -- "${python[@]}"
@@ -153,13 +161,27 @@ check() {
 }
 
 command_static() {
-  install_packages "${BUILD_PACKAGES[@]}" "${STATIC_PACKAGES[@]}"
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" "${STATIC_PACKAGES[@]}"
+  set_up_python
   build tilec TileRuntimeShared
   local archive=build/tilec-static.tar.xz
   rm -rf build/tilec-static
   cmake --install build --component static --strip --prefix "$PWD/build/tilec-static" >/dev/null
   XZ_OPT=${XZ_OPT:--3 -T0} tar -C build -cJf $archive tilec-static
   say "wrote $archive ($(($(stat -c %s $archive) / 1000000)) MB)"
+}
+
+# With the preset's flags, and a folder as deep as its own, ccache has most of the objects already.
+command_wheel() {
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  set_up_python
+  rm -f dist/tilec-*.whl
+  pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir dist \
+    --config-settings=build-dir=build-wheel --config-settings=cmake.args=--preset=dev \
+    --config-settings=cmake.build-type=None --config-settings=install.strip=true . ||
+    die "cannot build the wheel"
+  local wheel=(dist/tilec-*.whl)
+  say "wrote ${wheel[0]} ($(($(stat -c %s "${wheel[0]}") / 1000000)) MB)"
 }
 
 main() {
@@ -174,7 +196,7 @@ main() {
     set -- lint "${files[@]}"
     ;;
   build) ;;
-  demo | test | static) (($# == 1)) || die "'$command' takes no arguments, got '$2'" ;;
+  demo | test | static | wheel) (($# == 1)) || die "'$command' takes no arguments, got '$2'" ;;
   -h | --help | help)
     usage
     return

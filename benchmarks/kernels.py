@@ -12,6 +12,8 @@ from pathlib import Path
 import torch
 
 Launch = Callable[[], object]
+# Makes a launch from a kernel's name and its arrays.
+Bind = Callable[..., Launch]
 
 
 class KernelError(Exception):

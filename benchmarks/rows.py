@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from kernels import Kernels, Launch
+from kernels import Bind, Launch
 
-GROUPS = ("gemm", "rows")
+GROUPS = ("gemm", "rows", "overhead")
 
 
 @dataclass
@@ -39,12 +39,12 @@ class Row:
     peer: str
     # The least ratio that the project accepts, if it has set one.
     floor: float | None
-    make: Callable[[Kernels], Work]
+    make: Callable[[Bind], Work]
 
 
-def _matmul(peer: str, dtype: torch.dtype, m: int, n: int, k: int, kernels: Kernels) -> Work:
+def _matmul(peer: str, dtype: torch.dtype, m: int, n: int, k: int, bind: Bind) -> Work:
     a, b, c = (torch.randn(shape, dtype=dtype) for shape in [(m, k), (k, n), (m, n)])
-    ours = kernels.bind("matmul_f32" if dtype == torch.float32 else "matmul", a, b, c)
+    ours = bind("matmul_f32" if dtype == torch.float32 else "matmul", a, b, c)
     theirs: Launch = partial(torch.mm, a, b, out=c)
     if peer == "NumPy":
         theirs = partial(np.matmul, a.numpy(), b.numpy(), out=c.numpy())
@@ -55,7 +55,7 @@ def _gelu_layer(a: torch.Tensor, b: torch.Tensor, bias: torch.Tensor) -> torch.T
     return functional.gelu(functional.linear(a, b, bias))
 
 
-def _matmul_gelu(peer: str, m: int, n: int, k: int, kernels: Kernels) -> Work:
+def _matmul_gelu(peer: str, m: int, n: int, k: int, bind: Bind) -> Work:
     shapes = [(m, k), (n, k), (n,), (m, n)]
     a, b, bias, c = (torch.randn(shape, dtype=torch.bfloat16) for shape in shapes)
     # Small products keep most results on the curved part of the function.
@@ -63,20 +63,20 @@ def _matmul_gelu(peer: str, m: int, n: int, k: int, kernels: Kernels) -> Work:
     if peer == "PyTorch":
         theirs: Launch = partial(_gelu_layer, a, b, bias)
     else:
-        theirs = kernels.bind("matmul", a, b.view(k, n), c)
-    ours = kernels.bind("matmul_gelu", a, b, bias, c)
+        theirs = bind("matmul", a, b.view(k, n), c)
+    ours = bind("matmul_gelu", a, b, bias, c)
     return Work([a, b, bias], c, ours, theirs, _gelu_layer, 2 * m * n * k)
 
 
-def _softmax(peer: str, shape: tuple[int, int], kernels: Kernels) -> Work:
+def _softmax(peer: str, shape: tuple[int, int], bind: Bind) -> Work:
     x, y = torch.randn(shape), torch.empty(shape)
     theirs = partial(y.copy_, x) if peer == "copy" else partial(torch.softmax, x, 1, out=y)
-    return Work([x], y, kernels.bind("softmax", x, y), theirs, partial(torch.softmax, dim=1))
+    return Work([x], y, bind("softmax", x, y), theirs, partial(torch.softmax, dim=1))
 
 
-def _vector_add(length: int, kernels: Kernels) -> Work:
+def _vector_add(length: int, bind: Bind) -> Work:
     x, y, out = (torch.randn(length) for _ in range(3))
-    ours = kernels.bind("vector_add", x, y, out)
+    ours = bind("vector_add", x, y, out)
     return Work([x, y], out, ours, partial(torch.add, x, y, out=out), torch.add)
 
 

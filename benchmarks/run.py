@@ -17,7 +17,8 @@ try:
 except ImportError:
     sys.exit("error: the benchmarks need PyTorch: pip install numpy torch")
 
-from kernels import KernelError, Kernels
+from kernels import Bind, KernelError, Kernels
+from overhead import OVERHEADS, Overhead
 from rows import GROUPS, ROWS, Row, Work
 from timing import time_in_turn
 
@@ -47,16 +48,26 @@ def check(work: Work) -> float:
     return float(errors.max())
 
 
-def measure(row: Row, kernels: Kernels, device: str, pairs: int) -> dict[str, Any]:
-    first = row.make(kernels)
+def measure(row: Row, bind: Bind, device: str, pairs: int) -> dict[str, Any]:
+    first = row.make(bind)
     count = min(math.ceil(ROTATION_BYTES / first.bytes), MOST_SETS)
-    sets = [first, *(row.make(kernels) for _ in range(count - 1))]
+    sets = [first, *(row.make(bind) for _ in range(count - 1))]
     error = max(map(check, sets))
     times = time_in_turn(device, [work.ours for work in sets], [work.peer for work in sets], pairs)
+    result = compare(row, times)
+    amount, unit = (first.flops / 1e12, "TFLOP/s") if first.flops else (first.bytes / 1e9, "GB/s")
+    rates = {"rate": 1000 * amount / result["ms"], "peer_rate": 1000 * amount / result["peer_ms"]}
+    return {**result, **rates, "unit": unit, "error": error}
 
+
+def measure_overhead(row: Overhead, pairs: int) -> dict[str, Any]:
+    result = compare(row, [(row.ours(), row.theirs()) for _ in range(min(pairs, row.most_pairs))])
+    return {**result, "rate": result["ms"], "peer_rate": result["peer_ms"], "unit": "ms"}
+
+
+def compare(row: Row | Overhead, times: list[tuple[float, float]]) -> dict[str, Any]:
     low, ratio, high = statistics.quantiles([peer / ours for ours, peer in times], n=4)
     ours, peer = map(statistics.median, zip(*times, strict=True))
-    amount, unit = (first.flops / 1e12, "TFLOP/s") if first.flops else (first.bytes / 1e9, "GB/s")
     return {
         "group": row.group,
         "name": row.name,
@@ -66,10 +77,6 @@ def measure(row: Row, kernels: Kernels, device: str, pairs: int) -> dict[str, An
         "floor": row.floor,
         "ms": 1000 * ours,
         "peer_ms": 1000 * peer,
-        "rate": amount / ours,
-        "peer_rate": amount / peer,
-        "unit": unit,
-        "error": error,
     }
 
 
@@ -93,27 +100,29 @@ def describe_machine(device: str) -> str:
     return f"{model[1] if model else 'CPU'}, {cores} cores, PyTorch {torch.__version__}"
 
 
-def parse_options() -> tuple[argparse.Namespace, list[Row]]:
+def parse_options() -> tuple[argparse.Namespace, list[Row | Overhead]]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--device", choices=list(ROWS), required=True)
     add("--group", choices=GROUPS, action="append", help="may be repeated (default: all)")
     add("--row", action="append", metavar="TEXT", help="only rows with TEXT in 'name vs peer'")
     add("--json", type=Path, metavar="FILE", help="where to write the results")
+    add("--language", choices=["mlir", "python"], help="default: mlir if the tools are found")
     add("--kernels", type=Path, default=PROJECT / "examples", help="the programs' folder")
     add("--tools", type=Path, default=PROJECT / "build" / "bin", help="the tools' folder")
     add("--flags", type=shlex.split, default=[], help="more flags for tile-translate")
     add("--pairs", type=int, default=15, help="how many turns each side takes (default: 15)")
     options = parser.parse_args()
 
+    offered: list[Row | Overhead] = [*ROWS[options.device], *OVERHEADS[options.device]]
     rows = [
         row
-        for row in ROWS[options.device]
+        for row in offered
         if row.group in (options.group or GROUPS)
         and any(text in f"{row.name} vs {row.peer}" for text in options.row or [""])
     ]
     if not rows:
-        known = "".join(f"\n  {row.name} vs {row.peer}" for row in ROWS[options.device])
+        known = "".join(f"\n  {row.name} vs {row.peer}" for row in offered)
         parser.error(f"no row is selected; the rows are:{known}")
     if options.pairs < 3:
         parser.error(f"expected at least 3 pairs, got {options.pairs}")
@@ -124,6 +133,18 @@ def parse_options() -> tuple[argparse.Namespace, list[Row]]:
     return options, rows
 
 
+def choose_kernels(options: argparse.Namespace, scratch: Path) -> tuple[str, Bind]:
+    """Returns the language of the kernels, and the way to launch them."""
+    if options.language == "mlir" or (not options.language and options.tools.is_dir()):
+        kernels = Kernels(options.kernels, options.device, options.tools, options.flags, scratch)
+        return "mlir", kernels.bind
+    try:
+        from python_kernels import bind
+    except ImportError as error:
+        raise KernelError(f"{error}: install the wheel, or run ./dev.sh build") from None
+    return "python", bind
+
+
 def main() -> None:
     options, rows = parse_options()
     # Shortens the wait between turns. libomp reads it when the first kernel runs.
@@ -132,13 +153,15 @@ def main() -> None:
     print(machine, flush=True)
     results = []
     with TemporaryDirectory() as scratch:
-        kernels = Kernels(
-            options.kernels, options.device, options.tools, options.flags, Path(scratch)
-        )
+        language, bind = choose_kernels(options, Path(scratch))
         torch.set_default_device(options.device)
         for row in rows:
             try:
-                result = measure(row, kernels, options.device, options.pairs)
+                if isinstance(row, Overhead):
+                    result = measure_overhead(row, options.pairs)
+                else:
+                    result = measure(row, bind, options.device, options.pairs)
+                    result["language"] = language
             except KernelError as error:
                 print(f"error: {row.name}: {error}", file=sys.stderr, flush=True)
                 continue

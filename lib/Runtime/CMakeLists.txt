@@ -11,6 +11,7 @@ add_library(TileRuntime STATIC
   CApi.cpp
   CpuModule.cpp
   CudaDriver.cpp
+  Facts.cpp
   GpuModule.cpp
   Module.cpp
   $<TARGET_OBJECTS:TileLaunchDescription>

@@ -2,7 +2,9 @@
 
 #include "CudaApi.h"
 #include "Support.h"
+#include "tile/Runtime/CudaDevice.h"
 
+#include <charconv>
 #include <dlfcn.h>
 #include <map>
 #include <mutex>
@@ -265,13 +267,39 @@ public:
     return {};
   }
 
+  Outcome enterDevice(int ordinal, bool &pushed) {
+    if (api.status.failed())
+      return api.status;
+    int device = 0, current = 0;
+    void *context = nullptr;
+    cuda::Result result = api.cuDeviceGet(&device, ordinal);
+    if (result == cuda::Success &&
+        api.cuCtxGetDevice(&current) == cuda::Success && current == device)
+      return {};
+    if (result == cuda::Success)
+      result = getPrimaryContext(device, context);
+    if (result == cuda::Success)
+      result = api.cuCtxPushCurrent_v2(context);
+    pushed = result == cuda::Success;
+    return pushed ? Outcome() : api.check(result, concat("use GPU ", ordinal));
+  }
+
+  void leaveDevice() const {
+    void *popped = nullptr;
+    api.cuCtxPopCurrent_v2(&popped);
+  }
+
 private:
   /// The context is never released, as with CUDA's own runtime.
+  cuda::Result getPrimaryContext(int device, void *&context) const {
+    return api.cuDevicePrimaryCtxRetain(&context, device);
+  }
+
   cuda::Result enterPrimaryContext(void *&context) {
     int device = 0;
     cuda::Result result = api.cuDeviceGet(&device, 0);
     if (result == cuda::Success)
-      result = api.cuDevicePrimaryCtxRetain(&context, device);
+      result = getPrimaryContext(device, context);
     return result == cuda::Success ? api.cuCtxSetCurrent(context) : result;
   }
 
@@ -281,8 +309,34 @@ private:
 };
 } // namespace
 
-Outcome runtime::getCudaDriver(GpuDriver *&driver) {
+static Drivers &getDrivers() {
   // Never destroyed: modules may be unloaded while the process exits.
   static auto *drivers = new Drivers;
-  return drivers->getCurrent(driver);
+  return *drivers;
+}
+
+Outcome runtime::getCudaDriver(GpuDriver *&driver) {
+  return getDrivers().getCurrent(driver);
+}
+
+Outcome CudaDeviceScope::enter(int ordinal) {
+  return getDrivers().enterDevice(ordinal, pushed);
+}
+
+CudaDeviceScope::~CudaDeviceScope() {
+  if (pushed)
+    getDrivers().leaveDevice();
+}
+
+std::string runtime::chooseArchitecture(const std::string &device) {
+  constexpr std::string_view kPrefix = "sm_";
+  if (device == "sm_90a" || !device.starts_with(kPrefix))
+    return device;
+  int version = 0;
+  std::from_chars(device.data() + kPrefix.size(), device.data() + device.size(),
+                  version);
+  for (int known : {89, 86, 80, 75})
+    if (version >= known)
+      return concat(kPrefix, known);
+  return device;
 }

@@ -1,6 +1,7 @@
 //===- Module.cpp - Checking a launch and choosing its variant ------------===//
 
 #include "Support.h"
+#include "tile/Runtime/Facts.h"
 
 #include <algorithm>
 
@@ -53,31 +54,13 @@ static bool isEmptyView(Slots view) {
                              [](int64_t extent) { return extent <= 0; });
 }
 
-/// The addresses from a view's lowest element to just past its highest.
-static std::pair<__int128, __int128> getSpan(Slots view, int64_t elementBytes) {
-  if (isEmptyView(view))
-    return {0, 0};
-  size_t rank = view.size() / 2;
-  __int128 begin = static_cast<uint64_t>(view[0]), end = begin + elementBytes;
-  for (size_t axis = 0; axis < rank; ++axis) {
-    // No real array is cut short by this, and the sums cannot overflow.
-    auto reach = std::clamp<__int128>(__int128(view[1 + axis] - 1) *
-                                          view[1 + rank + axis],
-                                      INT64_MIN, INT64_MAX);
-    (reach < 0 ? begin : end) += reach * elementBytes;
-  }
-  return {begin, end};
-}
-
 static bool overlap(const Kernel &kernel, Slots slots,
                     std::pair<int64_t, int64_t> views) {
-  auto spanOf = [&](int64_t index) {
-    return getSpan(getSlots(kernel, slots, index),
-                   kernel.parameters[index].elementBytes);
+  auto rangeOf = [&](int64_t index) {
+    return getAddressRange(getSlots(kernel, slots, index),
+                           kernel.parameters[index].elementBytes);
   };
-  auto [firstBegin, firstEnd] = spanOf(views.first);
-  auto [secondBegin, secondEnd] = spanOf(views.second);
-  return std::max(firstBegin, secondBegin) < std::min(firstEnd, secondEnd);
+  return rangeOf(views.first).overlaps(rangeOf(views.second));
 }
 
 static bool holds(const SlotCondition &condition, Slots slots) {

@@ -1,5 +1,6 @@
 //===- Facts.cpp - Specialising a kernel for its real arguments -----------===//
 
+#include "tile/Runtime/Facts.h"
 #include "Arguments.h"
 
 using namespace mlir;
@@ -25,45 +26,27 @@ static bool overlap(const Argument &first, const Argument &second) {
          std::max(firstBegin, secondBegin) < std::min(firstEnd, secondEnd);
 }
 
-/// Several axes have stride 1 only if all but one are trivial; prefer that one.
-static std::optional<int64_t> findUnitStride(const Argument &argument) {
-  std::optional<int64_t> best;
-  for (auto [axis, stride] : llvm::enumerate(argument.strides))
-    if (stride == 1 &&
-        (!best || argument.extents[axis] >= argument.extents[*best]))
-      best = axis;
-  return best;
-}
+static_assert(runtime::ViewFacts::kMaxBoundedExtent ==
+                  FactsAttr::kMaxBoundedExtent &&
+              runtime::ViewFacts::kMaxBoundedStride ==
+                  FactsAttr::kMaxBoundedStride);
 
 /// Never weaker than `stated`, so that a launch still fails if that is false.
 static FactsAttr strengthen(FactsAttr stated, const Argument &argument,
                             bool isAlone, int64_t maxAlignment) {
-  auto alignmentOf = [&](int64_t elements) {
-    return std::gcd(elements * argument.array->type->bytes, maxAlignment);
-  };
+  // An array is aligned to more than `maxAlignment`, as address 0 is.
+  SmallVector<int64_t> view = argument.getSlots(/*arrayAddress=*/0);
   std::optional<int64_t> unitStride = stated.getUnitStride();
   // Naming an axis would exempt it from a stated stride_align.
   if (!unitStride && stated.getStrideAlign() == 1)
-    unitStride = findUnitStride(argument);
-
-  int64_t extentAlign = 1;
-  std::optional<int64_t> strideAlign;
-  bool bounded = !argument.extents.empty();
-  for (int64_t axis : llvm::seq<int64_t>(argument.extents.size())) {
-    int64_t extent = argument.extents[axis], stride = argument.strides[axis];
-    if (axis == unitStride)
-      extentAlign = alignmentOf(extent);
-    else
-      strideAlign = std::gcd(strideAlign.value_or(0), alignmentOf(stride));
-    bounded &= extent >= 1 && extent <= FactsAttr::kMaxBoundedExtent &&
-               stride >= 1 && stride <= FactsAttr::kMaxBoundedStride;
-  }
+    unitStride = runtime::findUnitStride(view);
+  runtime::ViewFacts seen = runtime::observeFacts(
+      view, argument.array->type->bytes, unitStride, maxAlignment);
   return FactsAttr::get(
-      stated.getContext(),
-      std::max(stated.getAlign(), alignmentOf(argument.offset)), unitStride,
-      std::max(stated.getStrideAlign(), strideAlign.value_or(1)),
-      std::max(stated.getExtentAlign(), extentAlign),
-      stated.getBounded() || bounded, stated.getNoalias() || isAlone);
+      stated.getContext(), std::max(stated.getAlign(), seen.align), unitStride,
+      std::max(stated.getStrideAlign(), seen.strideAlign),
+      std::max(stated.getExtentAlign(), seen.extentAlign),
+      stated.getBounded() || seen.bounded, stated.getNoalias() || isAlone);
 }
 
 void tools::stateFacts(KernelOp kernel, ArrayRef<Argument> arguments,

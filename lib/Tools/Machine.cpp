@@ -4,6 +4,7 @@
 #include "Support.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Interpreter/Interpreter.h"
+#include "tile/Runtime/CudaDevice.h"
 #include "tile/Simulator/Simulator.h"
 #include "tile/Target/CPU/ObjectLoader.h"
 
@@ -20,20 +21,6 @@ LogicalResult tools::check(const runtime::Outcome &outcome) {
 
 static uint64_t getHostAddress(const Array &array) {
   return reinterpret_cast<uintptr_t>(array.storage->getBufferStart());
-}
-
-/// The newest architecture that we compile for whose PTX runs on `device`.
-static std::string chooseArchitecture(StringRef device) {
-  if (device == "sm_90a")
-    return device.str();
-  unsigned version = 0;
-  StringRef(device)
-      .drop_front(StringRef("sm_").size())
-      .consumeInteger(10, version);
-  for (unsigned known : {89, 86, 80, 75})
-    if (version >= known)
-      return "sm_" + std::to_string(known);
-  return device.str();
 }
 
 namespace {
@@ -237,7 +224,8 @@ static std::unique_ptr<Machine> createCuda(std::string architecture) {
   // The runtime owns its CUDA drivers.
   return std::make_unique<GpuMachine>(
       std::shared_ptr<GpuDriver>(driver, [](GpuDriver *) {}),
-      architecture.empty() ? chooseArchitecture(device) : architecture);
+      architecture.empty() ? runtime::chooseArchitecture(device)
+                           : architecture);
 }
 
 static std::unique_ptr<Machine> createSimulated(const std::string &architecture,

@@ -255,5 +255,8 @@ int cuMemcpyDtoH_v2(void *target, const void *source, size_t bytes) {
                         [&](Cuda &) { std::memcpy(target, source, bytes); });
 }
 
+/// For tests that are not in C++.
+void *mockGetLastStream() { return getCuda().launches.back().stream; }
+
 } // extern "C"
 // NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,31 @@
+//===- CudaDevice.h - Choosing one of several GPUs --------------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_CUDADEVICE_H
+#define TILE_RUNTIME_CUDADEVICE_H
+
+#include "tile/Runtime/GpuDriver.h"
+
+namespace mlir::tile::runtime {
+
+/// The newest architecture that we compile for whose PTX runs on a device of
+/// architecture `device`.
+std::string chooseArchitecture(const std::string &device);
+
+/// Makes a context of one device current on this thread while it lives.
+class CudaDeviceScope {
+public:
+  CudaDeviceScope() = default;
+  CudaDeviceScope(const CudaDeviceScope &) = delete;
+  ~CudaDeviceScope();
+
+  /// Keeps the current context if it is on device number `ordinal`, and
+  /// otherwise enters that device's primary context. Call it once.
+  Outcome enter(int ordinal);
+
+private:
+  bool pushed = false;
+};
+
+} // namespace mlir::tile::runtime
+
+#endif // TILE_RUNTIME_CUDADEVICE_H

@@ -1,0 +1,18 @@
+//===- Bindings.h - The parts of tilec._native ------------------*- C++ -*-===//
+
+#ifndef TILE_PYTHON_NATIVE_BINDINGS_H
+#define TILE_PYTHON_NATIVE_BINDINGS_H
+
+#include <nanobind/nanobind.h>
+
+namespace mlir::tile::python {
+
+/// The typed builder.
+void bindFrontend(nanobind::module_ &module);
+
+/// Reading arguments, finding their variant, and running it.
+void bindLaunch(nanobind::module_ &module);
+
+} // namespace mlir::tile::python
+
+#endif // TILE_PYTHON_NATIVE_BINDINGS_H

@@ -1,0 +1,120 @@
+//===- Compilation.cpp - From a traced kernel to an artifact --------------===//
+
+#include "Compilation.h"
+#include "tile/Compiler/Compiler.h"
+#include "tile/Compiler/Registration.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::python;
+
+static void addPlaces(Location location, std::vector<Place> &places) {
+  if (auto call = dyn_cast<CallSiteLoc>(location)) {
+    addPlaces(call.getCallee(), places);
+    addPlaces(call.getCaller(), places);
+  } else if (auto name = dyn_cast<NameLoc>(location)) {
+    addPlaces(name.getChildLoc(), places);
+  } else if (auto fused = dyn_cast<FusedLoc>(location)) {
+    if (!fused.getLocations().empty())
+      addPlaces(fused.getLocations().front(), places);
+  } else if (auto file = dyn_cast<FileLineColRange>(location)) {
+    places.emplace_back(file.getFilename().str(), file.getStartLine(),
+                        file.getStartColumn());
+  }
+}
+
+static Message toMessage(Diagnostic &diagnostic) {
+  Message message = {diagnostic.str(), {}};
+  addPlaces(diagnostic.getLocation(), message.second);
+  for (Diagnostic &note : diagnostic.getNotes()) {
+    std::vector<Place> places;
+    addPlaces(note.getLocation(), places);
+    message.first += "\nnote: " + note.str();
+    if (!places.empty())
+      message.first += llvm::formatv(" ({0}:{1})", std::get<0>(places.front()),
+                                     std::get<1>(places.front()));
+  }
+  return message;
+}
+
+Program::Program(const std::string &text)
+    : context(MLIRContext::Threading::DISABLED) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      remarks.push_back(toMessage(diagnostic));
+    else if (!firstError)
+      firstError = toMessage(diagnostic);
+  });
+  module = parseSourceString<ModuleOp>(text, &context);
+  require(success(module && llvm::hasSingleElement(module->getOps<KernelOp>())),
+          LaunchError::Compiler);
+}
+
+void Program::require(LogicalResult result, LaunchError::Kind kind) {
+  std::optional<Message> error = std::exchange(firstError, std::nullopt);
+  if (succeeded(result))
+    return;
+  auto [message, places] = error.value_or(Message("the kernel is invalid", {}));
+  throw LaunchError(kind, message, places);
+}
+
+static void recordStage(const PassExecutionAction &action,
+                        Compilation &result) {
+  // A pass with no flag only runs nested passes, which have been recorded.
+  StringRef name = action.getPass().getArgument();
+  if (name.empty())
+    return;
+  Operation *root = action.getOp();
+  while (root->getParentOp())
+    root = root->getParentOp();
+  std::string text;
+  llvm::raw_string_ostream(text) << *root;
+  if (result.stages.empty() || result.stages.back().second != text)
+    result.stages.emplace_back(name, std::move(text));
+}
+
+Compilation python::compileKernel(const std::string &text,
+                                  const std::vector<std::string> &facts,
+                                  const std::string &target, bool explain) {
+  Compilation result;
+  Program program(text);
+  KernelOp kernel = program.getKernel();
+  MLIRContext *context = kernel.getContext();
+  program.require(success(facts.size() == kernel.getNumArguments()),
+                  LaunchError::Compiler);
+  for (auto [index, spelling] : llvm::enumerate(facts)) {
+    if (spelling.empty())
+      continue;
+    auto parsed =
+        dyn_cast_or_null<FactsAttr>(parseAttribute(spelling, context));
+    program.require(success(bool(parsed)), LaunchError::Compiler);
+    kernel.setFacts(index, parsed);
+  }
+  if (explain)
+    context->registerActionHandler(
+        [&](function_ref<void()> run, const tracing::Action &action) {
+          run();
+          if (const auto *pass = dyn_cast<PassExecutionAction>(&action))
+            recordStage(*pass, result);
+        });
+
+  CompileOptions options;
+  options.target = target;
+  options.variants = false;
+  options.output = target != "cpu" ? OutputKind::Ptx
+                   : explain       ? OutputKind::Assembly
+                                   : OutputKind::Object;
+  FailureOr<std::string> artifact = compile(program.getModule(), options);
+  program.require(artifact, LaunchError::Compiler);
+  result.artifact = std::move(*artifact);
+  result.remarks = std::move(program.remarks);
+  return result;
+}

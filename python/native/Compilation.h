@@ -1,0 +1,54 @@
+//===- Compilation.h - From a traced kernel to an artifact ------*- C++ -*-===//
+
+#ifndef TILE_PYTHON_NATIVE_COMPILATION_H
+#define TILE_PYTHON_NATIVE_COMPILATION_H
+
+#include "Errors.h"
+#include "tile/Dialect/Tile/IR/Tile.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+
+namespace mlir::tile::python {
+
+/// A diagnostic, and where it stands, innermost first.
+using Message = std::pair<std::string, std::vector<Place>>;
+
+/// A module of one kernel, in a context that keeps its diagnostics.
+class Program {
+public:
+  explicit Program(const std::string &text);
+
+  ModuleOp getModule() { return *module; }
+  KernelOp getKernel() { return *module->getOps<KernelOp>().begin(); }
+
+  /// Throws the first error reported since the last call, if `result` is a
+  /// failure.
+  void require(LogicalResult result, LaunchError::Kind kind);
+
+  /// The remarks and warnings so far.
+  std::vector<Message> remarks;
+
+private:
+  std::optional<Message> firstError;
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+};
+
+struct Compilation {
+  std::string artifact;
+  std::vector<Message> remarks;
+  /// Each pass that changed the IR, and the IR after it.
+  std::vector<std::pair<std::string, std::string>> stages;
+};
+
+/// Compiles for "cpu" or a GPU architecture, given the text of `#tile.facts`,
+/// or an empty one, for each parameter. To `explain` is to record the stages,
+/// and to give assembly in place of an object.
+Compilation compileKernel(const std::string &text,
+                          const std::vector<std::string> &facts,
+                          const std::string &target, bool explain);
+
+} // namespace mlir::tile::python
+
+#endif // TILE_PYTHON_NATIVE_COMPILATION_H

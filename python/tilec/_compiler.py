@@ -1,0 +1,102 @@
+"""From a traced kernel to code, by way of the disk cache."""
+
+import contextlib
+import functools
+import math
+import os
+import pickle
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tilec import _cache, _native
+from tilec._errors import (
+    Position,
+    TileCompilerExecutionError,
+    TileCompilerTimeoutError,
+    TileValueError,
+)
+
+_timeout: float | None = None
+
+
+@contextlib.contextmanager
+def compiler_timeout(timeout_sec: float | None) -> Iterator[None]:
+    """Within this context, on every thread, a longer compilation is stopped with an error."""
+    global _timeout
+    if timeout_sec is not None and not 0 < timeout_sec < math.inf:
+        raise TileValueError(f"expected a positive number of seconds, got {timeout_sec!r}")
+    before, _timeout = _timeout, timeout_sec
+    try:
+        yield
+    finally:
+        _timeout = before
+
+
+def get_architecture(target: str, device: int) -> str:
+    """What to compile for in order to run on `target`."""
+    if target == "cuda":
+        return _native.get_cuda_architecture(device)
+    if target in ("cpu", "interp") or target.startswith("sim:sm_"):
+        return target.removeprefix("sim:")
+    raise TileValueError(f"expected TILEC_TARGET to be cpu, interp or sim:ARCH, got {target!r}")
+
+
+@dataclass(frozen=True)
+class Program:
+    """Everything that the compiler is given."""
+
+    text: str
+    # For each parameter of the IR's kernel; empty for a scalar.
+    facts: tuple[str, ...]
+    architecture: str
+
+    @functools.cached_property
+    def key(self) -> str:
+        processor = _native.describe_processor() if self.architecture == "cpu" else ""
+        compiler = _native.get_build_id()
+        return _cache.make_key(compiler, self.architecture, processor, self.facts, self.text)
+
+    def build(self) -> bytes:
+        """Returns what an `Executable` is loaded from."""
+        if self.architecture == "interp":
+            return self.text.encode()
+        image = _cache.read(self.key)
+        if image is None:
+            image = self._compile() if _timeout is None else self._compile_apart(_timeout)
+            _cache.write(self.key, image)
+        return image
+
+    def _compile(self) -> bytes:
+        return _native.compile(self.text, self.facts, self.architecture).artifact
+
+    def _compile_apart(self, seconds: float) -> bytes:
+        """LLVM cannot be interrupted, but a process can be ended."""
+        import subprocess
+
+        try:
+            child = subprocess.run(
+                [sys.executable, "-c", f"import {__name__} as compiler; compiler.serve()"],
+                input=pickle.dumps(self),
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                capture_output=True,
+                timeout=seconds,
+            )
+        except subprocess.TimeoutExpired:
+            raise TileCompilerTimeoutError(f"compiling took more than {seconds} s") from None
+        if child.returncode:
+            log = child.stderr.decode(errors="replace")
+            raise TileCompilerExecutionError(f"the compiler gave status {child.returncode}\n{log}")
+        result: bytes | tuple[str, list[Position]] = pickle.loads(child.stdout)
+        if isinstance(result, tuple):
+            raise TileCompilerExecutionError(*result)
+        return result
+
+
+def serve() -> None:
+    """The other end of `Program._compile_apart`."""
+    program: Program = pickle.load(sys.stdin.buffer)
+    try:
+        pickle.dump(program._compile(), sys.stdout.buffer)
+    except TileCompilerExecutionError as error:
+        pickle.dump((error.message, error.positions), sys.stdout.buffer)

@@ -1,0 +1,67 @@
+"""What a kernel may tell the compiler, perhaps differently for each GPU."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from tilec._errors import TileTypeError, TileValueError
+
+T = TypeVar("T")
+
+
+class ByTarget(Generic[T]):
+    """A hint that depends on the architecture, as in `ByTarget(sm_90=8, default=4)`."""
+
+    def __init__(self, *, default: T | None = None, **value_by_target: T) -> None:
+        for name in value_by_target:
+            if not re.fullmatch(r"sm_\d+", name):
+                raise TileValueError(f"expected an architecture such as sm_90, got {name!r}")
+        self._values = {**value_by_target, "default": default}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ByTarget) and self._values == other._values
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._values.items()))
+
+    def __repr__(self) -> str:
+        return f"ByTarget({', '.join(f'{name}={v!r}' for name, v in self._values.items())})"
+
+
+Hint = int | ByTarget[int] | None
+
+_ALLOWED: dict[str, tuple[Sequence[int], str]] = {
+    "num_ctas": ((1, 2, 4, 8, 16), "1, 2, 4, 8 or 16"),
+    "occupancy": (range(1, 33), "from 1 to 32"),
+    "opt_level": (range(4), "from 0 to 3"),
+    "num_worker_warps": ((1, 2, 4, 8, 16), "1, 2, 4, 8 or 16"),
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Hints:
+    num_ctas: Hint = None
+    occupancy: Hint = None
+    opt_level: Hint = 3
+    num_worker_warps: Hint = None
+
+    def __post_init__(self) -> None:
+        for name, (allowed, spelling) in _ALLOWED.items():
+            hint = getattr(self, name)
+            for value in hint._values.values() if isinstance(hint, ByTarget) else [hint]:
+                if value is not None and (type(value) is not int or value not in allowed):
+                    raise TileValueError(f"expected {name} to be {spelling}, got {value!r}")
+
+    def replace(self, **hints: Hint) -> "Hints":
+        for name in hints.keys() - _ALLOWED.keys():
+            raise TileTypeError(f"expected one of the hints {', '.join(_ALLOWED)}, got {name!r}")
+        return dataclasses.replace(self, **hints)
+
+    def get_warps(self, architecture: str) -> int | None:
+        if not architecture.startswith("sm_"):
+            return None
+        warps = self.num_worker_warps
+        if isinstance(warps, ByTarget):
+            return warps._values.get(architecture.removesuffix("a"), warps._values["default"])
+        return warps
