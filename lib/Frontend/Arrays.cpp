@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
-Operand frontend::getExtent(Builder &b, const Array &array, int64_t axis) {
+Operand frontend::getExtent(KernelBuilder &b, const Array &array, int64_t axis) {
   axis = normalizeAxis(axis, array.shape.size());
   if (array.shape[axis] != Array::kDynamic)
     return array.shape[axis];
@@ -16,13 +16,13 @@ Operand frontend::getExtent(Builder &b, const Array &array, int64_t axis) {
   return state.fromIndex(ExtentOp::create(state.ir, state.get(array.handle), axis), array.indexType);
 }
 
-Tile frontend::getStride(Builder &b, const Array &array, int64_t axis) {
+Tile frontend::getStride(KernelBuilder &b, const Array &array, int64_t axis) {
   axis = normalizeAxis(axis, array.shape.size());
   State &state = b.getState();
   return state.fromIndex(StrideOp::create(state.ir, state.get(array.handle), axis), array.indexType);
 }
 
-Array frontend::sliceArray(Builder &b, const Array &array, int64_t axis, const Operand &start,
+Array frontend::sliceArray(KernelBuilder &b, const Array &array, int64_t axis, const Operand &start,
                            const Operand &stop) {
   axis = normalizeAxis(axis, array.shape.size());
   State &state = b.getState();
@@ -72,14 +72,14 @@ static Shape getFullShape(const Array &array, const Shape &shape) {
 namespace {
 /// Where a tile lies, along the array's own axes.
 struct Window {
-  Window(Builder &b, const TileAccess &access, const Shape &tileShape);
+  Window(KernelBuilder &b, const TileAccess &access, const Shape &tileShape);
 
   Shape order, shape;
   SmallVector<Value> offsets;
 };
 } // namespace
 
-Window::Window(Builder &b, const TileAccess &access, const Shape &tileShape)
+Window::Window(KernelBuilder &b, const TileAccess &access, const Shape &tileShape)
     : order(getOrder(access.array, access.order)), shape(order.size()), offsets(order.size()) {
   Shape lengths = getFullShape(access.array, tileShape);
   const Shape &steps = access.steps.empty() ? lengths : access.steps;
@@ -96,7 +96,7 @@ Window::Window(Builder &b, const TileAccess &access, const Shape &tileShape)
   }
 }
 
-ElementAccess frontend::getElements(Builder &b, const TileAccess &access, const Shape &shape) {
+ElementAccess frontend::getElements(KernelBuilder &b, const TileAccess &access, const Shape &shape) {
   Window window(b, access, shape);
   State &state = b.getState();
   Operands indices;
@@ -116,7 +116,7 @@ template <typename Op> static void addHints(Op op, const TileAccess &access) {
     op->setDiscardableAttr("tilegpu.no_tma", UnitAttr::get(op.getContext()));
 }
 
-Tile frontend::load(Builder &b, const TileAccess &access, const Shape &shape,
+Tile frontend::load(KernelBuilder &b, const TileAccess &access, const Shape &shape,
                     const std::optional<Operand> &padding) {
   if (access.ordering.order != Order::Weak)
     return gather(b, getElements(b, access, shape), padding.value_or(false));
@@ -131,7 +131,7 @@ Tile frontend::load(Builder &b, const TileAccess &access, const Shape &shape,
   return reshape(b, permute(b, state.wrap(op, dtype), window.order), shape);
 }
 
-void frontend::store(Builder &b, const TileAccess &access, const Operand &value) {
+void frontend::store(KernelBuilder &b, const TileAccess &access, const Operand &value) {
   if (access.ordering.order != Order::Weak)
     return scatter(b, getElements(b, access, getShape(value)), value);
   Window window(b, access, getShape(value));
@@ -143,7 +143,7 @@ void frontend::store(Builder &b, const TileAccess &access, const Operand &value)
            access);
 }
 
-Tile frontend::countTiles(Builder &b, const Array &array, int64_t axis, const Shape &shape,
+Tile frontend::countTiles(KernelBuilder &b, const Array &array, int64_t axis, const Shape &shape,
                           const Shape &order) {
   axis = normalizeAxis(axis, array.shape.size());
   int64_t length = getFullShape(array, shape)[axis];

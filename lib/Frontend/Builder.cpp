@@ -106,7 +106,7 @@ Tile State::fromIndex(Value value, DType dtype) {
   return wrap(narrow, dtype);
 }
 
-frontend::Builder::Builder(const std::string &kernelName, const SourcePosition &position)
+KernelBuilder::KernelBuilder(const std::string &kernelName, const SourcePosition &position)
     : state(std::make_unique<State>()) {
   state->builder = this;
   setPosition({position});
@@ -117,7 +117,7 @@ frontend::Builder::Builder(const std::string &kernelName, const SourcePosition &
   ir.setInsertionPointToStart(&state->kernel.front());
 }
 
-frontend::Builder::~Builder() = default;
+KernelBuilder::~KernelBuilder() = default;
 
 static Value addParameter(State &state, const std::string &name, Type type) {
   KernelOp kernel = state.kernel;
@@ -127,11 +127,11 @@ static Value addParameter(State &state, const std::string &name, Type type) {
   return argument;
 }
 
-Tile frontend::Builder::addScalar(const std::string &name, DType dtype) {
+Tile KernelBuilder::addScalar(const std::string &name, DType dtype) {
   return state->wrap(addParameter(*state, name, state->getType(dtype)), dtype);
 }
 
-Array frontend::Builder::addArray(const std::string &name, DType dtype, const Shape &shape,
+Array KernelBuilder::addArray(const std::string &name, DType dtype, const Shape &shape,
                                   DType indexType) {
   checkShape(Shape(shape.size(), 1));
   if (indexType != DType::Int32 && indexType != DType::Int64)
@@ -143,13 +143,13 @@ Array frontend::Builder::addArray(const std::string &name, DType dtype, const Sh
   return {{view.getAsOpaquePointer(), state->serial}, dtype, shape, indexType};
 }
 
-void frontend::Builder::setWarps(int64_t warps) {
+void KernelBuilder::setWarps(int64_t warps) {
   if (warps < 1 || warps > 32)
     valueError("expected 1 to 32 warps, got {0}", warps);
   state->kernel->setDiscardableAttr("tilegpu.warps", state->ir.getI64IntegerAttr(warps));
 }
 
-void frontend::Builder::setPosition(const std::vector<SourcePosition> &stack) {
+void KernelBuilder::setPosition(const std::vector<SourcePosition> &stack) {
   std::optional<Location> location;
   for (const SourcePosition &position : llvm::reverse(stack)) {
     Location here =
@@ -159,11 +159,11 @@ void frontend::Builder::setPosition(const std::vector<SourcePosition> &stack) {
   state->ir.setLoc(location.value_or(state->ir.getUnknownLoc()));
 }
 
-bool frontend::Builder::isVisible(const Variable &variable) const {
+bool KernelBuilder::isVisible(const Variable &variable) const {
   return state->isVisible(getHandle(variable));
 }
 
-std::string frontend::Builder::finish() {
+std::string KernelBuilder::finish() {
   if (!state->bodies.empty())
     fail(Error::Kind::Internal, "a branch or loop was left open");
   Block &body = state->kernel.front();

@@ -64,7 +64,7 @@ static void adopt(Region &region, Block *block) {
   region.getBlocks().splice(region.end(), block->getParent()->getBlocks(), block);
 }
 
-void frontend::Builder::abandon() {
+void KernelBuilder::abandon() {
   state->close(state->bodies.empty() ? Body::Arm : state->bodies.back().kind);
 }
 
@@ -72,9 +72,9 @@ void frontend::Builder::abandon() {
 // Branches
 //===----------------------------------------------------------------------===//
 
-void frontend::Builder::beginArm() { state->open(Body::Arm, {}); }
+void KernelBuilder::beginArm() { state->open(Body::Arm, {}); }
 
-frontend::Builder::Arm frontend::Builder::endArm() {
+KernelBuilder::Arm KernelBuilder::endArm() {
   state->arms.push_back(state->close(Body::Arm).block);
   return state->arms.size() - 1;
 }
@@ -87,7 +87,7 @@ static bool maySpeculate(Block *arm) {
   });
 }
 
-Variables frontend::Builder::branch(const Tile &condition, Arm then, const Variables &thenValues,
+Variables KernelBuilder::branch(const Tile &condition, Arm then, const Variables &thenValues,
                                     Arm otherwise, const Variables &otherwiseValues) {
   checkSameTypes(thenValues, otherwiseValues);
   Value chosen = getCondition(*state, condition);
@@ -134,7 +134,7 @@ Variables frontend::Builder::branch(const Tile &condition, Arm then, const Varia
 // Loops
 //===----------------------------------------------------------------------===//
 
-Variables frontend::Builder::beginFor(const Operand &start, const Operand &stop,
+Variables KernelBuilder::beginFor(const Operand &start, const Operand &stop,
                                       const Operand &step, const Variables &initial) {
   ImplicitLocOpBuilder &ir = state->ir;
   Value first = state->toIndex(start, "the start of a range");
@@ -194,7 +194,7 @@ static ValueRange makeLeavableLoop(State &state, const Body &body) {
   return loop.getResults().drop_front();
 }
 
-Variables frontend::Builder::endFor(const Variables &next, const std::optional<Tile> &leave) {
+Variables KernelBuilder::endFor(const Variables &next, const std::optional<Tile> &leave) {
   ImplicitLocOpBuilder &ir = state->ir;
   SmallVector<Value> yielded = getValues(*state, next);
   Value leaves = leave ? getCondition(*state, *leave) : nullptr;
@@ -218,14 +218,14 @@ Variables frontend::Builder::endFor(const Variables &next, const std::optional<T
   return wrapAll(*state, loop.getResults(), next);
 }
 
-Variables frontend::Builder::beginWhile(const Variables &initial) {
+Variables KernelBuilder::beginWhile(const Variables &initial) {
   SmallVector<Value> values = getValues(*state, initial);
   Body &body = state->open(Body::Condition, ValueRange(values).getTypes());
   body.inputs = initial;
   return wrapAll(*state, body.block->getArguments(), initial);
 }
 
-Variables frontend::Builder::continueWhile(const Tile &condition) {
+Variables KernelBuilder::continueWhile(const Tile &condition) {
   Value goesOn = getCondition(*state, condition);
   Body before = state->close(Body::Condition);
   state->ir.setInsertionPointToEnd(before.block);
@@ -237,7 +237,7 @@ Variables frontend::Builder::continueWhile(const Tile &condition) {
   return wrapAll(*state, body.block->getArguments(), body.inputs);
 }
 
-Variables frontend::Builder::endWhile(const Variables &next) {
+Variables KernelBuilder::endWhile(const Variables &next) {
   ImplicitLocOpBuilder &ir = state->ir;
   SmallVector<Value> yielded = getValues(*state, next);
   Body body = state->close(Body::While);

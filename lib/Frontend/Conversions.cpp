@@ -46,9 +46,9 @@ static TypedAttr convertLoose(const Operand &x, Type type) {
   return IntegerAttr::get(type, integer->trunc(width));
 }
 
-Tile frontend::toTile(Builder &b, const Operand &x) { return astype(b, x, getDType(x)); }
+Tile frontend::toTile(KernelBuilder &b, const Operand &x) { return astype(b, x, getDType(x)); }
 
-std::optional<Operand> frontend::getConstant(Builder &b, const Tile &x) {
+std::optional<Operand> frontend::getConstant(KernelBuilder &b, const Tile &x) {
   Value value = b.getState().get(x);
   if (!x.shape.empty())
     return std::nullopt;
@@ -64,14 +64,14 @@ std::optional<Operand> frontend::getConstant(Builder &b, const Tile &x) {
   return isUnsigned(x.dtype) ? static_cast<int64_t>(bits.getZExtValue()) : bits.getSExtValue();
 }
 
-std::optional<int64_t> frontend::getKnownInteger(Builder &b, const Operand &x) {
+std::optional<int64_t> frontend::getKnownInteger(KernelBuilder &b, const Operand &x) {
   std::optional<Operand> known = asTile(x) ? getConstant(b, *asTile(x)) : x;
   if (known && std::holds_alternative<int64_t>(*known))
     return std::get<int64_t>(*known);
   return std::nullopt;
 }
 
-static Tile convertToNearest(Builder &b, const Tile &x, DType dtype) {
+static Tile convertToNearest(KernelBuilder &b, const Tile &x, DType dtype) {
   State &state = b.getState();
   Value value = state.get(x);
   if (x.dtype == dtype)
@@ -117,7 +117,7 @@ static DType getUnsigned(unsigned bits) {
        : bits == 32 ? DType::UInt32 : DType::UInt64;
 }
 
-Tile frontend::redirect(Builder &b, const Tile &nearest, const Tile &error, Rounding rounding) {
+Tile frontend::redirect(KernelBuilder &b, const Tile &nearest, const Tile &error, Rounding rounding) {
   unsigned width = getBitWidth(nearest.dtype);
   Tile bits = bitcast(b, nearest, getUnsigned(width));
   Tile isNegative = compare(b, Comparison::GreaterEqual, bits, uint64_t(1) << (width - 1));
@@ -134,7 +134,7 @@ Tile frontend::redirect(Builder &b, const Tile &nearest, const Tile &error, Roun
   return bitcast(b, where(b, moves, moved, bits), nearest.dtype);
 }
 
-static Tile convertDirected(Builder &b, const Tile &x, DType dtype, Rounding rounding) {
+static Tile convertDirected(KernelBuilder &b, const Tile &x, DType dtype, Rounding rounding) {
   if (!isFloat(x.dtype) || !isFloat(dtype) || rounding == Rounding::Approximate)
     typeError("this rounding mode does not apply to a conversion from {0} to {1}", x.dtype, dtype);
   if (getBitWidth(dtype) == 8)
@@ -155,7 +155,7 @@ static Tile convertDirected(Builder &b, const Tile &x, DType dtype, Rounding rou
   return where(b, isTie, where(b, compare(b, Comparison::Less, exact, 0.0), down, up), nearest);
 }
 
-Tile frontend::astype(Builder &b, const Operand &x, DType dtype, Rounding rounding) {
+Tile frontend::astype(KernelBuilder &b, const Operand &x, DType dtype, Rounding rounding) {
   if (rounding != Rounding::Nearest)
     return convertDirected(b, asTile(x) ? *asTile(x) : astype(b, x, DType::Float64), dtype, rounding);
   if (const Tile *tile = asTile(x))
@@ -164,7 +164,7 @@ Tile frontend::astype(Builder &b, const Operand &x, DType dtype, Rounding roundi
   return state.wrap(arith::ConstantOp::create(state.ir, convertLoose(x, state.getType(dtype))), dtype);
 }
 
-Tile frontend::castImplicitly(Builder &b, const Operand &x, DType dtype) {
+Tile frontend::castImplicitly(KernelBuilder &b, const Operand &x, DType dtype) {
   DType given = getDType(x);
   std::optional<APSInt> integer = getLooseInteger(x);
   if (integer && !isFloat(dtype)) {
@@ -178,11 +178,11 @@ Tile frontend::castImplicitly(Builder &b, const Operand &x, DType dtype) {
   return astype(b, x, dtype);
 }
 
-Tile frontend::conform(Builder &b, const Operand &x, DType dtype, const Shape &shape) {
+Tile frontend::conform(KernelBuilder &b, const Operand &x, DType dtype, const Shape &shape) {
   return broadcastTo(b, castImplicitly(b, x, dtype), shape);
 }
 
-Tile frontend::bitcast(Builder &b, const Operand &operand, DType dtype) {
+Tile frontend::bitcast(KernelBuilder &b, const Operand &operand, DType dtype) {
   Tile x = toTile(b, operand);
   if (x.dtype == dtype)
     return x;
@@ -200,18 +200,18 @@ Tile frontend::bitcast(Builder &b, const Operand &operand, DType dtype) {
 }
 
 /// The position of each byte of an element, in bits.
-static Tile getByteShifts(Builder &b, DType dtype) {
+static Tile getByteShifts(KernelBuilder &b, DType dtype) {
   return arange(b, getBitWidth(dtype) / 8, dtype, int64_t(0), int64_t(8));
 }
 
-Tile frontend::packToBytes(Builder &b, const Operand &x) {
+Tile frontend::packToBytes(KernelBuilder &b, const Operand &x) {
   DType word = getUnsigned(getBitWidth(getDType(x)));
   Tile column = reshape(b, bitcast(b, x, word), {-1, 1});
   Tile shifted = binary(b, Binary::ShiftRight, column, getByteShifts(b, word));
   return reshape(b, astype(b, shifted, DType::UInt8), {-1});
 }
 
-Tile frontend::unpackFromBytes(Builder &b, const Tile &bytes, DType dtype) {
+Tile frontend::unpackFromBytes(KernelBuilder &b, const Tile &bytes, DType dtype) {
   int64_t size = getBitWidth(dtype) / 8;
   if (bytes.dtype != DType::UInt8 || bytes.shape.size() != 1 || bytes.shape[0] % size != 0)
     typeError("expected a row of uint8 that holds whole {0}s, got {1} of shape {2}", dtype,

@@ -8,7 +8,7 @@ using namespace mlir::tile::frontend;
 
 /// Converts `x` to what the conversion `letter` takes, and corrects the letter for
 /// its signedness.
-static Tile prepare(Builder &b, const Operand &x, char &letter) {
+static Tile prepare(KernelBuilder &b, const Operand &x, char &letter) {
   DType dtype = std::holds_alternative<double>(x) ? DType::Float64 : getDType(x);
   if (letter == 'v')
     letter = isFloat(dtype) ? 'f' : 'd';
@@ -23,7 +23,7 @@ static Tile prepare(Builder &b, const Operand &x, char &letter) {
   return astype(b, x, dtype == DType::Bool ? DType::UInt8 : dtype);
 }
 
-void frontend::print(Builder &b, std::string_view format, const Operands &values) {
+void frontend::print(KernelBuilder &b, std::string_view format, const Operands &values) {
   constexpr size_t kMaxModifiers = 9;
   State &state = b.getState();
   std::string checked;
@@ -55,7 +55,7 @@ void frontend::print(Builder &b, std::string_view format, const Operands &values
   PrintOp::create(state.ir, checked, operands);
 }
 
-void frontend::assertTrue(Builder &b, const Operand &condition, const std::string &message) {
+void frontend::assertTrue(KernelBuilder &b, const Operand &condition, const std::string &message) {
   if (getDType(condition) != DType::Bool)
     typeError("expected a condition of bool, got {0}", getDType(condition));
   State &state = b.getState();

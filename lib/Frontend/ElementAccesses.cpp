@@ -9,7 +9,7 @@ using namespace mlir::tile::frontend;
 namespace {
 /// Pointers to elements, and which of them to use.
 struct Addresses {
-  Addresses(Builder &b, const ElementAccess &access);
+  Addresses(KernelBuilder &b, const ElementAccess &access);
 
   /// One value for each pointer.
   Value spread(const Operand &value) const {
@@ -23,14 +23,14 @@ struct Addresses {
                 : state.wrap(values, dtype);
   }
 
-  Builder &b;
+  KernelBuilder &b;
   DType dtype;
   Shape shape;
   Value pointers, mask;
 };
 } // namespace
 
-Addresses::Addresses(Builder &b, const ElementAccess &access) : b(b), dtype(access.array.dtype) {
+Addresses::Addresses(KernelBuilder &b, const ElementAccess &access) : b(b), dtype(access.array.dtype) {
   const Array &array = access.array;
   if (size_t expected = access.isRaw ? 1 : array.shape.size(); access.indices.size() != expected)
     typeError("expected an index for each of the array's {0} axes, got {1}", expected,
@@ -83,7 +83,7 @@ static std::pair<MemoryOrder, MemoryScope> convert(Ordering ordering, ArrayRef<O
                                                    : MemoryScope::System};
 }
 
-Tile frontend::gather(Builder &b, const ElementAccess &access, const Operand &padding) {
+Tile frontend::gather(KernelBuilder &b, const ElementAccess &access, const Operand &padding) {
   Addresses at(b, access);
   State &state = b.getState();
   Value fallback = at.spread(padding);
@@ -95,7 +95,7 @@ Tile frontend::gather(Builder &b, const ElementAccess &access, const Operand &pa
                    padding);
 }
 
-void frontend::scatter(Builder &b, const ElementAccess &access, const Operand &value) {
+void frontend::scatter(KernelBuilder &b, const ElementAccess &access, const Operand &value) {
   Addresses at(b, access);
   ImplicitLocOpBuilder &ir = b.getState().ir;
   if (access.ordering.order == Order::Weak) {
@@ -133,7 +133,7 @@ static AtomicKind convert(Atomic kind, DType dtype) {
   llvm_unreachable("unknown operation");
 }
 
-Tile frontend::atomic(Builder &b, Atomic kind, const ElementAccess &access, const Operand &value) {
+Tile frontend::atomic(KernelBuilder &b, Atomic kind, const ElementAccess &access, const Operand &value) {
   checkAtomicType(access.array.dtype, /*allowsHalves=*/kind == Atomic::Add);
   auto [order, scope] = convert(access.ordering, Order::Weak, "an atomic operation");
   Addresses at(b, access);
@@ -141,7 +141,7 @@ Tile frontend::atomic(Builder &b, Atomic kind, const ElementAccess &access, cons
                                      at.spread(value), at.mask, order, scope);
 }
 
-Tile frontend::compareAndSwap(Builder &b, const ElementAccess &access, const Operand &expected,
+Tile frontend::compareAndSwap(KernelBuilder &b, const ElementAccess &access, const Operand &expected,
                               const Operand &desired) {
   checkAtomicType(access.array.dtype, /*allowsHalves=*/false);
   auto [order, scope] = convert(access.ordering, Order::Weak, "an atomic operation");

@@ -36,17 +36,17 @@ static void checkNumerics(DType dtype, const Numerics &numerics, bool mayDirect,
 }
 
 template <typename Op, typename... Extra>
-static Tile apply(Builder &b, const Tile &x, Extra... extra) {
+static Tile apply(KernelBuilder &b, const Tile &x, Extra... extra) {
   return b.getState().make<Op>(x.dtype, b.getState().get(x), extra...);
 }
 
 template <typename Op, typename... Extra>
-static Tile combine(Builder &b, const Tile &x, const Tile &y, Extra... extra) {
+static Tile combine(KernelBuilder &b, const Tile &x, const Tile &y, Extra... extra) {
   return apply<Op>(b, x, b.getState().get(y), extra...);
 }
 
 template <typename FloatOp, typename SignedOp, typename UnsignedOp = SignedOp>
-static Tile combineByKind(Builder &b, const Tile &x, const Tile &y) {
+static Tile combineByKind(KernelBuilder &b, const Tile &x, const Tile &y) {
   return isFloat(x.dtype)    ? combine<FloatOp>(b, x, y)
          : isSigned(x.dtype) ? combine<SignedOp>(b, x, y)
                              : combine<UnsignedOp>(b, x, y);
@@ -56,7 +56,7 @@ static Tile combineByKind(Builder &b, const Tile &x, const Tile &y) {
 // One operand
 //===----------------------------------------------------------------------===//
 
-static Tile applyFunction(Builder &b, Unary kind, const Tile &x, FastMathFlags flags) {
+static Tile applyFunction(KernelBuilder &b, Unary kind, const Tile &x, FastMathFlags flags) {
   switch (kind) {
   case Unary::Exp:
     return apply<math::ExpOp>(b, x, flags);
@@ -93,7 +93,7 @@ static Tile applyFunction(Builder &b, Unary kind, const Tile &x, FastMathFlags f
   }
 }
 
-Tile frontend::unary(Builder &b, Unary kind, const Operand &operand, const Numerics &numerics) {
+Tile frontend::unary(KernelBuilder &b, Unary kind, const Operand &operand, const Numerics &numerics) {
   Tile x = toTile(b, operand);
   checkArithmetic(x.dtype);
   bool real = isFloat(x.dtype);
@@ -134,13 +134,13 @@ Tile frontend::unary(Builder &b, Unary kind, const Operand &operand, const Numer
 //===----------------------------------------------------------------------===//
 
 /// Whether `remainder`, from a division towards zero, needs the divisor added.
-static Tile hasWrongSign(Builder &b, const Tile &remainder, const Tile &divisor) {
+static Tile hasWrongSign(KernelBuilder &b, const Tile &remainder, const Tile &divisor) {
   return where(b, compare(b, Comparison::Less, divisor, kZero),
                compare(b, Comparison::Greater, remainder, kZero),
                compare(b, Comparison::Less, remainder, kZero));
 }
 
-static Tile modulo(Builder &b, const Tile &x, const Tile &y) {
+static Tile modulo(KernelBuilder &b, const Tile &x, const Tile &y) {
   Tile remainder = combineByKind<arith::RemFOp, arith::RemSIOp, arith::RemUIOp>(b, x, y);
   if (isUnsigned(x.dtype))
     return remainder;
@@ -149,7 +149,7 @@ static Tile modulo(Builder &b, const Tile &x, const Tile &y) {
 }
 
 /// Flooring the rounded quotient would make `1 // 0.1` ten.
-static Tile floorDivideFloats(Builder &b, const Tile &x, const Tile &y) {
+static Tile floorDivideFloats(KernelBuilder &b, const Tile &x, const Tile &y) {
   if (getBitWidth(x.dtype) < 32)
     return astype(b, floorDivideFloats(b, astype(b, x, DType::Float32), astype(b, y, DType::Float32)),
                   x.dtype);
@@ -161,7 +161,7 @@ static Tile floorDivideFloats(Builder &b, const Tile &x, const Tile &y) {
                combine<math::CopySignOp>(b, whole, quotient));
 }
 
-static Tile power(Builder &b, const Tile &x, Tile exponent) {
+static Tile power(KernelBuilder &b, const Tile &x, Tile exponent) {
   if (isUnsigned(x.dtype)) {
     // The IR takes the top bit for a sign. Powers repeat with this period.
     uint64_t period = uint64_t(1) << (getBitWidth(x.dtype) - 2);
@@ -173,7 +173,7 @@ static Tile power(Builder &b, const Tile &x, Tile exponent) {
 
 /// An f64 is close enough to tell on which side of an f32 the exact result lies,
 /// except for a sum, whose error has to be computed.
-static Tile combineDirected(Builder &b, Binary kind, const Tile &x, const Tile &y, Rounding rounding) {
+static Tile combineDirected(KernelBuilder &b, Binary kind, const Tile &x, const Tile &y, Rounding rounding) {
   if (kind == Binary::Sub)
     return combineDirected(b, Binary::Add, x, unary(b, Unary::Negative, y), rounding);
   auto negate = [&](const Tile &value) { return unary(b, Unary::Negative, value); };
@@ -206,7 +206,7 @@ static DType getResultType(Binary kind, const Operand &x, const Operand &y) {
 
 /// Where the result wraps anyway, a loose integer may have either signedness, as
 /// masks and hash constants do.
-static Operand allowWrapping(Builder &b, Binary kind, const Operand &x, DType dtype) {
+static Operand allowWrapping(KernelBuilder &b, Binary kind, const Operand &x, DType dtype) {
   bool wraps = kind <= Binary::Mul || (kind >= Binary::And && kind <= Binary::Xor);
   if (!wraps || !isInteger(dtype) || asTile(x))
     return x;
@@ -216,7 +216,7 @@ static Operand allowWrapping(Builder &b, Binary kind, const Operand &x, DType dt
   return fits ? astype(b, x, dtype) : x;
 }
 
-Tile frontend::binary(Builder &b, Binary kind, const Operand &first, const Operand &second,
+Tile frontend::binary(KernelBuilder &b, Binary kind, const Operand &first, const Operand &second,
                       const Numerics &numerics) {
   DType dtype = getResultType(kind, first, second);
   Shape shape = getCommonShape(getShape(first), getShape(second));
@@ -269,7 +269,7 @@ Tile frontend::binary(Builder &b, Binary kind, const Operand &first, const Opera
   llvm_unreachable("unknown operation");
 }
 
-Tile frontend::compare(Builder &b, Comparison kind, const Operand &first, const Operand &second) {
+Tile frontend::compare(KernelBuilder &b, Comparison kind, const Operand &first, const Operand &second) {
   using I = arith::CmpIPredicate;
   using F = arith::CmpFPredicate;
   static constexpr std::tuple<F, I, I> kPredicates[] = {
@@ -288,7 +288,7 @@ Tile frontend::compare(Builder &b, Comparison kind, const Operand &first, const 
   return state.make<arith::CmpIOp>(DType::Bool, isSigned(dtype) ? ofSigned : ofUnsigned, x, y);
 }
 
-Tile frontend::where(Builder &b, const Operand &condition, const Operand &first,
+Tile frontend::where(KernelBuilder &b, const Operand &condition, const Operand &first,
                      const Operand &second) {
   DType dtype = getCommonType(first, second);
   Shape shape = getCommonShape(getShape(condition), getCommonShape(getShape(first), getShape(second)));

@@ -9,17 +9,17 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
-static Tile castScalar(Builder &b, const Operand &x, DType dtype, StringRef what) {
+static Tile castScalar(KernelBuilder &b, const Operand &x, DType dtype, StringRef what) {
   if (!getShape(x).empty())
     typeError("expected {0} to be a scalar, got shape {1}", what, getShape(x));
   return astype(b, x, dtype);
 }
 
-Tile frontend::full(Builder &b, const Shape &shape, const Operand &value, DType dtype) {
+Tile frontend::full(KernelBuilder &b, const Shape &shape, const Operand &value, DType dtype) {
   return broadcastTo(b, castScalar(b, value, dtype, "the fill value"), shape);
 }
 
-Tile frontend::arange(Builder &b, int64_t size, DType dtype, const Operand &start,
+Tile frontend::arange(KernelBuilder &b, int64_t size, DType dtype, const Operand &start,
                       const Operand &step) {
   checkShape({size});
   if (dtype == DType::Bool)
@@ -34,13 +34,13 @@ Tile frontend::arange(Builder &b, int64_t size, DType dtype, const Operand &star
   return astype(b, positions, dtype);
 }
 
-Tile frontend::getPositions(Builder &b, const Shape &shape, size_t axis, DType dtype) {
+Tile frontend::getPositions(KernelBuilder &b, const Shape &shape, size_t axis, DType dtype) {
   Shape line(shape.size() - axis, 1);
   line.front() = shape[axis];
   return reshape(b, arange(b, shape[axis], dtype, int64_t(0), int64_t(1)), line);
 }
 
-Tile frontend::fromElements(Builder &b, const Shape &shape, const Operands &elements,
+Tile frontend::fromElements(KernelBuilder &b, const Shape &shape, const Operands &elements,
                             DType dtype) {
   checkShape(shape);
   if (std::ssize(elements) != computeProduct(shape))
@@ -71,17 +71,17 @@ static int64_t checkGridAxis(int64_t axis) {
   return axis;
 }
 
-Tile frontend::blockId(Builder &b, int64_t axis) {
+Tile frontend::blockId(KernelBuilder &b, int64_t axis) {
   State &state = b.getState();
   return state.fromIndex(BlockIdOp::create(state.ir, checkGridAxis(axis)), DType::Int32);
 }
 
-Tile frontend::numBlocks(Builder &b, int64_t axis) {
+Tile frontend::numBlocks(KernelBuilder &b, int64_t axis) {
   State &state = b.getState();
   return state.fromIndex(NumBlocksOp::create(state.ir, checkGridAxis(axis)), DType::Int32);
 }
 
-Tile frontend::assumeDivisible(Builder &b, const Operand &x, int64_t divisor) {
+Tile frontend::assumeDivisible(KernelBuilder &b, const Operand &x, int64_t divisor) {
   if (!isInteger(getDType(x)) || !getShape(x).empty())
     typeError("expected an integer scalar, got {0} of shape {1}", getDType(x), getShape(x));
   if (divisor < 1)

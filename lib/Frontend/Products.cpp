@@ -20,19 +20,19 @@ static bool canAccumulate(DType element, DType sum) {
 }
 
 /// The IR widens integers as signed numbers.
-static Tile makeSigned(Builder &b, const Tile &x, DType sum) {
+static Tile makeSigned(KernelBuilder &b, const Tile &x, DType sum) {
   if (!isUnsigned(x.dtype) || getBitWidth(x.dtype) == getBitWidth(sum))
     return x;
   return astype(b, x, x.dtype == DType::UInt8 ? DType::Int16 : sum);
 }
 
-static Tile dot(Builder &b, const Tile &x, const Tile &y, const Tile &acc) {
+static Tile dot(KernelBuilder &b, const Tile &x, const Tile &y, const Tile &acc) {
   State &state = b.getState();
   return state.make<DotOp>(acc.dtype, state.get(x), state.get(y), state.get(acc));
 }
 
 /// The operands have rank 3, and a batch of the accumulator's length or of one.
-static Tile dotEach(Builder &b, const Tile &x, const Tile &y, const Tile &acc) {
+static Tile dotEach(KernelBuilder &b, const Tile &x, const Tile &y, const Tile &acc) {
   auto multiply = [&](const Operand &number) {
     auto take = [&](const Tile &matrices) {
       return subscript(b, matrices, {matrices.shape[0] == 1 ? Operand(int64_t(0)) : number});
@@ -64,7 +64,7 @@ static Shape getProductShape(const Tile &x, const Tile &y) {
   return shape;
 }
 
-Tile frontend::mma(Builder &b, const Tile &left, const Tile &right, const Tile &acc) {
+Tile frontend::mma(KernelBuilder &b, const Tile &left, const Tile &right, const Tile &acc) {
   Shape shape = getProductShape(left, right);
   if (acc.shape != shape)
     typeError("expected an accumulator of shape {0}, got {1}", shape, acc.shape);
@@ -92,7 +92,7 @@ Tile frontend::mma(Builder &b, const Tile &left, const Tile &right, const Tile &
   return reshape(b, dotEach(b, x, y, stack(acc)), shape);
 }
 
-Tile frontend::matmul(Builder &b, const Tile &left, const Tile &right) {
+Tile frontend::matmul(KernelBuilder &b, const Tile &left, const Tile &right) {
   DType dtype = promote(left.dtype, right.dtype);
   // As in NumPy, a vector is a matrix whose extra axis the result drops.
   Tile x = astype(b, left.shape.size() == 1 ? expandDims(b, left, 0) : left, dtype);

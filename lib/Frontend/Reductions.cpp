@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
-std::vector<Tile> frontend::Builder::beginCombiner(const std::vector<Tile> &inputs) {
+std::vector<Tile> KernelBuilder::beginCombiner(const std::vector<Tile> &inputs) {
   if (inputs.empty())
     valueError("expected at least one tile to combine");
   Shape shape;
@@ -33,7 +33,7 @@ std::vector<Tile> frontend::Builder::beginCombiner(const std::vector<Tile> &inpu
 namespace {
 /// A finished combiner, and what it is to combine.
 struct Combination {
-  Combination(Builder &b, const Operands &combined, const Operands &givenIdentities);
+  Combination(KernelBuilder &b, const Operands &combined, const Operands &givenIdentities);
 
   std::vector<Tile> finish(State &state, Operation *op) const;
 
@@ -44,7 +44,7 @@ struct Combination {
 };
 } // namespace
 
-Combination::Combination(Builder &b, const Operands &combined, const Operands &givenIdentities) {
+Combination::Combination(KernelBuilder &b, const Operands &combined, const Operands &givenIdentities) {
   State &state = b.getState();
   if (state.bodies.empty() || state.bodies.back().kind != Body::Combiner)
     fail(Error::Kind::Internal, "no combiner was begun");
@@ -83,7 +83,7 @@ std::vector<Tile> Combination::finish(State &state, Operation *op) const {
   return results;
 }
 
-std::vector<Tile> frontend::endReduce(Builder &b, const Operands &combined, const Operands &identities,
+std::vector<Tile> frontend::endReduce(KernelBuilder &b, const Operands &combined, const Operands &identities,
                                       int64_t axis, bool keepDims) {
   Combination combination(b, combined, identities);
   Shape shape = combination.tiles.front().shape;
@@ -100,7 +100,7 @@ std::vector<Tile> frontend::endReduce(Builder &b, const Operands &combined, cons
   return results;
 }
 
-std::vector<Tile> frontend::endScan(Builder &b, const Operands &combined, const Operands &identities,
+std::vector<Tile> frontend::endScan(KernelBuilder &b, const Operands &combined, const Operands &identities,
                                     int64_t axis, bool reverse) {
   Combination combination(b, combined, identities);
   axis = normalizeAxis(axis, combination.tiles.front().shape.size());
@@ -128,7 +128,7 @@ static Operand getIdentity(Binary kind, DType dtype, const Numerics &numerics) {
 }
 
 /// Widens what is to be summed or multiplied, and gives the type of the result.
-static std::pair<Tile, DType> prepare(Builder &b, Binary kind, const Operand &operand,
+static std::pair<Tile, DType> prepare(KernelBuilder &b, Binary kind, const Operand &operand,
                                       const Numerics &numerics) {
   Tile x = toTile(b, operand);
   if (kind != Binary::Add && kind != Binary::Mul)
@@ -139,7 +139,7 @@ static std::pair<Tile, DType> prepare(Builder &b, Binary kind, const Operand &op
   return {isNarrow && numerics.rounding == Rounding::Nearest ? astype(b, x, DType::Float32) : x, x.dtype};
 }
 
-Tile frontend::reduce(Builder &b, Binary kind, const Operand &operand, const std::optional<Shape> &given,
+Tile frontend::reduce(KernelBuilder &b, Binary kind, const Operand &operand, const std::optional<Shape> &given,
                       bool keepDims, const Numerics &numerics) {
   auto [x, dtype] = prepare(b, kind, operand, numerics);
   Shape axes(x.shape.size());
@@ -161,7 +161,7 @@ Tile frontend::reduce(Builder &b, Binary kind, const Operand &operand, const std
   return astype(b, x, dtype);
 }
 
-Tile frontend::scan(Builder &b, Binary kind, const Tile &operand, int64_t axis, bool reverse,
+Tile frontend::scan(KernelBuilder &b, Binary kind, const Tile &operand, int64_t axis, bool reverse,
                     const Numerics &numerics) {
   auto [x, dtype] = prepare(b, kind, operand, numerics);
   std::vector<Tile> pair = b.beginCombiner({x});
@@ -169,7 +169,7 @@ Tile frontend::scan(Builder &b, Binary kind, const Tile &operand, int64_t axis, 
                            {getIdentity(kind, x.dtype, numerics)}, axis, reverse).front(), dtype);
 }
 
-Tile frontend::argReduce(Builder &b, Binary kind, const Operand &operand, std::optional<int64_t> given,
+Tile frontend::argReduce(KernelBuilder &b, Binary kind, const Operand &operand, std::optional<int64_t> given,
                          bool keepDims, bool propagateNaN) {
   Tile x = given ? toTile(b, operand) : reshape(b, operand, {-1});
   int64_t axis = normalizeAxis(given.value_or(0), x.shape.size());

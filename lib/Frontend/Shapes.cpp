@@ -8,7 +8,7 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
-Tile frontend::reshape(Builder &b, const Operand &operand, Shape shape) {
+Tile frontend::reshape(KernelBuilder &b, const Operand &operand, Shape shape) {
   Tile x = toTile(b, operand);
   Shape given = shape;
   auto open = llvm::find(shape, -1);
@@ -24,13 +24,13 @@ Tile frontend::reshape(Builder &b, const Operand &operand, Shape shape) {
   return state.make<ReshapeOp>(x.dtype, state.getType(x.dtype, shape), state.get(x));
 }
 
-Tile frontend::expandDims(Builder &b, const Operand &x, int64_t axis) {
+Tile frontend::expandDims(KernelBuilder &b, const Operand &x, int64_t axis) {
   Shape shape = getShape(x);
   shape.insert(shape.begin() + normalizeAxis(axis, shape.size() + 1), 1);
   return reshape(b, x, shape);
 }
 
-Tile frontend::broadcastTo(Builder &b, const Operand &operand, const Shape &shape) {
+Tile frontend::broadcastTo(KernelBuilder &b, const Operand &operand, const Shape &shape) {
   Tile x = toTile(b, operand);
   if (x.shape == shape)
     return x;
@@ -45,7 +45,7 @@ Tile frontend::broadcastTo(Builder &b, const Operand &operand, const Shape &shap
   return state.make<BroadcastOp>(x.dtype, state.getType(x.dtype, shape), state.get(x));
 }
 
-Tile frontend::permute(Builder &b, const Operand &operand, Shape axes) {
+Tile frontend::permute(KernelBuilder &b, const Operand &operand, Shape axes) {
   Tile x = toTile(b, operand);
   axes = normalizePermutation(std::move(axes), x.shape.size());
   if (axes.empty())
@@ -55,14 +55,14 @@ Tile frontend::permute(Builder &b, const Operand &operand, Shape axes) {
       x.dtype, state.getType(x.dtype, applyPermutation(ArrayRef(x.shape), axes)), state.get(x), axes);
 }
 
-Tile frontend::swapAxes(Builder &b, const Tile &x, int64_t first, int64_t second) {
+Tile frontend::swapAxes(KernelBuilder &b, const Tile &x, int64_t first, int64_t second) {
   Shape axes(x.shape.size());
   std::iota(axes.begin(), axes.end(), 0);
   std::swap(axes[normalizeAxis(first, axes.size())], axes[normalizeAxis(second, axes.size())]);
   return permute(b, x, axes);
 }
 
-Tile frontend::concatenate(Builder &b, const std::vector<Tile> &parts, int64_t axis) {
+Tile frontend::concatenate(KernelBuilder &b, const std::vector<Tile> &parts, int64_t axis) {
   if (parts.empty())
     valueError("expected at least one tile to concatenate");
   DType dtype = parts.front().dtype;
@@ -86,13 +86,13 @@ Tile frontend::concatenate(Builder &b, const std::vector<Tile> &parts, int64_t a
   return state.make<ConcatOp>(dtype, state.getType(dtype, shape), values, axis);
 }
 
-static Tile sliceAlong(Builder &b, const Tile &x, int64_t axis, const Span &span) {
-  Subscripts subscripts(axis, Range());
+static Tile sliceAlong(KernelBuilder &b, const Tile &x, int64_t axis, const Span &span) {
+  Subscripts subscripts(axis, Interval());
   subscripts.emplace_back(span);
   return subscript(b, x, subscripts);
 }
 
-Tile frontend::roll(Builder &b, const Tile &x, const Operand &distance, int64_t axis,
+Tile frontend::roll(KernelBuilder &b, const Tile &x, const Operand &distance, int64_t axis,
                     const std::optional<Operand> &fill) {
   axis = normalizeAxis(axis, x.shape.size());
   State &state = b.getState();
@@ -116,7 +116,7 @@ Tile frontend::roll(Builder &b, const Tile &x, const Operand &distance, int64_t 
                conform(b, *fill, x.dtype, x.shape));
 }
 
-static Subscripts locatePart(Builder &b, const Tile &x, const Operands &index, Shape shape) {
+static Subscripts locatePart(KernelBuilder &b, const Tile &x, const Operands &index, Shape shape) {
   if (shape.empty())
     shape.assign(x.shape.size(), 1);
   checkShape(shape);
@@ -132,10 +132,10 @@ static Subscripts locatePart(Builder &b, const Tile &x, const Operands &index, S
   return spans;
 }
 
-Tile frontend::extract(Builder &b, const Tile &x, const Operands &index, const Shape &shape) {
+Tile frontend::extract(KernelBuilder &b, const Tile &x, const Operands &index, const Shape &shape) {
   return reshape(b, subscript(b, x, locatePart(b, x, index, shape)), shape);
 }
 
-Tile frontend::insert(Builder &b, const Tile &x, const Operands &index, const Operand &value) {
+Tile frontend::insert(KernelBuilder &b, const Tile &x, const Operands &index, const Operand &value) {
   return update(b, x, locatePart(b, x, index, getShape(value)), value);
 }

@@ -13,7 +13,7 @@
 
 namespace llvm {
 template <> struct format_provider<mlir::tile::frontend::DType> {
-  static void format(mlir::tile::frontend::DType dtype, raw_ostream &os, StringRef) {
+  static void format(const mlir::tile::frontend::DType &dtype, raw_ostream &os, StringRef) {
     os << mlir::tile::frontend::getName(dtype);
   }
 };
@@ -57,7 +57,7 @@ struct Body {
   Block *condition = nullptr;
 };
 
-struct Builder::State {
+struct KernelBuilder::State {
   State();
   ~State();
 
@@ -92,7 +92,7 @@ struct Builder::State {
   OwningOpRef<ModuleOp> module;
   KernelOp kernel;
   uint64_t serial;
-  Builder *builder = nullptr;
+  KernelBuilder *builder = nullptr;
 
   SmallVector<Body> bodies;
   SmallVector<Block *> arms;
@@ -102,20 +102,20 @@ struct Builder::State {
   DenseMap<Value, Value> indices;
 };
 
-using State = Builder::State;
+using State = KernelBuilder::State;
 
 inline const Tile *asTile(const Operand &x) { return std::get_if<Tile>(&x); }
 /// The type that `toTile` gives.
 DType getDType(const Operand &x);
 Shape getShape(const Operand &x);
 /// The value of an integer that is loose or known.
-std::optional<int64_t> getKnownInteger(Builder &b, const Operand &x);
+std::optional<int64_t> getKnownInteger(KernelBuilder &b, const Operand &x);
 
 /// The type in which two operands are combined.
 DType getCommonType(const Operand &x, const Operand &y);
 Shape getCommonShape(const Shape &first, const Shape &second);
 /// `x` cast implicitly, and broadcast.
-Tile conform(Builder &b, const Operand &x, DType dtype, const Shape &shape);
+Tile conform(KernelBuilder &b, const Operand &x, DType dtype, const Shape &shape);
 
 /// Checks the extents, the rank and the size of a tile.
 void checkShape(const Shape &shape);
@@ -124,10 +124,10 @@ int64_t normalizeAxis(int64_t axis, size_t rank);
 Shape normalizePermutation(Shape axes, size_t rank);
 
 /// The positions along `axis` of a tile of `shape`, which it broadcasts to.
-Tile getPositions(Builder &b, const Shape &shape, size_t axis, DType dtype);
+Tile getPositions(KernelBuilder &b, const Shape &shape, size_t axis, DType dtype);
 
 /// `nearest` rounded by `rounding` instead, given the sign of what it lacks.
-Tile redirect(Builder &b, const Tile &nearest, const Tile &error, Rounding rounding);
+Tile redirect(KernelBuilder &b, const Tile &nearest, const Tile &error, Rounding rounding);
 
 } // namespace mlir::tile::frontend
 

@@ -31,7 +31,7 @@ struct Selection {
 } // namespace
 
 /// An `int32` from `least` to `most`, where `position` may count from `extent`.
-static Tile clampPosition(Builder &b, const Tile &position, int64_t extent, int64_t least,
+static Tile clampPosition(KernelBuilder &b, const Tile &position, int64_t extent, int64_t least,
                           int64_t most) {
   if (!isInteger(position.dtype))
     typeError("expected an integer subscript, got {0}", position.dtype);
@@ -44,7 +44,7 @@ static Tile clampPosition(Builder &b, const Tile &position, int64_t extent, int6
 }
 
 /// `length` positions from `start`, which counts from the end if `wraps`.
-static Cut cutFrom(Builder &b, const Operand &start, int64_t length, int64_t step, int64_t extent,
+static Cut cutFrom(KernelBuilder &b, const Operand &start, int64_t length, int64_t step, int64_t extent,
                    bool wraps) {
   if (!isInteger(getDType(start)) || !getShape(start).empty())
     typeError("expected a position to be an integer scalar, got {0} of shape {1}", getDType(start),
@@ -63,7 +63,7 @@ static Cut cutFrom(Builder &b, const Operand &start, int64_t length, int64_t ste
   return {first, length, step};
 }
 
-static Cut cutRange(Builder &b, const Range &range, int64_t extent) {
+static Cut cutRange(KernelBuilder &b, const Interval &range, int64_t extent) {
   int64_t step = range.step;
   if (step == 0)
     valueError("expected the step of a slice not to be zero");
@@ -99,11 +99,11 @@ static Subscripts complete(Subscripts subscripts, size_t rank) {
       subscripts, [](const Subscript &s) { return !std::holds_alternative<NewAxis>(s); }) - 1;
   if (used > rank)
     typeError("expected at most {0} subscripts, got {1}", rank, used);
-  subscripts.insert(subscripts.erase(llvm::find_if(subscripts, isEllipsis)), rank - used, Range());
+  subscripts.insert(subscripts.erase(llvm::find_if(subscripts, isEllipsis)), rank - used, Interval());
   return subscripts;
 }
 
-static Selection select(Builder &b, const Shape &shape, const Subscripts &subscripts) {
+static Selection select(KernelBuilder &b, const Shape &shape, const Subscripts &subscripts) {
   Selection selection;
   std::optional<size_t> lastPicker;
   Subscripts all = complete(subscripts, shape.size());
@@ -128,14 +128,14 @@ static Selection select(Builder &b, const Shape &shape, const Subscripts &subscr
     if (const auto *span = std::get_if<Span>(&subscript))
       selection.cuts.push_back(cutFrom(b, span->start, span->length, 1, extent, /*wraps=*/false));
     else
-      selection.cuts.push_back(cutRange(b, position ? Range() : std::get<Range>(subscript), extent));
+      selection.cuts.push_back(cutRange(b, position ? Interval() : std::get<Interval>(subscript), extent));
     selection.shape.push_back(selection.cuts.back().length);
   }
   return selection;
 }
 
 /// NumPy's indexing by tiles: their common shape takes the place of their axes.
-static Tile pick(Builder &b, const Tile &x, ArrayRef<std::pair<size_t, Tile>> pickers,
+static Tile pick(KernelBuilder &b, const Tile &x, ArrayRef<std::pair<size_t, Tile>> pickers,
                  bool goesFirst) {
   SmallVector<int64_t> strides = computeSuffixProduct(x.shape);
   Operand flat = int64_t(0);
@@ -164,7 +164,7 @@ static Tile pick(Builder &b, const Tile &x, ArrayRef<std::pair<size_t, Tile>> pi
                             state.get(broadcastTo(b, flat, shape)));
 }
 
-Tile frontend::subscript(Builder &b, const Tile &x, const Subscripts &subscripts) {
+Tile frontend::subscript(KernelBuilder &b, const Tile &x, const Subscripts &subscripts) {
   Selection selection = select(b, x.shape, subscripts);
   State &state = b.getState();
   Tile part = x;
@@ -188,7 +188,7 @@ Tile frontend::subscript(Builder &b, const Tile &x, const Subscripts &subscripts
 
 /// Stretches `part` along `axis` to `extent`, with its elements where `cut` says.
 /// `numbers` gives, for each position, the element that belongs there.
-static Tile spread(Builder &b, const Tile &part, size_t axis, const Cut &cut, int64_t extent,
+static Tile spread(KernelBuilder &b, const Tile &part, size_t axis, const Cut &cut, int64_t extent,
                    const Tile &numbers) {
   if (part.shape[axis] == 1)
     return part;
@@ -209,7 +209,7 @@ static Tile spread(Builder &b, const Tile &part, size_t axis, const Cut &cut, in
   return concatenate(b, parts, axis);
 }
 
-Tile frontend::update(Builder &b, const Tile &x, const Subscripts &subscripts, const Operand &value) {
+Tile frontend::update(KernelBuilder &b, const Tile &x, const Subscripts &subscripts, const Operand &value) {
   Selection selection = select(b, x.shape, subscripts);
   if (!selection.pickers.empty())
     fail(Error::Kind::Unsupported, "a tile of positions can only read; use where to update");

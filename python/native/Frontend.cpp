@@ -60,7 +60,7 @@ static void bindEnums(nb::module_ &m) {
 
 static void bindValues(nb::module_ &m) {
   using MaybeOperand = std::optional<Operand>;
-  auto maybe = nb::arg().none();
+  const auto maybe = nb::arg().none();
   nb::class_<Tile>(m, "Tile").def_ro("dtype", &Tile::dtype).def_ro("shape", &Tile::shape);
   nb::class_<Array>(m, "Array")
       .def_ro("dtype", &Array::dtype)
@@ -68,7 +68,7 @@ static void bindValues(nb::module_ &m) {
       .def_ro("index_type", &Array::indexType);
   nb::class_<SourcePosition>(m, "SourcePosition").def(nb::init<std::string, unsigned, unsigned>());
   nb::class_<Numerics>(m, "Numerics").def(nb::init<Rounding, bool, bool>());
-  nb::class_<Range>(m, "Range").def(nb::init<MaybeOperand, MaybeOperand, int64_t>(), maybe, maybe, nb::arg());
+  nb::class_<Interval>(m, "Range").def(nb::init<MaybeOperand, MaybeOperand, int64_t>(), maybe, maybe, nb::arg());
   nb::class_<Span>(m, "Span").def(nb::init<Operand, int64_t>());
   nb::class_<NewAxis>(m, "NewAxis").def(nb::init<>());
   nb::class_<Ellipsis>(m, "OtherAxes").def(nb::init<>());
@@ -80,25 +80,25 @@ static void bindValues(nb::module_ &m) {
            nb::arg(), nb::arg(), nb::arg());
 }
 
-static void bindControlFlow(nb::class_<Builder> &builder) {
-  builder.def("abandon", &Builder::abandon)
-      .def("begin_arm", &Builder::beginArm)
-      .def("end_arm", &Builder::endArm)
-      .def("branch", &Builder::branch)
-      .def("begin_for", &Builder::beginFor)
-      .def("end_for", &Builder::endFor, nb::arg(), nb::arg().none())
-      .def("begin_while", &Builder::beginWhile)
-      .def("continue_while", &Builder::continueWhile)
-      .def("end_while", &Builder::endWhile)
-      .def("begin_combiner", &Builder::beginCombiner)
+static void bindControlFlow(nb::class_<KernelBuilder> &builder) {
+  builder.def("abandon", &KernelBuilder::abandon)
+      .def("begin_arm", &KernelBuilder::beginArm)
+      .def("end_arm", &KernelBuilder::endArm)
+      .def("branch", &KernelBuilder::branch)
+      .def("begin_for", &KernelBuilder::beginFor)
+      .def("end_for", &KernelBuilder::endFor, nb::arg(), nb::arg().none())
+      .def("begin_while", &KernelBuilder::beginWhile)
+      .def("continue_while", &KernelBuilder::continueWhile)
+      .def("end_while", &KernelBuilder::endWhile)
+      .def("begin_combiner", &KernelBuilder::beginCombiner)
       .def("end_reduce", &endReduce)
       .def("end_scan", &endScan)
-      .def("is_visible", &Builder::isVisible);
+      .def("is_visible", &KernelBuilder::isVisible);
 }
 
-static void bindOperations(nb::class_<Builder> &builder) {
+static void bindOperations(nb::class_<KernelBuilder> &builder) {
   auto any = nb::arg();
-  auto maybe = nb::arg().none();
+  const auto maybe = nb::arg().none();
   builder.def("to_tile", &toTile)
       .def("get_constant", &getConstant)
       .def("astype", &astype)
@@ -154,13 +154,13 @@ void mlir::tile::python::bindFrontend(nb::module_ &module) {
   module.def("get_bit_width", &getBitWidth);
   module.def("have_same_type", &haveSameType);
 
-  nb::class_<Builder> builder(module, "Builder");
+  nb::class_<KernelBuilder> builder(module, "Builder");
   builder.def(nb::init<std::string, SourcePosition>())
-      .def("add_scalar", &Builder::addScalar)
-      .def("add_array", &Builder::addArray)
-      .def("set_warps", &Builder::setWarps)
-      .def("set_position", &Builder::setPosition)
-      .def("finish", &Builder::finish);
+      .def("add_scalar", &KernelBuilder::addScalar)
+      .def("add_array", &KernelBuilder::addArray)
+      .def("set_warps", &KernelBuilder::setWarps)
+      .def("set_position", &KernelBuilder::setPosition)
+      .def("finish", &KernelBuilder::finish);
   bindControlFlow(builder);
   bindOperations(builder);
 }

@@ -17,11 +17,11 @@ namespace mlir::tile::frontend {
 
 using Variables = std::vector<Variable>;
 
-class Builder {
+class KernelBuilder {
 public:
-  Builder(const std::string &kernelName, const SourcePosition &position);
-  Builder(const Builder &) = delete;
-  ~Builder();
+  KernelBuilder(const std::string &kernelName, const SourcePosition &position);
+  KernelBuilder(const KernelBuilder &) = delete;
+  ~KernelBuilder();
 
   /// Add the kernel's parameters, in order.
   Tile addScalar(const std::string &name, DType dtype);

@@ -1,0 +1,104 @@
+"""Runs Python kernels on each target."""
+
+import itertools
+import linecache
+
+import numpy as np
+import pytest
+
+import tilec as ct
+
+_sources = itertools.count()
+
+
+def _to_gpu(array):
+    import torch
+
+    # PyTorch takes none of ml_dtypes' arrays from NumPy, so the bytes travel.
+    flat = torch.from_numpy(np.ascontiguousarray(array).reshape(-1).view(np.uint8).copy())
+    return flat.cuda().view(getattr(torch, array.dtype.name)).reshape(array.shape)
+
+
+def _from_gpu(tensor, array):
+    import torch
+
+    array[...] = tensor.reshape(-1).view(torch.uint8).cpu().numpy().view(array.dtype).reshape(array.shape)
+
+
+def _wrap(function, inputs, outputs):
+    """A kernel that gives whole arrays to `function`, and stores what it returns."""
+    names = [f"in{n}" for n in range(len(inputs))] + [f"out{n}" for n in range(len(outputs))]
+    loads = "".join(f"ct.load(in{n}, {(0,) * x.ndim}, {x.shape}), " for n, x in enumerate(inputs))
+    lines = [f"def kernel({', '.join(names)}):", f"    results = function({loads})"]
+    lines.append(f"    ct.static_assert(len(results) == {len(outputs)})")
+    for n, x in enumerate(outputs):
+        found = f"(results[{n}].dtype, results[{n}].shape)"
+        lines.append(f"    ct.static_assert({found} == (out{n}.dtype, {x.shape}), {found})")
+        lines.append(f"    ct.store(out{n}, {(0,) * x.ndim}, results[{n}])")
+    text, file = "\n".join(lines) + "\n", f"<kernel {next(_sources)}>"
+    linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
+    scope = {"ct": ct, "function": function, "__name__": __name__}
+    exec(compile(text, file, "exec"), scope)
+    return ct.kernel(scope["kernel"])
+
+
+class Runner:
+    def __init__(self, name):
+        self.name = name
+
+    def __call__(self, kernel, *arguments, grid=(1,)):
+        """Updates the NumPy arrays among `arguments`."""
+        __tracebackhide__ = True
+        if self.name != "cuda":
+            return ct.launch(None, grid, kernel, arguments)
+        moved = [_to_gpu(x) if isinstance(x, np.ndarray) else x for x in arguments]
+        ct.launch(None, grid, kernel, moved)
+        for tensor, array in zip(moved, arguments, strict=True):
+            if isinstance(array, np.ndarray):
+                _from_gpu(tensor, array)
+
+    def check(self, function, inputs, expected, ulps=0):
+        """Compares each tile that `function` returns with its dtype, shape and values in NumPy."""
+        __tracebackhide__ = True
+        inputs, expected = [np.asarray(x) for x in inputs], [np.asarray(x) for x in expected]
+        outputs = [np.zeros(x.shape, x.dtype) for x in expected]
+        self(_wrap(function, inputs, outputs), *inputs, *outputs)
+        for number, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
+            if got.dtype.kind in "biu":
+                np.testing.assert_array_equal(got, wanted, err_msg=f"result {number}")
+                continue
+            import ml_dtypes
+
+            info = ml_dtypes.finfo(got.dtype)
+            with np.errstate(all="ignore"):
+                np.testing.assert_allclose(
+                    got.astype(np.float64), wanted.astype(np.float64), ulps * float(info.eps),
+                    ulps * float(info.smallest_subnormal), err_msg=f"result {number}",
+                )
+
+
+@pytest.fixture(autouse=True)
+def _private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILEC_CACHE_DIR", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def _quiet_numpy():
+    with np.errstate(all="ignore"):
+        yield
+
+
+@pytest.fixture
+def run(target, monkeypatch):
+    if target.name == "amx":
+        pytest.skip("AMX is emulated only under tile-run")
+    if target.name != "cuda":
+        monkeypatch.setenv("TILEC_TARGET", target.name)
+    return Runner(target.name)
+
+
+@pytest.fixture
+def interpret(monkeypatch):
+    """For what does not depend on the target."""
+    monkeypatch.setenv("TILEC_TARGET", "interp")
+    return Runner("interp")

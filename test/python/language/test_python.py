@@ -1,0 +1,261 @@
+"""Python's own constructs. Each function is also run by Python, as its own reference."""
+
+import dataclasses
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import tilec as ct
+
+
+def branches(n):
+    if n < 0:
+        kind = -1
+    elif 2 <= n < 5 or n == 9:
+        kind = n * 2
+    else:
+        kind = 7 if n % 2 and not n > 10 else 8
+    return kind + (n and 100) + (n or 1000)
+
+
+def early_returns(n):
+    if n < 0:
+        return 0
+    if n > 3:
+        if n % 2 == 0:
+            return 1
+        later = n * 3
+    else:
+        later = 4
+    return later + 1
+
+
+def break_and_continue(n):
+    total = 0
+    for i in range(n):
+        if i % 3 == 0:
+            continue
+        step = i * i
+        if total > 30:
+            break
+        total += step
+    return total
+
+
+def return_from_nested_loops(n):
+    for i in range(1, 6):
+        for j in range(i):
+            if j == 3:
+                break
+            if i * j == n:
+                return 10 * i + j
+        if i == n - 6:
+            return -i
+    return -99
+
+
+def collatz(n):
+    steps = 0
+    while True:
+        if n <= 1:
+            break
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        steps += 1
+    return steps
+
+
+def while_with_return(n):
+    while n < 40:
+        n += 7
+        if n % 5 == 0:
+            continue
+        if n % 3 == 0:
+            return -n
+    return n
+
+
+def ranges(n):
+    total, last = 0, -1
+    for last in range(n, 2, -2):  # noqa: B020
+        total = total * 3 + last
+    for i in range(-3, 9, n or 1):
+        total += i
+    return total + last
+
+
+def constant_becomes_float(n):
+    mean = 0
+    for i in range(n):
+        mean = mean + i / 2
+    return int(mean * 4)
+
+
+def tuples(n):
+    pair = (0, 1)
+    for _ in range(n):
+        a, b = pair
+        pair = b, a + b
+    first, *middle, last = (*pair, n, 5)
+    return first + sum(middle) + last + len(middle) + max(n, 2, pair[0]) + min(pair)
+
+
+def unrolled(n):
+    total = 0
+    for place, weight in enumerate((3, 5, 7, 11)):
+        if place == n:
+            continue
+        if weight == n:
+            break
+        total += weight
+    return total + sum(n * k for k in range(4) if k != 2)
+
+
+def factorial(k, x):
+    return x if k == 0 else k * factorial(k - 1, x)
+
+
+def scaled(x, factor=2, *extra, offset=0):
+    return x * factor + sum(extra) + offset
+
+
+def functions(n):
+    def add_n(x):
+        return x + n
+
+    def twice(f):
+        return lambda x: f(f(x))
+
+    n += 1
+    triple = functools.partial(scaled, factor=3)
+    folded = functools.reduce(scaled, (n, 2, 3))
+    return twice(add_n)(1) + twice(triple)(n) + scaled(n, 1, 2, 3, offset=n) + factorial(4, n) + folded
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+    def moved(self, by):
+        return Point(self.y, self.x + by)
+
+
+@dataclasses.dataclass(frozen=True)
+class Walker:
+    at: Point
+    name: str
+
+
+def records(n):
+    walker = Walker(Point(0, 1), "w")
+    for i in range(n):
+        if (half := i // 2) > 0:
+            walker = Walker(walker.at.moved(half), walker.name)
+    return walker.at.x * 100 + walker.at.y + len(walker.name)
+
+
+def library_functions(n):
+    return int(math.floor(math.sqrt(abs(n) + 0.5)) + math.log2(8)) + divmod(n, -3)[1] + int(any((n > 3, n < 0)))
+
+
+CASES = [
+    branches, early_returns, break_and_continue, return_from_nested_loops, collatz, while_with_return, ranges,
+    constant_becomes_float, tuples, unrolled, functions, records, library_functions,
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("function", CASES, ids=lambda function: function.__name__)
+def test_matches_python(run, function):
+    @ct.kernel
+    def kernel(out):
+        ct.store(out, ct.bid(0), function(ct.bid(0) - 3))
+
+    out = np.zeros(16, "i4")
+    run(kernel, out, grid=(16,))
+    assert out.tolist() == [function(n) for n in range(-3, 13)]
+
+
+def test_tiles_and_arrays_through_control_flow(run):
+    @ct.kernel
+    def kernel(x, y, out, limit):
+        if ct.bid(0) >= out.shape[0]:
+            return
+        source = x if ct.bid(0) % 2 else y
+        total = 0
+        for i in range(ct.num_tiles(source, 0, 40)):
+            tile = ct.load(source, i, 40)
+            if ct.max(tile) > limit:
+                break
+            total += tile
+        ct.store(out, (ct.bid(0), 0), total[None])
+
+    x, y, out = np.arange(200, dtype="f4"), np.ones(80, "f4"), np.zeros((2, 40), "f4")
+    run(kernel, x, y, out, 130.0, grid=(4,))
+    np.testing.assert_array_equal(out, [np.full(40, 2), x[:120].reshape(3, 40).sum(0)])
+
+
+def test_variable_reused_with_another_type(interpret):
+    def compute(x):
+        part = x[:2]
+        total = ct.sum(part)
+        for i in range(3):
+            part = x[i : i + 3] / 2
+            total += ct.int32(ct.sum(part))
+        return (total,)
+
+    interpret.check(compute, [np.int32([2, 4, 6, 8, 10])], [np.int32(33)])
+
+
+def test_work_while_compiling(interpret):
+    @ct.kernel
+    def kernel(out, size: ct.Constant[int], double: ct.Constant[bool]):
+        ct.static_assert(size > 0, 1 / 0)
+        padded = ct.static_eval(next(n for n in {4: 0, 8: 0} if n >= size))
+        tile = ct.arange(ct.ensure_constant(padded), dtype=out.dtype)
+        for k in ct.static_iter(range(2)):
+            tile = tile + (10, 20)[k]
+        if double:
+            tile = ct.static_eval(tile * 2)
+        else:
+            raise ValueError("never compiled")
+        ct.store(out, 0, tile)
+
+    out = np.zeros(8, "i2")
+    interpret(kernel, out, 5, True)
+    assert out.tolist() == list(range(60, 76, 2))
+
+
+SCALE = 3
+
+
+class Settings:
+    offset = 1
+
+
+def apply_scale(x):
+    return x * SCALE
+
+
+def test_captured_values_are_followed(interpret, monkeypatch):
+    weights, bias = [1, 2], 0
+
+    @ct.kernel
+    def kernel(out):
+        ct.store(out, (), apply_scale(weights[1]) + Settings.offset + bias)
+
+    def result():
+        out = np.zeros((), "i4")
+        interpret(kernel, out)
+        return out
+
+    assert result() == 7
+    monkeypatch.setitem(globals(), "SCALE", 5)
+    assert result() == 11
+    monkeypatch.setattr(Settings, "offset", 2)
+    assert result() == 12
+    weights[1] = 4
+    assert result() == 22
+    bias = 100
+    assert result() == 122
