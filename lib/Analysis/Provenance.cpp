@@ -32,8 +32,13 @@ SmallVector<BlockArgument> tile::getRootArguments(ValueRange references) {
         argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
     if (auto branch = dyn_cast<RegionBranchOpInterface>(owner))
       return WalkContinuation::advanceTo(getIncomingValues(branch, value));
-    // Pointers come neither from memory nor from integers, so any other
-    // reference derives from its operation's operands.
+    // A tile that a back end has spilled may hold any pointers.
+    if (!argument && hasTileShape(value.getType()) &&
+        !isMemoryEffectFree(owner))
+      return WalkContinuation::advanceTo(
+          ValueRange(owner->getParentOfType<KernelOp>().getArguments()));
+    // Pointers do not come from integers, so any other reference derives from
+    // its operation's operands.
     if (Operation *producer = value.getDefiningOp())
       return WalkContinuation::advanceTo(producer->getOperands());
     return WalkContinuation::skip();
@@ -69,9 +74,17 @@ void tile::forEachAccess(Operation *op, function_ref<void(Value, bool)> visit) {
 bool tile::mayBeWrittenIn(Operation *scope, Value reference) {
   bool written = false;
   scope->walk([&](Operation *op) {
+    // What the kernel does not write, only the rest of the system can.
+    if (auto atomic = dyn_cast<AtomicAccess>(op))
+      written |= atomic.acquires() && atomic.getScope() == MemoryScope::System;
     forEachAccess(op, [&](Value target, bool isWrite) {
       written = written || (isWrite && mayAlias(target, reference));
     });
   });
   return written;
+}
+
+bool tile::ordersAllAccesses(Operation *op) {
+  auto atomic = dyn_cast<AtomicAccess>(op);
+  return atomic ? atomic.getOrder() != MemoryOrder::Relaxed : isa<AssertOp>(op);
 }

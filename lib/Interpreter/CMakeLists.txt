@@ -1,8 +1,11 @@
 add_tile_library(TileInterpreter
+  Accesses.cpp
   Datum.cpp
   Elementwise.cpp
   Interpreter.cpp
   Memory.cpp
+  Printing.cpp
+  Races.cpp
   Tiles.cpp
 
   LINK TileDialect

@@ -34,6 +34,8 @@ Format::Format(Type type) {
     width = element.getIntOrFloatBitWidth();
   if (auto real = dyn_cast<FloatType>(element))
     semantics = &real.getFloatSemantics();
+  if (element.isTF32())
+    unusedBits = 32 - width;
 }
 
 double Format::toDouble(uint64_t bits) const {

@@ -15,6 +15,9 @@ struct Datum {
   SmallVector<uint64_t, 1> bits;
   /// For each pointer, the number of the kernel argument that it came from.
   SmallVector<unsigned, 1> origins;
+  /// For each element that depends on undefined padding, the load that gave it.
+  /// Elements past the end of this list are defined.
+  SmallVector<Operation *, 0> taints{};
 
   size_t size() const { return bits.size(); }
 
@@ -23,11 +26,31 @@ struct Datum {
     return bits[size() == 1 ? 0 : index];
   }
 
+  Operation *getTaint(size_t index) const {
+    index = size() == 1 ? 0 : index;
+    return index < taints.size() ? taints[index] : nullptr;
+  }
+
+  /// Null if every element is defined.
+  Operation *findTaint() const {
+    auto found = llvm::find_if(taints, llvm::identity());
+    return found == taints.end() ? nullptr : *found;
+  }
+
+  /// Does nothing if `load` is null.
+  void taint(size_t index, Operation *load) {
+    if (!load)
+      return;
+    taints.resize(size());
+    taints[index] = load;
+  }
+
   /// Appends element `index` of `source`.
   void append(const Datum &source, size_t index) {
     bits.push_back(source[index]);
+    taint(size() - 1, source.getTaint(index));
     if (!source.origins.empty())
-      origins.push_back(source.origins[index]);
+      origins.push_back(source.origins[source.origins.size() == 1 ? 0 : index]);
   }
 };
 
@@ -69,7 +92,14 @@ public:
   /// Rounds to nearest even.
   uint64_t fromDouble(double value) const;
 
+  /// To and from the bits that memory, or a kernel's slot, holds.
+  uint64_t toStored(uint64_t bits) const { return bits << unusedBits; }
+  uint64_t fromStored(uint64_t stored) const {
+    return fromInteger(stored >> unusedBits);
+  }
+
 private:
+  unsigned unusedBits = 0;
   unsigned width = 64;
   const llvm::fltSemantics *semantics = nullptr;
 };

@@ -173,7 +173,19 @@ private:
     result.bits.resize(std::max({a.size(), b.size(), c.size()}));
     for (size_t i = 0; i < result.size(); ++i)
       result.bits[i] = function(a[i], b[i], c[i]);
+    for (const DatumRef &operand : operands)
+      if (!operand->taints.empty())
+        for (size_t i = 0; i < result.size(); ++i)
+          if (!settles(a, i) && !settles(b, i))
+            result.taint(i, operand->getTaint(i));
     return share(std::move(result));
+  }
+
+  /// Whether an element of `operand` fixes the result, whatever the other is.
+  bool settles(const Datum &operand, size_t i) const {
+    return !operand.getTaint(i) &&
+           ((isa<arith::AndIOp, arith::MulIOp>(op) && operand[i] == 0) ||
+            (isa<arith::OrIOp>(op) && in.toAPInt(operand[i]).isAllOnes()));
   }
 
   DatumRef mapUnary(function_ref<uint64_t(uint64_t)> function) const {
@@ -307,11 +319,15 @@ private:
 
 static DatumRef choose(const Datum &condition, const DatumRef &ifTrue,
                        const DatumRef &ifFalse) {
-  if (condition.size() == 1)
+  if (condition.size() == 1 && !condition.getTaint(0))
     return condition[0] ? ifTrue : ifFalse;
   Datum result;
-  for (size_t i = 0; i < condition.size(); ++i)
-    result.append(condition[i] ? *ifTrue : *ifFalse, i);
+  for (size_t i : llvm::seq(
+           std::max({condition.size(), ifTrue->size(), ifFalse->size()}))) {
+    const Datum &chosen = condition[i] ? *ifTrue : *ifFalse;
+    result.append(chosen, i);
+    result.taint(i, condition.getTaint(i));
+  }
   return share(std::move(result));
 }
 

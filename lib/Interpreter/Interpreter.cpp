@@ -8,6 +8,8 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <cstdio>
+
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::interpreter;
@@ -24,9 +26,11 @@ public:
       return success();
     for (block[2] = 0; block[2] < grid[2]; ++block[2])
       for (block[1] = 0; block[1] < grid[1]; ++block[1])
-        for (block[0] = 0; block[0] < grid[0]; ++block[0])
+        for (block[0] = 0; block[0] < grid[0]; ++block[0]) {
+          memory.startBlock(block);
           if (failed(run(kernel.getBody(), arguments)))
             return failure();
+        }
     return success();
   }
 
@@ -57,38 +61,43 @@ private:
 
   FailureOr<Data> dispatch(Operation *op, const Data &operands) {
     return TypeSwitch<Operation *, FailureOr<Data>>(op)
-        .Case<AssumeOp, MakeViewOp, ReduceOp, func::CallOp, scf::ForOp,
-              scf::WhileOp>(
+        .Case<AssertOp, AssumeOp, MakeViewOp, PrintOp, ReduceOp, ScanOp,
+              func::CallOp, scf::ForOp, scf::IfOp, scf::WhileOp>(
             [&](auto known) { return execute(known, operands); })
-        .Case([&](scf::IfOp) {
-          return run(op->getRegion((*operands[0])[0] ? 0 : 1), {});
-        })
         .Case(
             [&](BlockIdOp id) { return Data{makeScalar(block[id.getAxis()])}; })
         .Case([&](NumBlocksOp size) {
           return Data{makeScalar(grid[size.getAxis()])};
         })
-        .Case([&](BaseOp) {
-          return Data{share({{operands[0]->bits[0]}, operands[0]->origins})};
-        })
+        .Case([&](BaseOp) { return getPart(*operands[0], 0); })
         .Case([&](ExtentOp extent) {
-          return Data{makeScalar(operands[0]->bits[1 + extent.getAxis()])};
+          return getPart(*operands[0], 1 + extent.getAxis());
         })
         .Case([&](StrideOp stride) {
           int64_t rank = stride.getView().getType().getRank();
-          return Data{
-              makeScalar(operands[0]->bits[1 + rank + stride.getAxis()])};
+          return getPart(*operands[0], 1 + rank + stride.getAxis());
         })
-        .Case<GatherOp, LoadOp, ScatterOp, StoreOp>(
-            [&](Operation *) { return access(op, operands); })
+        .Case<AtomicAccess, GatherOp, LoadOp, ScatterOp, StoreOp>(
+            [&](Operation *) {
+              return memory.access(op, operands, [&] { return report(op); });
+            })
         .Default([&](Operation *) { return compute(op, operands); });
   }
 
-  FailureOr<Data> access(Operation *op, const Data &operands) {
-    llvm::Expected<Data> results = memory.access(op, operands);
-    if (!results)
-      return report(op) << llvm::toString(results.takeError());
-    return std::move(*results);
+  static Data getPart(const Datum &view, size_t index) {
+    Datum part = {{view.bits[index]}, {}};
+    if (index == 0)
+      part.origins = {view.origins.front()};
+    part.taint(0, view.getTaint(index));
+    return {share(std::move(part))};
+  }
+
+  LogicalResult checkAllDefined(Operation *op, ArrayRef<DatumRef> data,
+                                StringRef use) const {
+    return success(llvm::all_of(data, [&](const DatumRef &datum) {
+      return succeeded(
+          checkDefined(datum->findTaint(), use, [&] { return report(op); }));
+    }));
   }
 
   FailureOr<Data> compute(Operation *op, const Data &operands) {
@@ -101,7 +110,31 @@ private:
     return op->emitOpError("is not known to the interpreter");
   }
 
+  FailureOr<Data> execute(AssertOp op, const Data &operands) {
+    if (failed(checkAllDefined(op, operands, "a condition")))
+      return failure();
+    if (llvm::is_contained(operands[0]->bits, 0))
+      return startError(op) << "assertion failed: " << op.getMessage();
+    return Data();
+  }
+
+  FailureOr<Data> execute(PrintOp op, const Data &operands) {
+    if (failed(checkAllDefined(op, operands, "a value to print")))
+      return failure();
+    std::fputs(evaluatePrint(op, operands).c_str(), stdout);
+    std::fflush(stdout);
+    return Data();
+  }
+
+  FailureOr<Data> execute(scf::IfOp op, const Data &operands) {
+    if (failed(checkAllDefined(op, operands, "a condition")))
+      return failure();
+    return run(op->getRegion((*operands[0])[0] ? 0 : 1), {});
+  }
+
   FailureOr<Data> execute(AssumeOp op, const Data &operands) {
+    if (operands[0]->findTaint())
+      return operands;
     int64_t value = Format(op.getType()).toSigned((*operands[0])[0]);
     if (auto multiple = static_cast<int64_t>(op.getMultipleOf());
         value % multiple)
@@ -130,8 +163,17 @@ private:
   }
 
   FailureOr<Data> execute(ReduceOp op, const Data &operands) {
+    return combineWith(evaluateReduce, op, operands);
+  }
+
+  FailureOr<Data> execute(ScanOp op, const Data &operands) {
+    return combineWith(evaluateScan, op, operands);
+  }
+
+  template <typename Evaluate, typename Op>
+  FailureOr<Data> combineWith(Evaluate evaluate, Op op, const Data &operands) {
     bool stopped = false;
-    Data results = evaluateReduce(op, operands, [&](const Data &halves) {
+    Data results = evaluate(op, operands, [&](const Data &halves) {
       FailureOr<Data> combined = run(op.getCombiner(), halves);
       stopped |= failed(combined);
       return combined.value_or(operands);
@@ -150,6 +192,10 @@ private:
   }
 
   FailureOr<Data> execute(scf::ForOp op, const Data &operands) {
+    if (failed(checkAllDefined(
+            op, ArrayRef(operands).take_front(op.getNumControlOperands()),
+            "a bound or a step")))
+      return failure();
     Format format(op.getStep().getType());
     // Wide enough that stepping past the bound cannot wrap.
     auto getControl = [&](unsigned operand) -> __int128 {
@@ -174,24 +220,38 @@ private:
   FailureOr<Data> execute(scf::WhileOp op, const Data &operands) {
     FailureOr<Data> carried = operands;
     while (succeeded(carried)) {
-      FailureOr<Data> tested = run(op.getBefore(), *carried);
-      if (failed(tested))
+      Data before = *carried;
+      uint64_t changes = memory.countChanges();
+      FailureOr<Data> tested = run(op.getBefore(), before);
+      if (failed(tested) ||
+          failed(checkAllDefined(op, tested->front(), "a condition")))
         break;
       ArrayRef<DatumRef> forwarded = ArrayRef(*tested).drop_front();
       if (!(*tested->front())[0])
         return Data(forwarded);
       carried = run(op.getAfter(), forwarded);
+      if (succeeded(carried) && changes == memory.countChanges() &&
+          llvm::equal(before, *carried,
+                      [](const DatumRef &a, const DatumRef &b) {
+                        return a->bits == b->bits;
+                      }))
+        return report(op) << "never ends: a trip changes nothing, and a block "
+                             "that has not started cannot be waited for";
     }
     return failure();
   }
 
   /// Starts an error that says where the program was.
-  InFlightDiagnostic report(Operation *op) const {
+  InFlightDiagnostic startError(Operation *op) const {
     InFlightDiagnostic error = emitError(op->getLoc());
-    error << "in block (" << ArrayRef(block) << "): '" << op->getName() << "' ";
+    error << "in block (" << ArrayRef(block) << "): ";
     for (Location call : llvm::reverse(calls))
       error.attachNote(call) << "called from here";
     return error;
+  }
+
+  InFlightDiagnostic report(Operation *op) const {
+    return startError(op) << "'" << op->getName() << "' ";
   }
 
   KernelOp kernel;
@@ -208,7 +268,8 @@ private:
 LogicalResult interpreter::interpret(KernelOp kernel,
                                      ArrayRef<Argument> arguments,
                                      std::array<int64_t, 3> grid) {
-  FailureOr<Memory> memory = Memory::create(kernel, arguments);
+  FailureOr<Memory> memory =
+      Memory::create(kernel, arguments, llvm::max_element(grid)[0] > 1);
   if (failed(memory))
     return failure();
   Data data;
@@ -216,7 +277,7 @@ LogicalResult interpreter::interpret(KernelOp kernel,
        llvm::enumerate(kernel.getArgumentTypes(), arguments)) {
     Datum datum;
     for (int64_t slot : argument.slots)
-      datum.bits.push_back(Format(type).fromInteger(slot));
+      datum.bits.push_back(Format(type).fromStored(slot));
     if (refersToMemory(type))
       datum.origins.push_back(number);
     data.push_back(share(std::move(datum)));

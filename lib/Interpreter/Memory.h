@@ -4,20 +4,37 @@
 #define TILE_LIB_INTERPRETER_MEMORY_H
 
 #include "Datum.h"
+#include "Races.h"
 #include "tile/Interpreter/Interpreter.h"
 
-#include "llvm/Support/Error.h"
-
 namespace mlir::tile::interpreter {
+
+/// Starts an error about the running operation.
+using Reporter = function_ref<InFlightDiagnostic()>;
+
+/// Fails if `load`, the source of an element's undefined padding, is not null.
+/// `use` says what the element is to the running operation.
+LogicalResult checkDefined(Operation *load, StringRef use, Reporter report);
+
+/// The size of the numbers that a value of `type` holds or refers to.
+int64_t getElementBytes(Type type);
 
 class Memory {
 public:
   /// Reports an argument that does not fit its type or breaks a fact.
-  static FailureOr<Memory> create(KernelOp kernel,
-                                  ArrayRef<Argument> arguments);
+  static FailureOr<Memory> create(KernelOp kernel, ArrayRef<Argument> arguments,
+                                  bool hasManyBlocks);
 
-  /// Runs a load, store, gather or scatter.
-  llvm::Expected<Data> access(Operation *op, const Data &operands);
+  void startBlock(BlockPosition position) {
+    if (races)
+      races->startBlock(position);
+  }
+
+  /// Runs a load, store, gather, scatter or atomic access.
+  FailureOr<Data> access(Operation *op, const Data &operands, Reporter report);
+
+  /// How many writes have changed an element.
+  uint64_t countChanges() const { return changes; }
 
 private:
   /// What can be reached through one argument.
@@ -30,25 +47,11 @@ private:
     std::optional<unsigned> forbiddenAlias;
   };
 
-  /// Where one element of an access lies.
-  struct Place {
-    uint64_t address = 0;
-    unsigned origin = 0;
-    /// False where the element is masked off or past an edge.
-    bool active = false;
-  };
-
-  static std::vector<Place> getViewPlaces(Value tile, const Datum &view,
-                                          ArrayRef<DatumRef> offsets);
-  static std::vector<Place> getPointerPlaces(const Datum &pointers,
-                                             const Datum *mask);
-  llvm::Error check(Value tile, ArrayRef<Place> places, bool isWrite);
-  llvm::Expected<Data> read(Value tile, ArrayRef<Place> places,
-                            const Datum *fallback);
-  llvm::Expected<Data> write(Value tile, ArrayRef<Place> places,
-                             const Datum &values);
+  class Access;
 
   SmallVector<Reach> reaches;
+  std::optional<RaceDetector> races;
+  uint64_t changes = 0;
 };
 
 } // namespace mlir::tile::interpreter

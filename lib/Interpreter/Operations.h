@@ -20,6 +20,11 @@ DatumRef evaluateTileOp(Operation *op, const Data &operands);
 /// `combine` evaluates the combiner, elementwise.
 Data evaluateReduce(ReduceOp op, const Data &inputs,
                     function_ref<Data(const Data &)> combine);
+Data evaluateScan(ScanOp op, const Data &inputs,
+                  function_ref<Data(const Data &)> combine);
+
+/// The text that `op` prints.
+std::string evaluatePrint(PrintOp op, const Data &values);
 
 } // namespace mlir::tile::interpreter
 

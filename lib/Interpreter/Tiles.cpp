@@ -60,7 +60,23 @@ static Datum evaluate(SliceOp op, const Data &operands) {
     start += offset * steps[axis];
     steps[axis] *= step;
   }
-  return pick(*operands[0], to, start, steps);
+  Datum result = pick(*operands[0], to, start, steps);
+  for (const DatumRef &offset : llvm::drop_begin(operands))
+    for (size_t i : llvm::seq(result.size()))
+      result.taint(i, offset->getTaint(0));
+  return result;
+}
+
+static Datum evaluate(TakeOp op, const Data &operands) {
+  const Datum &source = *operands[0], &positions = *operands[1];
+  Format format(op.getPositions().getType());
+  Datum result;
+  for (auto [i, position] : llvm::enumerate(positions.bits)) {
+    result.append(source, std::clamp<int64_t>(format.toSigned(position), 0,
+                                              std::ssize(source) - 1));
+    result.taint(i, positions.getTaint(i));
+  }
+  return result;
 }
 
 static Datum evaluate(ConcatOp op, const Data &parts) {
@@ -83,7 +99,25 @@ static Datum evaluate(OffsetOp op, const Data &operands) {
   Datum result = *operands[0];
   for (auto [address, distance] : llvm::zip(result.bits, operands[1]->bits))
     address += format.toSigned(distance) * bytes;
+  for (size_t i : llvm::seq(result.size()))
+    result.taint(i, operands[1]->getTaint(i));
   return result;
+}
+
+/// A sum depends on its accumulator, a row of `lhs` and a column of `rhs`.
+static void taintSums(DotOp op, const Data &operands, Datum &sums) {
+  SmallVector<Operation *> rows(op.getM()), columns(op.getN());
+  for (auto [i, load] : llvm::enumerate(operands[0]->taints))
+    if (load)
+      rows[i / op.getK()] = load;
+  for (auto [i, load] : llvm::enumerate(operands[1]->taints))
+    if (load)
+      columns[i % columns.size()] = load;
+  for (size_t i : llvm::seq(sums.size()))
+    for (Operation *load :
+         {operands[2]->getTaint(i), columns[i % columns.size()],
+          rows[i / columns.size()]})
+      sums.taint(i, load);
 }
 
 /// Sums in `Number`, and narrows to the accumulator's type once, at the end.
@@ -108,6 +142,7 @@ static Datum multiply(DotOp op, const Data &operands,
   Datum result;
   for (Number sum : sums)
     result.bits.push_back(narrow(format, sum));
+  taintSums(op, operands, result);
   return result;
 }
 
@@ -134,7 +169,8 @@ static Datum evaluate(DotOp op, const Data &operands) {
 DatumRef interpreter::evaluateTileOp(Operation *op, const Data &operands) {
   return TypeSwitch<Operation *, DatumRef>(op)
       .Case([&](ReshapeOp) { return operands[0]; })
-      .Case<BroadcastOp, ConcatOp, DotOp, IotaOp, OffsetOp, PermuteOp, SliceOp>(
+      .Case<BroadcastOp, ConcatOp, DotOp, IotaOp, OffsetOp, PermuteOp, SliceOp,
+            TakeOp>(
           [&](auto known) { return share(evaluate(known, operands)); })
       .Default(nullptr);
 }
@@ -153,14 +189,15 @@ Data interpreter::evaluateReduce(ReduceOp op, const Data &inputs,
     Data halves;
     for (int64_t parity : {0, 1})
       for (auto [tile, attribute] : llvm::zip(partial, op.getIdentities())) {
-        uint64_t identity = readAttribute(attribute)[0];
+        Datum identity = readAttribute(attribute);
         Datum half;
         forEachPosition(
             {outer, (length + 1) / 2, inner}, [&](ArrayRef<int64_t> at) {
               int64_t i = 2 * at[1] + parity;
-              half.bits.push_back(
-                  i < length ? (*tile)[(at[0] * length + i) * inner + at[2]]
-                             : identity);
+              if (i < length)
+                half.append(*tile, (at[0] * length + i) * inner + at[2]);
+              else
+                half.append(identity, 0);
             });
         halves.push_back(share(std::move(half)));
       }
@@ -170,4 +207,34 @@ Data interpreter::evaluateReduce(ReduceOp op, const Data &inputs,
   for (DatumRef &tile : partial)
     tile = share(pick(*tile, {outer * inner}, 0, {1}));
   return partial;
+}
+
+/// Walks the axis one element at a time, in all its lines at once.
+Data interpreter::evaluateScan(ScanOp op, const Data &inputs,
+                               function_ref<Data(const Data &)> combine) {
+  ArrayRef<int64_t> shape = op.getInputShape();
+  int64_t length = shape[op.getAxis()];
+  int64_t outer = ShapedType::getNumElements(shape.take_front(op.getAxis()));
+  int64_t inner =
+      ShapedType::getNumElements(shape.drop_front(op.getAxis() + 1));
+  std::vector<Data> steps(length);
+  Data running;
+  for (int64_t count : llvm::seq(length)) {
+    int64_t i = op.getReverse() ? length - 1 - count : count;
+    for (const DatumRef &input : inputs)
+      running.push_back(
+          share(pick(*input, {outer, inner}, i * inner, {length * inner, 1})));
+    if (count > 0)
+      running = combine(running);
+    steps[i] = running;
+  }
+  Data results;
+  for (size_t number : llvm::seq(inputs.size())) {
+    Datum result;
+    forEachPosition({outer, length, inner}, [&](ArrayRef<int64_t> at) {
+      result.append(*steps[at[1]][number], at[0] * inner + at[2]);
+    });
+    results.push_back(share(std::move(result)));
+  }
+  return results;
 }

@@ -1,7 +1,9 @@
 //===- CpuModule.cpp - Loading and calling CPU code -----------------------===//
 
 #include "Support.h"
+#include "tile/Runtime/Assertions.h"
 
+#include <atomic>
 #include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
@@ -49,6 +51,11 @@ private:
       return failWith(TILE_ERROR_OUT_OF_MEMORY,
                       "could not allocate its scratch memory");
     default:
+      if (auto *report = static_cast<const char **>(
+              lookup(std::string(kFailedAssertionSymbol).c_str()));
+          report && status == TILE_ERROR_DEVICE)
+        return failWith(TILE_ERROR_DEVICE,
+                        concat("stopped: ", std::atomic_ref(*report).load()));
       return failWith(TILE_ERROR_DEVICE, concat("returned status ", status));
     }
   }

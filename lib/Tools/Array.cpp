@@ -31,8 +31,10 @@ static constexpr DataType kTypes[] = {
     {"uint32", "u4", "i32", 4},
     {"uint64", "u8", "i64", 8},
     {"float16", "f2", "f16", 2, APFloat::IEEEhalf},
-    // NumPy has no such type, so ml_dtypes saves it as two raw bytes.
+    // NumPy lacks the next three. These are the codes that ml_dtypes saves.
     {"bfloat16", "V2", "bf16", 2, APFloat::BFloat},
+    {"float8_e4m3fn", "V1", "f8E4M3FN", 1, APFloat::Float8E4M3FN},
+    {"float8_e5m2", "f1", "f8E5M2", 1, APFloat::Float8E5M2},
     {"float32", "f4", "f32", 4, APFloat::IEEEsingle},
     {"float64", "f8", "f64", 8, APFloat::IEEEdouble},
 };
@@ -43,7 +45,9 @@ static const DataType *findType(StringRef DataType::*key, StringRef value) {
 }
 
 const DataType *DataType::forElement(StringRef element) {
-  return findType(&DataType::element, element == "index" ? "i64" : element);
+  return findType(&DataType::element, element == "index"  ? "i64"
+                                      : element == "tf32" ? "f32"
+                                                          : element);
 }
 
 static Expected<size_t> countBytes(const DataType &type,

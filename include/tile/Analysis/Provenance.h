@@ -23,6 +23,9 @@ bool mayBeWrittenIn(Operation *scope, Value reference);
 void forEachAccess(Operation *op,
                    function_ref<void(Value reference, bool isWrite)> visit);
 
+/// Whether the block's accesses to every argument must keep their side of `op`.
+bool ordersAllAccesses(Operation *op);
+
 } // namespace mlir::tile
 
 #endif // TILE_ANALYSIS_PROVENANCE_H

@@ -58,6 +58,7 @@ static llvm::Error buildCpuPipeline(OpPassManager &pm,
   pm.addPass(createAllocateArenaPass());
   pm.addPass(createDistributeGridPass());
   pm.addPass(createLowerPanelCachesPass());
+  pm.addPass(createLowerEffectsPass());
   pm.addPass(createAddEntryPointsPass({options.cpu, options.triple}));
   pm.addPass(createCSEPass());
   pm.addPass(createExpandMathPass({"cpu", features}));

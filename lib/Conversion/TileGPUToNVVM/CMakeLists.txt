@@ -1,6 +1,8 @@
 add_tile_library(TileGPUToNVVM
   AsyncCopies.cpp
+  Atomics.cpp
   Buffers.cpp
+  Debugging.cpp
   Elementwise.cpp
   Emitter.cpp
   Exchanges.cpp

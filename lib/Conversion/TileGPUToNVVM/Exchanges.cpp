@@ -77,17 +77,15 @@ private:
 };
 } // namespace
 
-Values tilegpu::exchange(Emitter &emitter, Operation *op, const Exchange &plan,
+/// Calls `read` in each round, once the writers have filled the scratch.
+static void forEachRound(Emitter &emitter, Operation *op, const Exchange &plan,
                          ArrayRef<ValueRange> written,
-                         std::optional<Shift> shift) {
+                         function_ref<void(const Round &)> read) {
   int64_t offset = *getNumber<OffsetAttr>(op);
   int64_t window =
       llvm::alignDown(*getNumber<ScratchBytesAttr>(op), kVectorBytes) /
       plan.elementBytes;
 
-  Participant reader(emitter, plan.reader, plan.elementBytes, shift);
-  Values registers(reader.seat.getRegisters().size(),
-                   emitter.zero(written.front().front().getType()));
   for (int64_t begin = 0; begin < plan.elements; begin += window) {
     Round round = {begin, begin + window, offset - begin * plan.elementBytes,
                    /*isOnly=*/plan.elements <= window};
@@ -103,10 +101,39 @@ Values tilegpu::exchange(Emitter &emitter, Operation *op, const Exchange &plan,
       });
     }
     emitter.syncTeam();
+    read(round);
+  }
+}
+
+Values tilegpu::exchange(Emitter &emitter, Operation *op, const Exchange &plan,
+                         ArrayRef<ValueRange> written,
+                         std::optional<Shift> shift) {
+  Participant reader(emitter, plan.reader, plan.elementBytes, shift);
+  Values registers(reader.seat.getRegisters().size(),
+                   emitter.zero(written.front().front().getType()));
+  forEachRound(emitter, op, plan, written, [&](const Round &round) {
     reader.forEachVector(
         round, [&](Value address, Value predicate, ArrayRef<int64_t> indices) {
           loadVector(emitter, address, predicate, registers, indices);
         });
-  }
+  });
+  return registers;
+}
+
+Values tilegpu::lookUp(Emitter &emitter, Operation *op, const Exchange &plan,
+                       ValueRange written, ArrayRef<Int> positions) {
+  Values registers(positions.size(), emitter.zero(written.front().getType()));
+  forEachRound(emitter, op, plan, written, [&](const Round &round) {
+    for (auto [index, position] : llvm::enumerate(positions)) {
+      Value isHeld = round.isOnly ? nullptr
+                                  : (position - round.begin)
+                                        .is(arith::CmpIPredicate::ult,
+                                            round.end - round.begin);
+      loadVector(
+          emitter,
+          emitter.getSharedAddress(position * plan.elementBytes + round.origin),
+          isHeld, registers, index);
+    }
+  });
   return registers;
 }

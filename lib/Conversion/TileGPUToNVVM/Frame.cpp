@@ -4,6 +4,7 @@
 #include "Emitter.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Dialect/Tile/IR/Scalars.h"
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
 #include "tile/Runtime/GpuDriver.h"
 
@@ -52,6 +53,8 @@ static LogicalResult checkReady(Operation *op,
     return op->emitOpError("expected to have been replaced by ")
            << (isa<DotOp>(op) ? "tilegpu-select-dots"
                               : "tilegpu-schedule-grid");
+  if (failed(checkIsScalarized(op)))
+    return failure();
   auto role = dyn_cast<RoleOp>(op);
   if (!architecture.hasHopperInstructions &&
       (isa<RingOp, WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp,

@@ -62,6 +62,8 @@ private:
 
 void addElementwiseLowerings(Lowerings &lowerings);
 void addGlobalAccessLowerings(Lowerings &lowerings);
+void addAtomicLowerings(Lowerings &lowerings);
+void addDebuggingLowerings(Lowerings &lowerings);
 void addRearrangementLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addBufferLowerings(Lowerings &lowerings);

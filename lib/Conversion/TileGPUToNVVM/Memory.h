@@ -67,6 +67,11 @@ struct Shift {
 Values exchange(Emitter &emitter, Operation *op, const Exchange &plan,
                 ArrayRef<ValueRange> written, std::optional<Shift> shift = {});
 
+/// As `exchange`, but reads the element at each of `positions`, which are `i32`
+/// and lie inside the shared tile.
+Values lookUp(Emitter &emitter, Operation *op, const Exchange &plan,
+              ValueRange written, ArrayRef<Int> positions);
+
 } // namespace mlir::tile::tilegpu
 
 #endif // TILE_LIB_CONVERSION_TILEGPUTONVVM_MEMORY_H

@@ -117,6 +117,21 @@ static Values lowerConcat(ConcatOp op, Operands<ConcatOp> operands,
   return joined;
 }
 
+static Values lowerTake(TakeOp op, Operands<TakeOp> operands,
+                        Emitter &emitter) {
+  Seat seat(emitter, op.getType());
+  int64_t last = op.getSource().getType().getDimSize(0) - 1;
+  SmallVector<Int> positions;
+  for (auto [index, position] : llvm::enumerate(operands.getPositions())) {
+    Value clamped = emitter.wrap(position).to(64).clamp(0, last).to(32);
+    positions.push_back(emitter.wrap(
+        emitter.select(seat.holds(seat.getRegisters().getOffset(index)),
+                       clamped, emitter.i32(0))));
+  }
+  return lookUp(emitter, op, getExchanges(op).front(), operands.getSource(),
+                positions);
+}
+
 void tilegpu::addRearrangementLowerings(Lowerings &lowerings) {
   lowerings.add(lowerConvertLayout);
   lowerings.add(lowerBroadcast);
@@ -124,4 +139,5 @@ void tilegpu::addRearrangementLowerings(Lowerings &lowerings) {
   lowerings.add(lowerReshape);
   lowerings.add(lowerSlice);
   lowerings.add(lowerConcat);
+  lowerings.add(lowerTake);
 }

@@ -73,6 +73,8 @@ static LogicalResult convertOperations(const Frame &frame) {
   Lowerings lowerings = {converter, frame, patterns};
   addElementwiseLowerings(lowerings);
   addGlobalAccessLowerings(lowerings);
+  addAtomicLowerings(lowerings);
+  addDebuggingLowerings(lowerings);
   addRearrangementLowerings(lowerings);
   addReductionLowerings(lowerings);
   addBufferLowerings(lowerings);

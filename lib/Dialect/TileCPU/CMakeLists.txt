@@ -13,6 +13,7 @@ add_tile_library(TileCPUTransforms
   Transforms/Expressions.cpp
   Transforms/Layout.cpp
   Transforms/LimitFusion.cpp
+  Transforms/LowerEffects.cpp
   Transforms/LowerMultiply.cpp
   Transforms/LowerPanelCaches.cpp
   Transforms/PackPanels.cpp

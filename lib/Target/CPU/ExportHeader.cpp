@@ -45,7 +45,8 @@ static StringRef getCType(StringRef element) {
       .Case("i16", "int16_t")
       .Case("i32", "int32_t")
       .Cases({"f16", "bf16"}, "uint16_t")
-      .Case("f32", "float")
+      .Cases({"f8E4M3FN", "f8E5M2"}, "uint8_t")
+      .Cases({"f32", "tf32"}, "float")
       .Case("f64", "double")
       .Default("int64_t");
 }

@@ -9,6 +9,7 @@
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/TargetSelect.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
@@ -51,6 +52,10 @@ static std::vector<NamedFunction> getImports(ObjectLoader::Threads threads) {
   imports.insert(imports.end(),
                  {{"malloc", reinterpret_cast<void *>(std::malloc)},
                   {"free", reinterpret_cast<void *>(std::free)},
+                  {"fflush", reinterpret_cast<void *>(std::fflush)},
+                  {"printf", reinterpret_cast<void *>(std::printf)},
+                  {"putchar", reinterpret_cast<void *>(std::putchar)},
+                  {"puts", reinterpret_cast<void *>(std::puts)},
                   {"memcpy", reinterpret_cast<void *>(std::memcpy)},
                   {"memmove", reinterpret_cast<void *>(std::memmove)},
                   {"memset", reinterpret_cast<void *>(std::memset)}});

@@ -5,6 +5,7 @@ add_tile_library(TileDialect
   IndexRepairs.cpp
   KernelOps.cpp
   MemoryOps.cpp
+  Scalars.cpp
   ShapeOps.cpp
   TileAttrs.cpp
   TileDialect.cpp

@@ -1,6 +1,6 @@
 //===- TileDialect.cpp - Registration and hooks of the tile dialect -------===//
 
-#include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Dialect/Tile/IR/Scalars.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
@@ -47,6 +47,10 @@ Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attr) {
+  if (isa<PrintOp>(op) && isa<UnitAttr>(attr.getValue()) &&
+      (attr.getName() == kContinuesAttrName ||
+       attr.getName() == kContinuedAttrName))
+    return success();
   bool isInterface = attr.getName() == getInterfaceAttrHelper().getName();
   if (!isInterface && attr.getName() != getVariantOfAttrHelper().getName())
     return op->emitOpError("has unknown attribute ") << attr.getName();

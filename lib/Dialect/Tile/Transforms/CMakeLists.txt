@@ -1,10 +1,13 @@
 add_tile_library(TileTransforms
   CheckProgram.cpp
+  EmulateStorageFloats.cpp
+  ExpandScans.cpp
   FlattenViews.cpp
   InlineHelpers.cpp
   InlinedSize.cpp
   MakeVariants.cpp
   NormalizeLoops.cpp
+  ScalarizeDebugging.cpp
 
   LINK TileAnalysis TileDialect
 )

@@ -75,6 +75,18 @@ static LogicalResult checkConstantOperands(Operation *op) {
   return success();
 }
 
+static LogicalResult checkStorageFloats(Operation *op) {
+  if (!isa<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
+      isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp, arith::SelectOp,
+          arith::TruncFOp>(op))
+    return success();
+  for (Type type : {op->getOperand(0).getType(), op->getResult(0).getType()})
+    if (Type element = getElementTypeOrSelf(type); isStorageFloat(element))
+      return op->emitOpError("cannot compute in ")
+             << element << "; convert to a wider float first";
+  return success();
+}
+
 static LogicalResult checkOperation(Operation *op, StringRef also) {
   bool known =
       isFrom(also, op->getDialect()) ||
@@ -104,7 +116,8 @@ static LogicalResult checkOperation(Operation *op, StringRef also) {
          region.empty() ? Block::BlockArgListType() : region.getArguments())
       if (failed(checkType(argument.getLoc(), argument.getType(), also)))
         return failure();
-  return checkConstantOperands(op);
+  return success(succeeded(checkStorageFloats(op)) &&
+                 succeeded(checkConstantOperands(op)));
 }
 
 /// Checks the attributes that tie a kernel to the name and parameters that its

@@ -21,6 +21,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layout.h"
+#include "Row.h"
+#include "tile/Dialect/Tile/IR/Scalars.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -58,6 +60,77 @@ static void widenSum(DotOp dot) {
   }
   dot.replaceAllUsesWith(result);
   dot.erase();
+}
+
+/// Makes `take` gather from a buffer. The result is buffered at once, since
+/// later passes expect a gather to read only the kernel's arguments.
+static void gatherFromBuffer(TakeOp take) {
+  Emitter emitter(take);
+  RankedTensorType type = take.getType();
+  Value positions = emitter.resize(take.getPositions(), emitter.getIndexType());
+  int64_t last = take.getSource().getType().getDimSize(0) - 1;
+  positions = arith::MaxSIOp::create(emitter, positions,
+                                     emitter.constant(positions.getType(), 0));
+  positions = arith::MinSIOp::create(
+      emitter, positions, emitter.constant(positions.getType(), last));
+  Value first = CastOp::create(emitter, PointerType::get(type.getElementType()),
+                               writeDensely(emitter, take.getSource()));
+  Value pointers = OffsetOp::create(
+      emitter, BroadcastOp::create(emitter, type.clone(first.getType()), first),
+      positions);
+  Value taken = GatherOp::create(emitter, type, pointers, /*mask=*/nullptr,
+                                 /*fallback=*/nullptr);
+  take.replaceAllUsesWith(
+      readDensely(emitter, type, writeDensely(emitter, taken)));
+  take.erase();
+}
+
+/// Repeats `atomic` for the element at `indices`, and gives its result if any.
+static Value accessElement(Emitter &emitter, AtomicAccess atomic,
+                           ValueRange indices) {
+  Values scalars =
+      llvm::map_to_vector(atomic->getOperands(), [&](Value operand) {
+        return extractElement(emitter, operand, indices);
+      });
+  Value isActive = atomic.getMask() ? scalars.pop_back_val() : Value();
+  auto access = [&]() -> Value {
+    Operation *copy = emitter.clone(*atomic);
+    copy->setOperands(scalars);
+    if (copy->getNumResults() == 0)
+      return {};
+    copy->getResult(0).setType(getElementTypeOrSelf(copy->getResult(0)));
+    return copy->getResult(0);
+  };
+  if (atomic->getNumResults() == 0) {
+    emitter.ifThen(isActive, access);
+    return {};
+  }
+  return emitter.ifElse(isActive, access, [&] {
+    return emitter.constant(getElementTypeOrSelf(atomic->getResult(0)), 0);
+  });
+}
+
+static void loopOverElements(AtomicAccess atomic) {
+  Emitter emitter(atomic);
+  ArrayRef<int64_t> shape = getTileShape(atomic.getPointers().getType());
+  Value result, buffer;
+  if (!shape.empty() && !atomic->use_empty())
+    buffer = emitter.alloc(getDenseBytes(atomic->getResult(0).getType()));
+  emitter.loopNest(shape, [&](ArrayRef<Index> indices) {
+    result =
+        accessElement(emitter, atomic, Values(indices.begin(), indices.end()));
+    if (!buffer)
+      return;
+    Index offset = emitter.index(0);
+    for (auto [index, extent] : llvm::zip_equal(indices, shape))
+      offset = offset * extent + index;
+    emitter.store(toStored(emitter, result), buffer, offset);
+  });
+  if (!atomic->use_empty())
+    atomic->getResult(0).replaceAllUsesWith(
+        buffer ? readDensely(emitter, atomic->getResult(0).getType(), buffer)
+               : result);
+  atomic.erase();
 }
 
 /// Whether padding to whole AMX tiles is cheap enough to do on any processor.
@@ -268,6 +341,8 @@ struct Bufferize : cpu::impl::BufferizePassBase<Bufferize> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       kernel.walk(widenSum);
+      kernel.walk(gatherFromBuffer);
+      kernel.walk(loopOverElements);
       Bufferizer(kernel).visit(kernel.front());
     }
   }

@@ -94,7 +94,11 @@ public:
         getInterface(kernel));
     types.append(4, index);
     types.push_back(getScratchType(kernel.getContext()));
-    block = declare("block.", types, {});
+    SmallVector<Type, 1> results;
+    if (kernel.walk([](AssertOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      results.push_back(emitter.getI32Type());
+    block = declare("block.", types, results);
 
     emitter.setInsertionPointToStart(&launch.front());
     arguments = launch.getArguments();
@@ -142,7 +146,10 @@ private:
     }
     body.getTerminator()->erase();
     emitter.setInsertionPointToEnd(&body);
-    func::ReturnOp::create(emitter);
+    Values results;
+    for (Type type : block.getResultTypes())
+      results.push_back(emitter.constant(type, TILE_SUCCESS));
+    func::ReturnOp::create(emitter, results);
     block.walk([&](Operation *op) {
       if (auto id = dyn_cast<BlockIdOp>(op))
         id.replaceAllUsesWith(position[id.getAxis()]);
@@ -210,7 +217,21 @@ private:
     Values operands = arguments;
     llvm::append_range(operands, position);
     operands.append({band, memory});
-    func::CallOp::create(emitter, block, operands);
+    if (block.getNumResults() == 0) {
+      func::CallOp::create(emitter, block, operands);
+      return;
+    }
+    // Once an assertion has failed, no more blocks start.
+    auto known = LLVM::LoadOp::create(emitter, emitter.getI32Type(), status,
+                                      /*alignment=*/4);
+    known.setOrdering(LLVM::AtomicOrdering::monotonic);
+    emitter.ifThen(emitter.toIndex(known).equals(TILE_SUCCESS), [&] {
+      Value outcome =
+          func::CallOp::create(emitter, block, operands).getResult(0);
+      emitter.ifThen(
+          emitter.negate(emitter.toIndex(outcome).equals(TILE_SUCCESS)),
+          [&] { setStatus(TILE_ERROR_DEVICE); });
+    });
   }
 
   void callNumberedBlock(Index number, Index height, Value memory) {

@@ -119,7 +119,9 @@ static bool isBufferized(Operation *op) {
   if (isa<RegionBranchOpInterface, CallOpInterface>(op))
     return llvm::none_of(op->getOperandTypes(), holdsTile) &&
            llvm::none_of(op->getResultTypes(), holdsTile);
-  return !isa<DotOp, ConcatOp>(op);
+  if (auto atomic = dyn_cast<AtomicAccess>(op))
+    return !isTile(atomic.getPointers()) && !atomic.getMask();
+  return !isa<DotOp, ConcatOp, ScanOp, TakeOp>(op);
 }
 
 LogicalResult cpu::checkIsBufferized(KernelOp kernel) {

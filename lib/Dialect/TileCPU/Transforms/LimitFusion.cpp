@@ -75,7 +75,7 @@ public:
       if (stage.isBeforeAllRegions())
         spans[op].first = next++;
       spans[op].second = next;
-      if (isa<WriteOp, AccumulateOp, StoreOp, ScatterOp>(op))
+      if (isa<WriteOp, AccumulateOp, StoreOp, ScatterOp, AtomicAccess>(op))
         writers[getKey(op)][spans[op].first] = op;
     });
   }
@@ -96,7 +96,8 @@ public:
       if (position >= end)
         break;
       if ((loop || !areInOtherBranches(writer, root)) &&
-          (key || mayAlias(getTarget(reader), getTarget(writer))))
+          (key || ordersAllAccesses(writer) ||
+           mayAlias(getTarget(reader), getTarget(writer))))
         return true;
     }
     return false;

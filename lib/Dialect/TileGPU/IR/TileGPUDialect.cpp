@@ -1,5 +1,6 @@
 //===- TileGPUDialect.cpp - The tilegpu dialect, its types and attribute --===//
 
+#include "tile/Dialect/TileGPU/IR/Hints.h"
 #include "tile/Dialect/TileGPU/IR/TileGPU.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -55,6 +56,12 @@ void TileGPUDialect::initialize() {
 
 LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
                                                        NamedAttribute attr) {
+  if (attr.getName() == kNoTmaAttrName) {
+    if (isa<LoadOp, StoreOp>(op) && isa<UnitAttr>(attr.getValue()))
+      return success();
+    return op->emitOpError("expected ")
+           << attr.getName() << " to be a unit attribute of a load or a store";
+  }
   int64_t min = 0, max = kMaxSize;
   if (attr.getName() == getWarpsAttrHelper().getName()) {
     min = 1;

@@ -102,8 +102,8 @@ static Node getOwner(OpOperand &use) {
     return Value(loop.getBeforeArguments()[index]);
   if (isa<scf::YieldOp>(use.getOwner()))
     return Value(op->getResult(index));
-  if (isa<ReduceOp>(op) || op->getNumResults() == 0 ||
-      !isTile(op->getResult(0)))
+  if (isa<ReduceOp>(op) || (isa<TakeOp>(op) && index == 0) ||
+      op->getNumResults() == 0 || !isTile(op->getResult(0)))
     return op;
   return Value(op->getResult(0));
 }
@@ -201,7 +201,7 @@ void LayoutAssigner::collectWishes(Operation *op) {
       wish(Wish::View,
            chooseCoalescedLayout(shape, access.minorAxis, access.width, warps),
            access.width);
-    } else if (isa<GatherOp, ScatterOp>(op)) {
+    } else if (isa<GatherOp, ScatterOp, AtomicAccess>(op)) {
       wish(Wish::Pointers,
            chooseCoalescedLayout(shape, shape.size() - 1, 1, warps));
     } else {

@@ -3,6 +3,7 @@
 #include "ProducerSlice.h"
 #include "SharedMemoryPlan.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Dialect/TileGPU/IR/Hints.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Utils/Access.h"
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
@@ -47,6 +48,8 @@ static std::optional<Copy> matchCopy(WriteOp write) {
 static std::optional<std::string> findObstacle(Copy copy,
                                                ScalarAnalysis &scalars) {
   LoadOp load = copy.loaded.load;
+  if (load->hasAttr(kNoTmaAttrName))
+    return "the load forbids it";
   if (llvm::Error error =
           getTensorMapRecipe(copy.loaded.source, copy.buffer.getType(),
                              /*isStore=*/false, scalars)

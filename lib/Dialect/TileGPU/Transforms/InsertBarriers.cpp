@@ -21,9 +21,13 @@ struct Access {
   Value root;
   int64_t begin = 0, end = 0;
   bool isWrite = false;
+  /// Keeps its order with every access to global memory.
+  bool isFence = false;
 
   bool operator==(const Access &) const = default;
   bool conflictsWith(const Access &other) const {
+    if ((isFence && other.root) || (other.isFence && root))
+      return true;
     if (!isWrite && !other.isWrite)
       return false;
     if (root && other.root)
@@ -72,6 +76,8 @@ static SmallVector<Access> getAccesses(Operation *op) {
     for (Value root : getRootArguments(reference))
       accesses.push_back({.root = root, .isWrite = isWrite});
   });
+  if (ordersAllAccesses(op))
+    accesses.push_back({.root = nullptr, .isFence = true});
   for (Value operand : op->getOperands())
     if (auto buffer = operand.getDefiningOp<AllocOp>()) {
       int64_t offset = getNumber<OffsetAttr>(buffer).value_or(0);

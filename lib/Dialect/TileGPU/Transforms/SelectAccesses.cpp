@@ -2,6 +2,7 @@
 
 #include "SharedMemoryPlan.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Dialect/TileGPU/IR/Hints.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Utils/Access.h"
@@ -43,6 +44,7 @@ static std::optional<std::pair<Value, ViewMatrix>> matchMatrix(StoreOp store) {
 static bool mustBeOrdered(StoreOp store) {
   bool ordered = store->getParentOfType<LoopLikeOpInterface>();
   store->getParentOfType<KernelOp>().walk([&](Operation *other) {
+    ordered |= ordersAllAccesses(other);
     if (other != store)
       forEachAccess(other, [&](Value reference, bool) {
         ordered = ordered || mayAlias(reference, store.getView());
@@ -67,6 +69,8 @@ static LogicalResult storeAsynchronously(StoreOp store,
   auto match = matchMatrix(store);
   if (!match || !architecture.hasHopperInstructions)
     return failure();
+  if (store->hasAttr(kNoTmaAttrName))
+    return remarkDeclined(store, "TMA") << "the store forbids it";
   auto [matrix, target] = *match;
   BufferType piece =
       AsyncStoreOp::getPieceType(cast<RankedTensorType>(matrix.getType()));
@@ -75,8 +79,8 @@ static LogicalResult storeAsynchronously(StoreOp store,
               .takeError())
     return remarkDeclined(store, "TMA") << toString(std::move(error));
   if (mustBeOrdered(store))
-    return remarkDeclined(store, "TMA")
-           << "the block may access the view more than once";
+    return remarkDeclined(store, "TMA") << "the block may access the view more "
+                                           "than once, or orders its accesses";
 
   OpBuilder builder(store);
   auto started = AsyncStoreOp::create(

@@ -18,7 +18,8 @@ static constexpr int64_t kAtomAlignment =
     BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes;
 
 static int64_t getScratchBytes(Operation *op) {
-  if (op->getNumOperands() == 0 || !hasLayout(op->getOperand(0).getType()))
+  if (!isa<AtomicAccess>(op) &&
+      (op->getNumOperands() == 0 || !hasLayout(op->getOperand(0).getType())))
     return 0;
   int64_t bytes = 0;
   for (const Exchange &exchange : getExchanges(op))

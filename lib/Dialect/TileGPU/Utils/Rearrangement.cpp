@@ -109,7 +109,31 @@ static Party getSliceReader(SliceOp slice, const Layout &layout) {
   return reader;
 }
 
+/// The exchange that writes `value` and reads it back in the same layout.
+static Exchange planRoundTrip(Value value, int64_t warps) {
+  Party party = hasLayout(value.getType())
+                    ? Party::block(getLayout(value.getType()), getShape(value))
+                    : Party::block(Layout::replicated(warps), {1});
+  return planExchange(party.shape, getElementBytes(value), party, party);
+}
+
+/// One thread accesses each element, and tells those that hold copies of it.
+static SmallVector<Exchange, 1> getAtomicExchanges(Operation *op) {
+  Team team = getTeam(op);
+  if (op->use_empty() || team.warps == 0 || team.single)
+    return {};
+  Value result = op->getResult(0);
+  if (hasTileShape(result.getType()) &&
+      !(hasLayout(result.getType()) && getLayout(result.getType()).hasCopies()))
+    return {};
+  return {planRoundTrip(result, team.warps)};
+}
+
 SmallVector<Exchange, 1> tilegpu::getExchanges(Operation *op) {
+  if (isa<AtomicAccess>(op))
+    return getAtomicExchanges(op);
+  if (auto take = dyn_cast<TakeOp>(op))
+    return {planRoundTrip(take.getSource(), getTeam(op).warps)};
   if (auto reduce = dyn_cast<ReduceOp>(op))
     return getReduceExchanges(reduce);
   if (!canExchange(op) || !hasLayout(op->getOperand(0).getType()))

@@ -74,6 +74,8 @@ static LogicalResult verifyRelations(Operation *op) {
       return op->emitOpError(
                  "expected a tensor-core accumulator's layout, got ")
              << tile;
+  } else if (auto take = dyn_cast<TakeOp>(op)) {
+    return expectLayout(op, take.getPositions(), getLayout(take.getType()));
   } else if ((op->hasTrait<OpTrait::Elementwise>() ||
               isa<BroadcastOp, PermuteOp>(op)) &&
              hasLayout(op->getResult(0).getType())) {

@@ -15,6 +15,7 @@ def CheckProgramPass : Pass<"tile-check-program", "::mlir::ModuleOp"> {
     - every operation is from `tile`, `arith` or `math`, or is `scf.for`,
       `scf.if`, `scf.while` or `func.call`;
     - every value is a number, a pointer, a view or a tile;
+    - there is no arithmetic on storage floats;
     - no loop has a constant step that is not positive, and no `tile.make_view`
       a constant extent that contradicts its type;
     - `tile.interface` and `tile.variant_of`, which later passes add, agree with
@@ -118,6 +119,40 @@ def FlattenViewsPass : Pass<"tile-flatten-views", "::mlir::ModuleOp"> {
     ```
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def EmulateStorageFloatsPass
+    : Pass<"tile-emulate-storage-floats", "::mlir::ModuleOp"> {
+  let summary = "Carry 8-bit floats as `i8`, and `tf32` as `f32`";
+  let description = [{
+    Requires flattened views. Guarantees that a storage float is left only in
+    `tile.interface`. Conversions become integer arithmetic that rounds once,
+    and a dot takes its operands widened to 16 bits, or as `f32`.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ExpandScansPass : Pass<"tile-expand-scans", "::mlir::ModuleOp"> {
+  let summary = "Turn each scan into shifts and elementwise operations";
+  let description = [{
+    Guarantees that no `tile.scan` is left. One along `n` elements takes
+    `log2(n)` steps, rounded up: each combines the tile with itself, shifted
+    twice as far as in the step before.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def ScalarizeDebuggingPass
+    : Pass<"tile-scalarize-debugging", "::mlir::ModuleOp"> {
+  let summary = "Make prints and assertions take scalars";
+  let description = [{
+    Guarantees that each `tile.assert` takes a scalar, and each `tile.print` at
+    most one value, an `i64` or an `f64`. Where one print becomes many, all but
+    the first get `tile.continues` and all but the last `tile.continued`, so that
+    a back end can keep other blocks' output from coming between them.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 #endif // TILE_TRANSFORMS_PASSES_TD

@@ -31,9 +31,10 @@ def BufferizePass : TileCPU_Pass<"tilecpu-bufferize"> {
   let description = [{
     Requires flattened views. Guarantees that no `scf` operation carries a tile,
     that every tile constant is a splat, that a reshape between tiles only adds
-    or drops unit axes, and that there is no `tile.concat` or `tile.dot`. A dot
-    becomes a `tilecpu.accumulate`, on the buffer of the loop that carries it
-    where there is one.
+    or drops unit axes, that each atomic access takes one pointer and no mask,
+    and that there is no `tile.concat`, `tile.take` or `tile.dot`. A dot becomes
+    a `tilecpu.accumulate`, on the buffer of the loop that carries it where
+    there is one.
 
     Changes rounding: a dot with a 16-bit accumulator sums in 32 bits.
   }];
@@ -136,7 +137,8 @@ def DistributeGridPass : TileCPU_Pass<"tilecpu-distribute-grid"> {
     Each thread gets an arena and an equal run of blocks, in an order that makes
     the run a rectangle where panels can be shared. A thread that has finished
     helps those that are well behind. A grid of one block runs on the calling
-    thread, without OpenMP.
+    thread, without OpenMP. If the kernel has assertions, the function that runs
+    a block returns a `TileStatus` too.
   }];
   let dependentDialects = !listconcat(TileCPU_Dialects, [
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",
@@ -151,6 +153,17 @@ def LowerPanelCachesPass : TileCPU_Pass<"tilecpu-lower-panel-caches"> {
     was given, so a block that repeats its neighbour's requests finds each at
     the first try. A full cache starts again from empty.
   }];
+}
+
+def LowerEffectsPass : TileCPU_Pass<"tilecpu-lower-effects"> {
+  let summary = "Turn atomic accesses and prints into `llvm` operations";
+  let description = [{
+    Requires that both take only scalars. Guarantees that none is left. An update
+    of a float becomes a loop around a compare-and-swap. A print calls `printf`
+    under a lock, which it keeps if it is continued.
+  }];
+  let dependentDialects =
+      !listconcat(TileCPU_Dialects, ["::mlir::LLVM::LLVMDialect"]);
 }
 
 #endif // TILE_CPU_TRANSFORMS_PASSES_TD

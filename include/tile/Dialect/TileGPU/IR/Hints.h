@@ -1,0 +1,15 @@
+//===- Hints.h - What a program may ask of the GPU back end -----*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILEGPU_IR_HINTS_H
+#define TILE_DIALECT_TILEGPU_IR_HINTS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::tile::tilegpu {
+
+/// A unit attribute that keeps a `tile.load` or a `tile.store` from using TMA.
+inline constexpr llvm::StringLiteral kNoTmaAttrName = "tilegpu.no_tma";
+
+} // namespace mlir::tile::tilegpu
+
+#endif // TILE_DIALECT_TILEGPU_IR_HINTS_H
