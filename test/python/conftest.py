@@ -64,3 +64,8 @@ def target(request, tools):
 def mode(request, target):
     target.ahead_of_time |= request.param == "ahead-of-time"
     return request.param
+
+
+@pytest.fixture
+def interpreter(tools):
+    return Target("interp", tools)

@@ -1,6 +1,7 @@
 //===- TileCPUToLLVM.cpp - Convert vector loops to llvm and omp -----------===//
 
 #include "tile/Conversion/TileCPUToLLVM/Passes.h"
+#include "tile/Dialect/TileCPU/IR/Marks.h"
 #include "tile/Dialect/TileCPU/IR/TileCPU.h"
 #include "tile/Runtime/Assertions.h"
 #include "tile/Runtime/Status.h"
@@ -271,38 +272,46 @@ static void carryBf16AsBits(ModuleOp module) {
                                         /*replaceTypes=*/true);
 }
 
-/// Makes a false assertion publish its report, and return a status.
-static LogicalResult lowerAssertion(AssertOp op, SymbolTable &symbols) {
-  auto function = dyn_cast<FunctionOpInterface>(op->getParentOp());
-  ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
-  Type i32 = builder.getI32Type(), i64 = builder.getI64Type();
-  if (!function || function.getResultTypes() != ArrayRef(i32) ||
-      !op.getCondition().getType().isInteger(1))
-    return op.emitOpError(
-        "expected a scalar, directly in a function that returns a status");
-
+static void publishReport(ImplicitLocOpBuilder &builder, AssertOp op,
+                          SymbolTable &symbols) {
+  ImplicitLocOpBuilder detached(op.getLoc(), op.getContext());
+  Type i64 = builder.getI64Type();
   auto latest = symbols.lookup<LLVM::GlobalOp>(runtime::kFailedAssertionSymbol);
   if (!latest) {
     latest = LLVM::GlobalOp::create(
-        builder, i64, /*isConstant=*/false, LLVM::Linkage::Weak,
+        detached, i64, /*isConstant=*/false, LLVM::Linkage::Weak,
         runtime::kFailedAssertionSymbol, builder.getI64IntegerAttr(0));
     symbols.insert(latest);
   }
   std::string text = op.getReport() + '\0';
   auto report = LLVM::GlobalOp::create(
-      builder, LLVM::LLVMArrayType::get(builder.getI8Type(), text.size()),
+      detached, LLVM::LLVMArrayType::get(builder.getI8Type(), text.size()),
       /*isConstant=*/true, LLVM::Linkage::Private, "assertion",
       builder.getStringAttr(text));
   symbols.insert(report);
 
-  Block *before = op->getBlock(), *after = before->splitBlock(op);
-  Block *stop = builder.createBlock(after);
   Value address = LLVM::PtrToIntOp::create(
       builder, i64, LLVM::AddressOfOp::create(builder, report));
   LLVM::StoreOp::create(builder, address,
                         LLVM::AddressOfOp::create(builder, latest),
                         /*alignment=*/8)
       .setOrdering(LLVM::AtomicOrdering::monotonic);
+}
+
+/// Makes a false assertion publish its report, and return a status.
+static LogicalResult lowerAssertion(AssertOp op, SymbolTable &symbols) {
+  auto function = dyn_cast<FunctionOpInterface>(op->getParentOp());
+  ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
+  Type i32 = builder.getI32Type();
+  if (!function || function.getResultTypes() != ArrayRef(i32) ||
+      !op.getCondition().getType().isInteger(1))
+    return op.emitOpError(
+        "expected a scalar, directly in a function that returns a status");
+
+  Block *before = op->getBlock(), *after = before->splitBlock(op);
+  Block *stop = builder.createBlock(after);
+  if (!op->hasAttr(kSilentAttrName))
+    publishReport(builder, op, symbols);
   LLVM::ReturnOp::create(
       builder, Value(LLVM::ConstantOp::create(builder, i32,
                                               int64_t(TILE_ERROR_DEVICE))));

@@ -228,3 +228,79 @@ func.func @dot_c5_index(%a: tensor<2x2xi8>, %b: tensor<2x2xi8>, %c: tensor<2x2xi
   %0 = tile.dot %a, %b, %c : tensor<2x2xi8>, tensor<2x2xi8> -> tensor<2x2xindex>
   return
 }
+
+// -----
+
+func.func @scan_c1(%t: tensor<4xf32>, %u: tensor<5xf32>) {
+  // expected-error @+1 {{expected every input to have shape [4]}}
+  %0 = tile.scan %t, %u axis 0 identities [0.0 : f32] : tensor<4xf32>, tensor<5xf32> -> tensor<4xf32> {
+  ^bb0(%a: f32, %b: f32):
+    tile.yield %a : f32
+  }
+  return
+}
+
+// -----
+
+func.func @scan_c2(%t: tensor<4xf32>) {
+  // expected-error @+1 {{expected an axis in [0, 1), got 1}}
+  %0 = tile.scan %t axis 1 identities [0.0 : f32] : tensor<4xf32> -> tensor<4xf32> {
+  ^bb0(%a: f32, %b: f32):
+    tile.yield %a : f32
+  }
+  return
+}
+
+// -----
+
+func.func @scan_c3(%t: tensor<4xf32>) {
+  // expected-error @+1 {{expected a result of 'tensor<4xf32>', got 'tensor<3xf32>'}}
+  %0 = tile.scan %t axis 0 identities [0.0 : f32] : tensor<4xf32> -> tensor<3xf32> {
+  ^bb0(%a: f32, %b: f32):
+    tile.yield %a : f32
+  }
+  return
+}
+
+// -----
+
+func.func @scan_c4(%t: tensor<4xf32>) {
+  // expected-error @+1 {{expected an identity of 'f32'}}
+  %0 = tile.scan %t axis 0 identities [0 : i32] : tensor<4xf32> -> tensor<4xf32> {
+  ^bb0(%a: f32, %b: f32):
+    tile.yield %a : f32
+  }
+  return
+}
+
+// -----
+
+func.func @scan_c5(%t: tensor<4xf32>) {
+  // expected-error @+1 {{expected the combiner to take ('f32', 'f32')}}
+  %0 = tile.scan %t axis 0 identities [0.0 : f32] : tensor<4xf32> -> tensor<4xf32> {
+  ^bb0(%a: f32):
+    tile.yield %a : f32
+  }
+  return
+}
+
+// -----
+
+func.func @scan_c6(%t: tensor<4xf32>) {
+  // expected-error @+1 {{expected only elementwise operations on scalars}}
+  %0 = tile.scan %t axis 0 identities [0.0 : f32] : tensor<4xf32> -> tensor<4xf32> {
+  ^bb0(%a: f32, %b: f32):
+    // expected-note @+1 {{got 'tile.block_id'}}
+    %id = tile.block_id 0
+    tile.yield %a : f32
+  }
+  return
+}
+
+// -----
+
+func.func @dot_c5_storage_float(%t: tensor<2x2xtf32>) {
+  // expected-error @+1 {{expected an accumulator that has arithmetic, got 'tf32'}}
+  %0 = tile.dot %t, %t, %t : tensor<2x2xtf32>, tensor<2x2xtf32> -> tensor<2x2xtf32>
+  return
+}

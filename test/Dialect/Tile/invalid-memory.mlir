@@ -202,3 +202,11 @@ func.func @scatter_c2(%x: i32, %p: !tile.ptr<f32>) {
   "tile.scatter"(%x, %p) : (i32, !tile.ptr<f32>) -> ()
   return
 }
+
+// -----
+
+func.func @load_c4(%view: !tile.view<f32>, %x: f32) {
+  // expected-error @+1 {{expected no padding beside undefined_padding}}
+  %0 = tile.load %view[] padding %x undefined_padding : !tile.view<f32> -> f32
+  return
+}

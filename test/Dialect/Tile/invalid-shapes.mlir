@@ -230,3 +230,35 @@ func.func @concat_c4(%t: tensor<4x6xf32>) {
   %0 = tile.concat %t axis 0 : tensor<4x6xf32> -> tensor<4x6xf16>
   return
 }
+
+// -----
+
+func.func @take_c1(%t: tensor<2x2xf32>, %at: tensor<4xi32>) {
+  // expected-error @+1 {{expected a source of rank 1}}
+  %0 = tile.take %t[%at] : tensor<2x2xf32>, tensor<4xi32> -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @take_c2(%t: tensor<4xf32>, %at: tensor<3xi32>) {
+  // expected-error @+1 {{have same shape}}
+  %0 = tile.take %t[%at] : tensor<4xf32>, tensor<3xi32> -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @take_c3(%t: tensor<4xf32>, %at: tensor<4xi32>) {
+  // expected-error @+1 {{have same element type}}
+  %0 = tile.take %t[%at] : tensor<4xf32>, tensor<4xi32> -> tensor<4xf16>
+  return
+}
+
+// -----
+
+func.func @take_c4(%t: tensor<4xf32>, %at: tensor<4xi1>) {
+  // expected-error @+1 {{expected positions of 8 bits or more}}
+  %0 = tile.take %t[%at] : tensor<4xf32>, tensor<4xi1> -> tensor<4xf32>
+  return
+}

@@ -1,6 +1,6 @@
 // RUN: tile-opt %s --split-input-file --verify-diagnostics
 
-// expected-error @+1 {{or f64, got '!tile.ptr<f32>'}}
+// expected-error @+1 {{or f8E5M2, got '!tile.ptr<f32>'}}
 func.func private @pointer_to_pointer(!tile.ptr<!tile.ptr<f32>>)
 
 // -----

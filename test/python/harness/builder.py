@@ -73,7 +73,7 @@ class Value:
     @property
     def pointee(self):
         """What a view or pointer refers to."""
-        return re.search(r"(index|b?f\d+|i\d+)>", self.type)[1]
+        return re.search(r"(index|tf32|f8E\w+|b?f\d+|i\d+)>", self.type)[1]
 
     __add__ = __radd__ = arithmetic("addi", "addf")
     __mul__ = __rmul__ = arithmetic("muli", "mulf")
@@ -148,6 +148,11 @@ class Value:
         starts, steps = [r.start for r in ranges], [r.step for r in ranges]
         return self.slice(starts, [len(r) for r in ranges], steps)
 
+    def take(self, positions):
+        result = type_of(self.element, positions.shape)
+        text = f"tile.take {self.name}[{positions.name}] : {types([self, positions])} -> {result}"
+        return self.k.emit(text, result)
+
     def sum(self, axis):
         return self.k.reduce([self], axis, [0], lambda a, b: a + b)
 
@@ -163,8 +168,8 @@ class Value:
     def _at(self, at, rank):
         return f"{self.name}[{names([self.k.index(i) for i in at or (0,) * rank])}]"
 
-    def load(self, shape, at=None, padding=None):
-        text = f"tile.load {self._at(at, len(shape))}"
+    def load(self, shape, at=None, padding=None, promise=""):
+        text = f"tile.load {self._at(at, len(shape))}{promise and f' {promise}'}"
         if padding is not None:
             text += f" padding {self.k.lift(padding, self.pointee).name}"
         result = type_of(self.pointee, shape)
@@ -209,6 +214,16 @@ class Value:
         if mask is not None:
             text += f" mask {mask.broadcast_to(self.shape).name}"
         self.k.emit(f"{text} : {self.type}")
+
+    def atomic(self, kind, *values, mask=None, order="relaxed device"):
+        """`kind` is that of a `tile.atomic`, or "cas", "load" or "store"."""
+        values = [self.k.lift(value, self.pointee).broadcast_to(self.shape) for value in values]
+        name = f"tile.atomic_{kind}" if kind in ("cas", "load", "store") else f"tile.atomic {kind}"
+        text = f"{name} {names([*values, self] if kind == 'store' else [self, *values])}"
+        if mask is not None:
+            text += f" mask {mask.broadcast_to(self.shape).name}"
+        results = [] if kind == "store" else [type_of(self.pointee, self.shape)]
+        return self.k.emit(f"{text} {order} : {self.type}", *results)
 
 
 class Kernel:
@@ -313,8 +328,16 @@ class Kernel:
         return self.emit(f"tile.dot {names([a, b, acc])} : {types([a, b])} -> {acc.type}", acc.type)
 
     def reduce(self, tiles, axis, identities, combine):
-        elements = [tile.element for tile in tiles]
         shape = tiles[0].shape[:axis] + tiles[0].shape[axis + 1 :]
+        head = f"tile.reduce {names(tiles)} axis {axis}"
+        return self._combine(head, shape, tiles, identities, combine)
+
+    def scan(self, tiles, axis, identities, combine, reverse=False):
+        head = f"tile.scan {names(tiles)} axis {axis}{' reverse' * reverse}"
+        return self._combine(head, tiles[0].shape, tiles, identities, combine)
+
+    def _combine(self, head, shape, tiles, identities, combine):
+        elements = [tile.element for tile in tiles]
         results = [type_of(element, shape) for element in elements]
         identities = ", ".join(
             literal(element, value) + ("" if element == "i1" else f" : {element}")
@@ -322,10 +345,15 @@ class Kernel:
         )
         body = self.region(combine, elements * 2, "tile.yield", label=True)[2]
         return self.emit(
-            f"tile.reduce {names(tiles)} axis {axis} identities [{identities}] "
-            f": {types(tiles)} -> {', '.join(results)} {body}",
+            f"{head} identities [{identities}] : {types(tiles)} -> {', '.join(results)} {body}",
             *results,
         )
+
+    def print(self, format, *values):
+        self.emit(f'tile.print "{format}"' + f", {names(values)} : {types(values)}" * bool(values))
+
+    def check(self, condition, message):
+        self.emit(f'tile.assert {condition.name}, "{message}" : {condition.type}')
 
     def loop(self, start, stop, step, *initial, element="index", unsigned=False):
         """Decorates the body of an `scf.for`, and stands for its results."""

@@ -88,10 +88,13 @@ class Target:
         self.ahead_of_time = False
 
     def run(self, kernel, *arguments, grid=(1,)):
-        """Updates the arrays, and checks that nothing changed outside the writable windows."""
+        """Updates the arrays, and checks that nothing changed outside the writable windows.
+
+        Returns what the kernel printed.
+        """
         __tracebackhide__ = True
         words, buffers = self._prepare(kernel, arguments, grid)
-        self.tools.succeed("tile-run", *words, prefix=self.prefix)
+        printed = self.tools.succeed("tile-run", *words, prefix=self.prefix)
         for number, windows in buffers.items():
             buffer = windows[0].buffer
             after = np.load(self.tools.folder / f"after{number}.npy").view(buffer.dtype)
@@ -103,6 +106,7 @@ class Target:
                 window.bits[...] = bits
             stray = np.argwhere(buffer != after)
             assert not len(stray), f"argument {number}: stray writes at {stray[:8].tolist()}"
+        return printed
 
     def refuse(self, kernel, *arguments, grid=(1,)):
         """Returns the error of a run that must fail."""

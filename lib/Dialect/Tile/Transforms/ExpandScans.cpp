@@ -50,8 +50,10 @@ static Value shift(ImplicitLocOpBuilder &builder, ScanOp scan, Value tile,
                    TypedAttr identity, int64_t distance) {
   auto type = cast<RankedTensorType>(tile.getType());
   int64_t axis = scan.getAxis();
-  auto withLength = [&](int64_t length) -> RankedTensorType {
-    return RankedTensorType::Builder(type).setDim(axis, length);
+  auto withLength = [&](int64_t length) {
+    SmallVector<int64_t> shape(type.getShape());
+    shape[axis] = length;
+    return type.clone(shape);
   };
   SmallVector<int64_t> offsets(type.getRank());
   offsets[axis] = scan.getReverse() ? distance : 0;

@@ -21,6 +21,7 @@
 #include "Expressions.h"
 #include "PanelKeys.h"
 #include "tile/Analysis/Interface.h"
+#include "tile/Dialect/TileCPU/IR/Marks.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Dialect/TileCPU/Utils/Emitter.h"
 #include "tile/Runtime/Status.h"
@@ -28,6 +29,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -96,14 +98,19 @@ public:
     types.push_back(getScratchType(kernel.getContext()));
     SmallVector<Type, 1> results;
     if (kernel.walk([](AssertOp) { return WalkResult::interrupt(); })
-            .wasInterrupted())
+            .wasInterrupted()) {
       results.push_back(emitter.getI32Type());
+      types.insert(types.begin() + kernel.getNumArguments(),
+                   emitter.getType<LLVM::LLVMPointerType>());
+    }
     block = declare("block.", types, results);
 
     emitter.setInsertionPointToStart(&launch.front());
     arguments = launch.getArguments();
     func::ReturnOp::create(emitter, buildLaunch());
     buildBlock();
+    if (!results.empty())
+      stopWaitsOnFailure();
     kernel.erase();
   }
 
@@ -124,8 +131,8 @@ private:
     return function;
   }
 
-  /// The function takes the slots, the grid's sizes, the block's position, its
-  /// band and the arena.
+  /// The function takes the slots, the address of the status if it can fail,
+  /// the grid's sizes, the block's position, its band and the arena.
   void buildBlock() {
     ValueRange extra = block.getArguments().take_back(8);
     ValueRange sizes = extra.take_front(3), position = extra.slice(3, 3);
@@ -160,6 +167,26 @@ private:
       else
         return;
       op->erase();
+    });
+  }
+
+  Value isSuccess(Value address) {
+    auto known = LLVM::LoadOp::create(emitter, emitter.getI32Type(), address,
+                                      /*alignment=*/4);
+    known.setOrdering(LLVM::AtomicOrdering::monotonic);
+    return emitter.toIndex(known).equals(TILE_SUCCESS);
+  }
+
+  /// A loop around an atomic access may be waiting for a block that has failed.
+  void stopWaitsOnFailure() {
+    Value address = block.getArguments().take_back(9).front();
+    block.walk([&](scf::WhileOp loop) {
+      if (!loop.walk([](AtomicAccess) { return WalkResult::interrupt(); })
+               .wasInterrupted())
+        return;
+      emitter.setInsertionPointToStart(loop.getAfterBody());
+      AssertOp::create(emitter, isSuccess(address), "another block has failed")
+          ->setAttr(kSilentAttrName, emitter.getUnitAttr());
     });
   }
 
@@ -222,10 +249,8 @@ private:
       return;
     }
     // Once an assertion has failed, no more blocks start.
-    auto known = LLVM::LoadOp::create(emitter, emitter.getI32Type(), status,
-                                      /*alignment=*/4);
-    known.setOrdering(LLVM::AtomicOrdering::monotonic);
-    emitter.ifThen(emitter.toIndex(known).equals(TILE_SUCCESS), [&] {
+    operands.insert(operands.begin() + kernel.getNumArguments(), status);
+    emitter.ifThen(isSuccess(status), [&] {
       Value outcome =
           func::CallOp::create(emitter, block, operands).getResult(0);
       emitter.ifThen(

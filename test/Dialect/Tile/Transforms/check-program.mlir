@@ -220,3 +220,11 @@ tile.kernel @fast(%x: f32) attributes {tile.variant_of = "k"} {
 tile.kernel @k() {
   tile.return
 }
+
+// -----
+
+tile.kernel @storage_float(%x: f8E5M2) {
+  // expected-error @+1 {{cannot compute in 'f8E5M2'; convert to a wider float first}}
+  %0 = arith.addf %x, %x : f8E5M2
+  tile.return
+}

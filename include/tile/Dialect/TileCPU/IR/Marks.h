@@ -1,0 +1,16 @@
+//===- Marks.h - What passes note on operations of tile ---------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_TILECPU_IR_MARKS_H
+#define TILE_DIALECT_TILECPU_IR_MARKS_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::tile::cpu {
+
+/// Marks a `tile.assert` that stops its block but leaves an earlier report in
+/// place.
+inline constexpr llvm::StringLiteral kSilentAttrName = "tilecpu.silent";
+
+} // namespace mlir::tile::cpu
+
+#endif // TILE_DIALECT_TILECPU_IR_MARKS_H
