@@ -3,6 +3,7 @@
 #include "Call.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace mlir::tile;
 using namespace mlir::tile::python;
