@@ -171,15 +171,18 @@ command_static() {
   say "wrote $archive ($(($(stat -c %s $archive) / 1000000)) MB)"
 }
 
-# With the preset's flags, and a folder as deep as its own, ccache has most of the objects already.
+# Packs the objects in build/, where `pip wheel .` would compile them all again.
 command_wheel() {
   install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
   set_up_python
-  rm -f dist/tilec-*.whl
+  build TilePythonStatic TilePythonStub TileRuntimeShared
+  rm -rf build/wheel dist/tilec-*.whl
+  mkdir build/wheel
+  tar -C python --exclude='_native.*' --exclude=__pycache__ -c tilec | tar -C build/wheel -x
+  cmake --install build --component python --strip --prefix "$PWD/build/wheel" >/dev/null
   pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir dist \
-    --config-settings=build-dir=build-wheel --config-settings=cmake.args=--preset=dev \
-    --config-settings=cmake.build-type=None --config-settings=install.strip=true . ||
-    die "cannot build the wheel"
+    --config-settings={wheel.cmake=false,wheel.platlib=true,wheel.packages=build/wheel/tilec} \
+    --config-settings='sdist.include=build/wheel/**' . || die "cannot pack the wheel"
   local wheel=(dist/tilec-*.whl)
   say "wrote ${wheel[0]} ($(($(stat -c %s "${wheel[0]}") / 1000000)) MB)"
 }

@@ -17,31 +17,41 @@ nanobind_add_module(TilePython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Module.cpp
   native/Scalars.cpp
 )
-target_link_libraries(TilePython PRIVATE TileFrontend TileTools)
 add_dependencies(TilePython tile-headers)
-# The build id tells the disk cache one compiler from another.
-target_link_options(TilePython PRIVATE LINKER:--build-id=sha1 LINKER:--gc-sections)
 # MLIR tells its classes apart by the addresses of symbols, which a shared MLIR has to see.
-set_target_properties(TilePython PROPERTIES OUTPUT_NAME _native CXX_VISIBILITY_PRESET default)
-
+set_target_properties(TilePython PROPERTIES CXX_VISIBILITY_PRESET default)
+# Beside the sources, so that the checkout can be imported as it is.
+set(package ${CMAKE_CURRENT_SOURCE_DIR}/tilec)
 if(SKBUILD)
-  # The process may hold another LLVM, such as Triton's, which must not meet ours.
-  set(package ${CMAKE_CURRENT_BINARY_DIR}/tilec)
-  target_link_options(TilePython PRIVATE -static-libstdc++ -static-libgcc
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/Exports.map)
-  set_target_properties(TilePython PROPERTIES
-    TILE_STATIC_LLVM ON BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/lib")
-else()
-  # Beside the sources, so that the checkout can be imported as it is.
-  set(package ${CMAKE_CURRENT_SOURCE_DIR}/tilec)
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/shared)
 endif()
 set_target_properties(TilePython PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# The same objects for a wheel. Their LLVM is hidden, as the process may hold another, like Triton's.
+add_library(TilePythonStatic MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:TilePython>)
+nanobind_extension(TilePythonStatic)
+target_link_libraries(TilePythonStatic PRIVATE nanobind-static)
+target_link_options(TilePythonStatic PRIVATE -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/Exports.map)
+set_target_properties(TilePythonStatic PROPERTIES
+  TILE_STATIC_LLVM ON
+  BUILD_WITH_INSTALL_RPATH ON
+  INSTALL_RPATH "$ORIGIN/lib"
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/static)
+
+foreach(module TilePython TilePythonStatic)
+  target_link_libraries(${module} PRIVATE TileFrontend TileTools)
+  # The build id tells the disk cache one compiler from another.
+  target_link_options(${module} PRIVATE LINKER:--build-id=sha1 LINKER:--gc-sections)
+  set_target_properties(${module} PROPERTIES OUTPUT_NAME _native)
+endforeach()
 
 nanobind_add_stub(TilePythonStub
   MODULE _native OUTPUT ${package}/_native.pyi PYTHON_PATH ${package} DEPENDS TilePython)
 
+# What a wheel holds beside the Python sources.
 set(component COMPONENT python EXCLUDE_FROM_ALL)
-install(TARGETS TilePython DESTINATION tilec ${component})
+install(TARGETS TilePythonStatic DESTINATION tilec ${component})
 install(FILES ${package}/_native.pyi DESTINATION tilec ${component})
 install(TARGETS TileRuntimeShared DESTINATION tilec/lib ${component})
 install(FILES ${PROJECT_SOURCE_DIR}/include/tile-c/Runtime.h
@@ -50,5 +60,5 @@ install(FILES ${PROJECT_SOURCE_DIR}/include/tile/Runtime/Status.h
         DESTINATION tilec/include/tile/Runtime ${component})
 if(TILE_OPENMP_LIBRARY)
   file(REAL_PATH ${TILE_OPENMP_LIBRARY} openmp)
-  install(FILES ${openmp} DESTINATION tilec/lib ${component})
+  install(FILES ${openmp} DESTINATION tilec/lib RENAME libomp.so.5 ${component})
 endif()

@@ -200,10 +200,10 @@ def test_bad_launch(name, value, error, message):
 
 
 @pytest.mark.parametrize(
-    ("target", "message"), [("gpu", "TILEC_TARGET .* got 'gpu'"), ("sim:sm_1", "sm_1")]
+    ("name", "message"), [("gpu", "TILEC_TARGET .* got 'gpu'"), ("sim:sm_1", "sm_1")]
 )
-def test_bad_target(monkeypatch, target, message):
-    monkeypatch.setenv("TILEC_TARGET", target)
+def test_bad_target(monkeypatch, name, message):
+    monkeypatch.setenv("TILEC_TARGET", name)
     with pytest.raises(ct.TileError, match=message):
         ct.launch(**GOOD)
 

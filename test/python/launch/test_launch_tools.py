@@ -11,4 +11,4 @@ def test_translate(tmp_path):
         sys.argv = ["tile-translate", {str(EXAMPLES / "vector_add.mlir")!r}, "--target=sm_80"]
         sys.exit(_tools.translate())
     """
-    assert ".entry vector_add" in run_python(tmp_path, script)
+    assert ".entry tilec_vector_add" in run_python(tmp_path, script)
