@@ -87,7 +87,7 @@ def _is_pure(function: Any) -> bool:
 def _as_callback(compilation: Compilation, value: Any) -> Any:
     """Makes sure that a function which Python will call back is compiled, not run."""
     if isinstance(value, FunctionType | MethodType) and not _is_pure(value):
-        return lambda *arguments: call(compilation, value, arguments, {})
+        return lambda *arguments, **keywords: call(compilation, value, arguments, keywords)
     return value
 
 

@@ -24,6 +24,12 @@ class Conflict(Exception):
         self.first, self.second = describe(first), describe(second)
 
 
+class CarriedNumber(Tile):
+    """A Python number that a loop carries. Like the number, it may yet take a wider type."""
+
+    __slots__ = ()
+
+
 def is_number(value: object) -> bool:
     return type(value) in (bool, int, float) or is_numpy_scalar(value)
 
@@ -100,6 +106,14 @@ def _like(number: object, model: Tile) -> Tile:
     return Tile(builder().broadcast_to(scalar, model.shape))
 
 
+def _adapts(value: object, model: object) -> bool:
+    if not isinstance(model, Tile):
+        return False
+    if isinstance(value, CarriedNumber):
+        return not _native.have_same_type(value.native, model.native)
+    return is_number(value)
+
+
 def _unify_leaves(first: Any, second: Any) -> tuple[Any, Any]:
     if _are_equal(first, second):
         return first, first
@@ -108,9 +122,9 @@ def _unify_leaves(first: Any, second: Any) -> tuple[Any, Any]:
         if is_number(first) and is_number(second):
             model = Tile(builder().where(True, operand(first), operand(second)))
             pair = _like(first, model), _like(second, model)
-        elif is_number(first) and isinstance(second, Tile):
+        elif _adapts(first, second):
             pair = _like(first, second), second
-        elif isinstance(first, Tile) and is_number(second):
+        elif _adapts(second, first):
             pair = first, _like(second, first)
     except (TileTypeError, TileValueError):
         raise Conflict(first, second) from None
@@ -142,7 +156,7 @@ def unify(first: Any, second: Any) -> tuple[Any, Any]:
 
 def make_run_time(value: Any) -> Any:
     """Turns the numbers in `value` into scalars."""
-    return map_leaves(lambda leaf: as_tile(leaf) if is_number(leaf) else leaf, value)
+    return map_leaves(lambda leaf: CarriedNumber(as_tile(leaf).native) if is_number(leaf) else leaf, value)
 
 
 def natives(values: Any) -> list[Any]:
@@ -152,4 +166,4 @@ def natives(values: Any) -> list[Any]:
 def with_natives(values: Any, replacements: list[Any]) -> Any:
     """The reverse of `natives`."""
     remaining = iter(replacements)
-    return map_leaves(lambda leaf: wrap(next(remaining)) if is_run_time(leaf) else leaf, values)
+    return map_leaves(lambda leaf: type(leaf)(next(remaining)) if is_run_time(leaf) else leaf, values)

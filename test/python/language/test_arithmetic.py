@@ -177,11 +177,11 @@ def round_towards(exact, mode, dtype):
     return np.nextafter(nearest, dtype.type(direction * np.inf)) if error * direction > 0 else nearest
 
 
-@pytest.mark.parametrize("mode", ["RZ", "RM", "RP"])
-def test_directed_rounding(run, mode):
+@pytest.mark.parametrize("direction", ["RZ", "RM", "RP"])
+def test_directed_rounding(run, direction):
     x, y = sample("f4", 40), sample("f4", 40)
     y[:8] *= np.float32(1e-30)
-    rounding = ct.RoundingMode[mode]
+    rounding = ct.RoundingMode[direction]
 
     def compute(x, y):
         operations = ct.add, ct.sub, ct.mul, ct.truediv
@@ -189,7 +189,7 @@ def test_directed_rounding(run, mode):
 
     a, b = (np.array([Fraction(float(n)) for n in v]) for v in (x, y))
     cases = [(a + b, "f4"), (a - b, "f4"), (a * b, "f4"), (a / b, "f4"), (a, "f2")]
-    expected = [np.array([round_towards(n, mode, np.dtype(to)) for n in exact]) for exact, to in cases]
+    expected = [np.array([round_towards(n, direction, np.dtype(to)) for n in exact]) for exact, to in cases]
     run.check(compute, [x, y], expected)
 
 

@@ -132,7 +132,7 @@ def test_outside_a_kernel():
     ("body", "message"),
     [
         ("ct.store(a, (0, 0), ct.sum(ct.load(a, (0, 0), (8, 8))))", "padding"),
-        ("ct.gather(a, (n, 100), check_bounds=False) > 0 and print(1)", "outside|bounds"),
+        ("print(ct.gather(a, (n, 100), check_bounds=False))", "outside|bounds"),
         ("ct.store(a, (n, 0), t, check_bounds=False)", "outside|bounds"),
         ("ct.store(a, (0, 0), t + ct.bid(0))", "race"),
     ],

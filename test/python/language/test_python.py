@@ -89,7 +89,9 @@ def ranges(n):
 def constant_becomes_float(n):
     mean = 0
     for i in range(n):
-        mean = mean + i / 2
+        if i % 3:
+            mean = mean + i / 2
+        mean *= 2
     return int(mean * 4)
 
 
