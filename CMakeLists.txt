@@ -1,9 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 
-# pip cannot be told of the preset, and Clang 22 comes with the MLIR that is needed anyway.
+# pip cannot be told of the preset, and these are the tools that the project is tested with.
 if(SKBUILD AND NOT DEFINED ENV{CXX})
   find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
   find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+  find_program(TILE_LLD ld.lld-22)
+  if(TILE_LLD AND CMAKE_CXX_COMPILER MATCHES "clang")
+    add_link_options(--ld-path=${TILE_LLD})
+  endif()
 endif()
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 

@@ -2,7 +2,6 @@
 """Triton's side of the overhead group."""
 
 from functools import partial
-from typing import Any
 
 import torch
 import triton
@@ -12,14 +11,16 @@ from kernels import Launch
 
 
 @triton.jit
-def vector_add(x: Any, y: Any, out: Any, length: int) -> None:
+def vector_add(x: tl.tensor, y: tl.tensor, out: tl.tensor, length: tl.tensor) -> None:
     at = tl.program_id(0) * 1024 + tl.arange(0, 1024)
     inside = at < length
     tl.store(out + at, tl.load(x + at, inside) + tl.load(y + at, inside), inside)
 
 
 @triton.jit
-def matmul(a: Any, b: Any, c: Any, m: int, n: int, k: int) -> None:
+def matmul(
+    a: tl.tensor, b: tl.tensor, c: tl.tensor, m: tl.tensor, n: tl.tensor, k: tl.tensor
+) -> None:
     rows = tl.program_id(0) * 128 + tl.arange(0, 128)[:, None]
     columns = tl.program_id(1) * 256 + tl.arange(0, 256)[None, :]
     total = tl.zeros((128, 256), tl.float32)

@@ -103,7 +103,7 @@ runtime::Grid python::readGrid(nb::handle given) {
            getTypeName(given));
   nb::tuple sizes(given);
   runtime::Grid grid = {1, 1, 1};
-  if (sizes.size() < 1 || sizes.size() > grid.size())
+  if (sizes.empty() || sizes.size() > grid.size())
     reject(LaunchError::Value, "expected a grid of 1 to 3 axes, got {0}",
            sizes.size());
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
