@@ -29,7 +29,14 @@ def product(a: ct.Array, b: ct.Array, m: int, n: int, k: int, b_order: str = "C"
 
 
 @ct.kernel
-def matmul(a: ct.Array, b: ct.Array, c: ct.Array, m: ct.Constant[int], n: ct.Constant[int], k: ct.Constant[int]) -> None:
+def matmul(
+    a: ct.Array,
+    b: ct.Array,
+    c: ct.Array,
+    m: ct.Constant[int],
+    n: ct.Constant[int],
+    k: ct.Constant[int],
+) -> None:
     ct.store(c, (ct.bid(0), ct.bid(1)), product(a, b, m, n, k).astype(c.dtype))
 
 
@@ -48,7 +55,9 @@ def matmul_gelu(a: ct.Array, b: ct.Array, bias: ct.Array, c: ct.Array) -> None:
 
 
 def run_matmul_gelu(stream: Any, a: Any, b: Any, bias: Any, c: Any) -> None:
-    ct.launch(stream, (ct.cdiv(c.shape[0], 128), ct.cdiv(c.shape[1], 256)), matmul_gelu, (a, b, bias, c))
+    ct.launch(
+        stream, (ct.cdiv(c.shape[0], 128), ct.cdiv(c.shape[1], 256)), matmul_gelu, (a, b, bias, c)
+    )
 
 
 @ct.kernel

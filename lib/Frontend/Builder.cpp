@@ -13,10 +13,12 @@ using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
 State::State()
-    : context(MLIRContext::Threading::DISABLED), ir(UnknownLoc::get(&context), &context) {
+    : context(MLIRContext::Threading::DISABLED),
+      ir(UnknownLoc::get(&context), &context) {
   static std::atomic<uint64_t> builders;
   serial = ++builders;
-  context.loadDialect<TileDialect, arith::ArithDialect, math::MathDialect, scf::SCFDialect>();
+  context.loadDialect<TileDialect, arith::ArithDialect, math::MathDialect,
+                      scf::SCFDialect>();
   context.printOpOnDiagnostic(false);
 }
 
@@ -32,29 +34,38 @@ bool State::isVisible(const Handle &handle) const {
     return false;
   Block *block = Value::getFromOpaquePointer(handle.value).getParentBlock();
   return block->getParentOp() == kernel ||
-         llvm::any_of(bodies, [&](const Body &body) { return body.block == block; });
+         llvm::any_of(bodies,
+                      [&](const Body &body) { return body.block == block; });
 }
 
 Value State::get(const Handle &handle) const {
   if (!isVisible(handle))
     valueError("this value was made in {0}, and cannot be used here",
-               handle.builder == serial ? "a branch or loop that has ended" : "another kernel");
+               handle.builder == serial ? "a branch or loop that has ended"
+                                        : "another kernel");
   return Value::getFromOpaquePointer(handle.value);
 }
 
 static const Handle &getHandle(const Variable &variable) {
-  return std::visit([](const auto &held) -> const Handle & { return held.handle; }, variable);
+  return std::visit(
+      [](const auto &held) -> const Handle & { return held.handle; }, variable);
 }
 
-Value State::get(const Variable &variable) const { return get(getHandle(variable)); }
+Value State::get(const Variable &variable) const {
+  return get(getHandle(variable));
+}
 
 Tile State::wrap(Value value, DType dtype) const {
-  return {{value.getAsOpaquePointer(), serial}, dtype, getTileShape(value.getType()).vec()};
+  return {{value.getAsOpaquePointer(), serial},
+          dtype,
+          getTileShape(value.getType()).vec()};
 }
 
 Variable State::wrapLike(Value value, const Variable &model) const {
   Variable variable = model;
-  std::visit([&](auto &held) { held.handle = {value.getAsOpaquePointer(), serial}; }, variable);
+  std::visit(
+      [&](auto &held) { held.handle = {value.getAsOpaquePointer(), serial}; },
+      variable);
   return variable;
 }
 
@@ -85,18 +96,21 @@ Type State::getType(DType dtype, ArrayRef<int64_t> shape) {
   return getTileOrScalarType(shape, getElementType(dtype, ir));
 }
 
-Value State::index(int64_t number) { return arith::ConstantIndexOp::create(ir, number); }
+Value State::index(int64_t number) {
+  return arith::ConstantIndexOp::create(ir, number);
+}
 
 Value State::toIndex(const Operand &x, StringRef what) {
   DType dtype = getDType(x);
   if (!isInteger(dtype) || !getShape(x).empty())
-    typeError("expected {0} to be an integer scalar, got {1} of shape {2}", what, dtype,
-              getShape(x));
+    typeError("expected {0} to be an integer scalar, got {1} of shape {2}",
+              what, dtype, getShape(x));
   Value value = get(toTile(*builder, x));
   if (Value known = indices.lookup(value))
     return known;
-  return isUnsigned(dtype) ? ir.createOrFold<arith::IndexCastUIOp>(ir.getIndexType(), value)
-                           : ir.createOrFold<arith::IndexCastOp>(ir.getIndexType(), value);
+  return isUnsigned(dtype)
+             ? ir.createOrFold<arith::IndexCastUIOp>(ir.getIndexType(), value)
+             : ir.createOrFold<arith::IndexCastOp>(ir.getIndexType(), value);
 }
 
 Tile State::fromIndex(Value value, DType dtype) {
@@ -106,7 +120,8 @@ Tile State::fromIndex(Value value, DType dtype) {
   return wrap(narrow, dtype);
 }
 
-KernelBuilder::KernelBuilder(const std::string &kernelName, const SourcePosition &position)
+KernelBuilder::KernelBuilder(const std::string &kernelName,
+                             const SourcePosition &position)
     : state(std::make_unique<State>()) {
   state->builder = this;
   setPosition({position});
@@ -123,7 +138,8 @@ static Value addParameter(State &state, const std::string &name, Type type) {
   KernelOp kernel = state.kernel;
   Value argument = kernel.front().addArgument(
       type, NameLoc::get(state.ir.getStringAttr(name), state.ir.getLoc()));
-  kernel.setFunctionType(state.ir.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  kernel.setFunctionType(
+      state.ir.getFunctionType(kernel.front().getArgumentTypes(), {}));
   return argument;
 }
 
@@ -131,29 +147,33 @@ Tile KernelBuilder::addScalar(const std::string &name, DType dtype) {
   return state->wrap(addParameter(*state, name, state->getType(dtype)), dtype);
 }
 
-Array KernelBuilder::addArray(const std::string &name, DType dtype, const Shape &shape,
-                                  DType indexType) {
+Array KernelBuilder::addArray(const std::string &name, DType dtype,
+                              const Shape &shape, DType indexType) {
   checkShape(Shape(shape.size(), 1));
   if (indexType != DType::Int32 && indexType != DType::Int64)
-    typeError("expected '{0}' to be indexed by int32 or int64, got {1}", name, indexType);
-  auto extents = llvm::map_to_vector(
-      shape, [](int64_t extent) { return extent < 0 ? ShapedType::kDynamic : extent; });
-  Value view =
-      addParameter(*state, name, ViewType::get(&state->context, extents, state->getType(dtype)));
+    typeError("expected '{0}' to be indexed by int32 or int64, got {1}", name,
+              indexType);
+  auto extents = llvm::map_to_vector(shape, [](int64_t extent) {
+    return extent < 0 ? ShapedType::kDynamic : extent;
+  });
+  Value view = addParameter(
+      *state, name,
+      ViewType::get(&state->context, extents, state->getType(dtype)));
   return {{view.getAsOpaquePointer(), state->serial}, dtype, shape, indexType};
 }
 
 void KernelBuilder::setWarps(int64_t warps) {
   if (warps < 1 || warps > 32)
     valueError("expected 1 to 32 warps, got {0}", warps);
-  state->kernel->setDiscardableAttr("tilegpu.warps", state->ir.getI64IntegerAttr(warps));
+  state->kernel->setDiscardableAttr("tilegpu.warps",
+                                    state->ir.getI64IntegerAttr(warps));
 }
 
 void KernelBuilder::setPosition(const std::vector<SourcePosition> &stack) {
   std::optional<Location> location;
   for (const SourcePosition &position : llvm::reverse(stack)) {
-    Location here =
-        FileLineColLoc::get(&state->context, position.file, position.line, position.column);
+    Location here = FileLineColLoc::get(&state->context, position.file,
+                                        position.line, position.column);
     location = location ? CallSiteLoc::get(here, *location) : here;
   }
   state->ir.setLoc(location.value_or(state->ir.getUnknownLoc()));
@@ -172,13 +192,15 @@ std::string KernelBuilder::finish() {
 
   std::string problem;
   ScopedDiagnosticHandler handler(&state->context, [&](Diagnostic &diagnostic) {
-    problem = llvm::formatv("{0}: {1}", diagnostic.getLocation(), diagnostic.str());
+    problem =
+        llvm::formatv("{0}: {1}", diagnostic.getLocation(), diagnostic.str());
   });
   if (failed(verify(*state->module)))
     fail(Error::Kind::Internal, "the kernel's IR is invalid: {0}", problem);
 
   std::string text;
   llvm::raw_string_ostream stream(text);
-  state->module->print(stream, OpPrintingFlags().enableDebugInfo().assumeVerified());
+  state->module->print(stream,
+                       OpPrintingFlags().enableDebugInfo().assumeVerified());
   return text;
 }

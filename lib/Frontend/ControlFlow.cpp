@@ -1,7 +1,8 @@
 //===- ControlFlow.cpp - Branches and loops -------------------------------===//
 //
-// The types that a branch or loop gives are known only once its body is, so a body
-// is built in a loose block, and the operation is made around it afterwards.
+// The types that a branch or loop gives are known only once its body is, so a
+// body is built in a loose block, and the operation is made around it
+// afterwards.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,15 +32,18 @@ Body State::close(Body::Kind kind) {
   if (bodies.empty() || bodies.back().kind != kind)
     fail(Error::Kind::Internal, "a body was ended that had not been begun");
   Body body = bodies.pop_back_val();
-  ir.setInsertionPointToEnd(bodies.empty() ? &kernel.front() : bodies.back().block);
+  ir.setInsertionPointToEnd(bodies.empty() ? &kernel.front()
+                                           : bodies.back().block);
   return body;
 }
 
 static SmallVector<Value> getValues(State &state, const Variables &variables) {
-  return llvm::map_to_vector(variables, [&](const Variable &v) { return state.get(v); });
+  return llvm::map_to_vector(variables,
+                             [&](const Variable &v) { return state.get(v); });
 }
 
-static Variables wrapAll(State &state, ValueRange values, const Variables &models) {
+static Variables wrapAll(State &state, ValueRange values,
+                         const Variables &models) {
   Variables variables;
   for (auto [value, model] : llvm::zip_equal(values, models))
     variables.push_back(state.wrapLike(value, model));
@@ -48,20 +52,22 @@ static Variables wrapAll(State &state, ValueRange values, const Variables &model
 
 static void checkSameTypes(const Variables &first, const Variables &second) {
   if (!llvm::equal(first, second, haveSameType))
-    typeError("expected the values that control flow carries to keep their types");
+    typeError(
+        "expected the values that control flow carries to keep their types");
 }
 
 static Value getCondition(State &state, const Tile &condition) {
   if (condition.dtype != DType::Bool || !condition.shape.empty())
-    typeError("expected a condition to be a bool scalar, got {0} of shape {1}", condition.dtype,
-              condition.shape);
+    typeError("expected a condition to be a bool scalar, got {0} of shape {1}",
+              condition.dtype, condition.shape);
   return state.get(condition);
 }
 
 /// Makes `block` the only one of `region`.
 static void adopt(Region &region, Block *block) {
   region.getBlocks().clear();
-  region.getBlocks().splice(region.end(), block->getParent()->getBlocks(), block);
+  region.getBlocks().splice(region.end(), block->getParent()->getBlocks(),
+                            block);
 }
 
 void KernelBuilder::abandon() {
@@ -82,19 +88,23 @@ KernelBuilder::Arm KernelBuilder::endArm() {
 /// Whether an arm only does arithmetic on scalars, which cannot trap.
 static bool maySpeculate(Block *arm) {
   return llvm::all_of(*arm, [](Operation &op) {
-    return (op.hasTrait<OpTrait::Elementwise>() || isa<arith::ConstantOp>(op)) &&
+    return (op.hasTrait<OpTrait::Elementwise>() ||
+            isa<arith::ConstantOp>(op)) &&
            llvm::all_of(op.getResultTypes(), isNumberType);
   });
 }
 
-Variables KernelBuilder::branch(const Tile &condition, Arm then, const Variables &thenValues,
-                                    Arm otherwise, const Variables &otherwiseValues) {
+Variables KernelBuilder::branch(const Tile &condition, Arm then,
+                                const Variables &thenValues, Arm otherwise,
+                                const Variables &otherwiseValues) {
   checkSameTypes(thenValues, otherwiseValues);
   Value chosen = getCondition(*state, condition);
   std::array<Block *, 2> blocks;
   std::array<SmallVector<Value>, 2> values;
   for (auto [side, arm] : llvm::enumerate(std::array{then, otherwise})) {
-    blocks[side] = arm < state->arms.size() ? std::exchange(state->arms[arm], nullptr) : nullptr;
+    blocks[side] = arm < state->arms.size()
+                       ? std::exchange(state->arms[arm], nullptr)
+                       : nullptr;
     if (!blocks[side])
       fail(Error::Kind::Internal, "an arm was joined twice");
     state->resume({Body::Arm, blocks[side]});
@@ -105,23 +115,27 @@ Variables KernelBuilder::branch(const Tile &condition, Arm then, const Variables
   // A combiner can hold no branch, and analyses see further through a select.
   constexpr size_t kMaxSpeculated = 16;
   ImplicitLocOpBuilder &ir = state->ir;
-  bool inCombiner = llvm::any_of(state->bodies,
-                                 [](const Body &body) { return body.kind == Body::Combiner; });
+  bool inCombiner = llvm::any_of(state->bodies, [](const Body &body) {
+    return body.kind == Body::Combiner;
+  });
   if (llvm::all_of(blocks, [&](Block *block) {
         return maySpeculate(block) &&
                (inCombiner || llvm::hasNItemsOrLess(*block, kMaxSpeculated));
       })) {
     for (Block *block : blocks)
-      ir.getBlock()->getOperations().splice(ir.getBlock()->end(), block->getOperations());
+      ir.getBlock()->getOperations().splice(ir.getBlock()->end(),
+                                            block->getOperations());
     SmallVector<Value> results;
     for (auto [first, second] : llvm::zip_equal(values[0], values[1]))
-      results.push_back(ir.createOrFold<arith::SelectOp>(chosen, first, second));
+      results.push_back(
+          ir.createOrFold<arith::SelectOp>(chosen, first, second));
     return wrapAll(*state, results, thenValues);
   }
 
   auto op = scf::IfOp::create(ir, ValueRange(values[0]).getTypes(), chosen,
                               /*addThenBlock=*/false, /*addElseBlock=*/false);
-  for (auto [region, block, yielded] : llvm::zip_equal(op->getRegions(), blocks, values)) {
+  for (auto [region, block, yielded] :
+       llvm::zip_equal(op->getRegions(), blocks, values)) {
     OpBuilder inside = OpBuilder(&state->context);
     inside.setInsertionPointToEnd(block);
     scf::YieldOp::create(inside, ir.getLoc(), yielded);
@@ -135,7 +149,8 @@ Variables KernelBuilder::branch(const Tile &condition, Arm then, const Variables
 //===----------------------------------------------------------------------===//
 
 Variables KernelBuilder::beginFor(const Operand &start, const Operand &stop,
-                                      const Operand &step, const Variables &initial) {
+                                  const Operand &step,
+                                  const Variables &initial) {
   ImplicitLocOpBuilder &ir = state->ir;
   Value first = state->toIndex(start, "the start of a range");
   Value last = state->toIndex(stop, "the stop of a range");
@@ -143,9 +158,11 @@ Variables KernelBuilder::beginFor(const Operand &start, const Operand &stop,
   std::optional<int64_t> knownStep = getKnownInteger(*this, step);
   if (knownStep == 0)
     valueError("expected the step of a range not to be zero");
-  bool fitsInt32 = llvm::all_of(std::array{&start, &stop, &step}, [](const Operand *bound) {
-    return getDType(*bound) == DType::Int32 || getBitWidth(getDType(*bound)) < 32;
-  });
+  bool fitsInt32 =
+      llvm::all_of(std::array{&start, &stop, &step}, [](const Operand *bound) {
+        return getDType(*bound) == DType::Int32 ||
+               getBitWidth(getDType(*bound)) < 32;
+      });
 
   // The IR's loops only count upwards.
   SmallVector<Value, 3> bounds = {first, last, stride};
@@ -154,8 +171,10 @@ Variables KernelBuilder::beginFor(const Operand &start, const Operand &stop,
     Value zero = state->index(0);
     Value trips = ir.createOrFold<arith::CeilDivSIOp>(
         ir.createOrFold<arith::SubIOp>(last, first), stride);
-    Value stalls = ir.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, stride, zero);
-    bounds = {zero, ir.createOrFold<arith::SelectOp>(stalls, zero, trips), state->index(1)};
+    Value stalls =
+        ir.createOrFold<arith::CmpIOp>(arith::CmpIPredicate::eq, stride, zero);
+    bounds = {zero, ir.createOrFold<arith::SelectOp>(stalls, zero, trips),
+              state->index(1)};
   }
 
   SmallVector<Type> types = {ir.getIndexType()};
@@ -166,10 +185,13 @@ Variables KernelBuilder::beginFor(const Operand &start, const Operand &stop,
   body.bounds = bounds;
   Value counter = body.block->getArgument(0);
   if (countsTrips)
-    counter = arith::AddIOp::create(ir, first, arith::MulIOp::create(ir, counter, stride));
-  Variables variables = wrapAll(*state, body.block->getArguments().drop_front(), initial);
-  variables.insert(variables.begin(),
-                   state->fromIndex(counter, fitsInt32 ? DType::Int32 : DType::Int64));
+    counter = arith::AddIOp::create(ir, first,
+                                    arith::MulIOp::create(ir, counter, stride));
+  Variables variables =
+      wrapAll(*state, body.block->getArguments().drop_front(), initial);
+  variables.insert(
+      variables.begin(),
+      state->fromIndex(counter, fitsInt32 ? DType::Int32 : DType::Int64));
   return variables;
 }
 
@@ -183,10 +205,11 @@ static ValueRange makeLeavableLoop(State &state, const Body &body) {
   auto loop = scf::WhileOp::create(
       ir, body.block->getArgumentTypes(), initial,
       [&](OpBuilder &before, Location loc, ValueRange carried) {
-        Value inRange = arith::CmpIOp::create(before, loc, arith::CmpIPredicate::slt,
-                                              carried.front(), body.bounds[1]);
-        Value goesOn =
-            arith::SelectOp::create(before, loc, carried.back(), initial.back(), inRange);
+        Value inRange =
+            arith::CmpIOp::create(before, loc, arith::CmpIPredicate::slt,
+                                  carried.front(), body.bounds[1]);
+        Value goesOn = arith::SelectOp::create(before, loc, carried.back(),
+                                               initial.back(), inRange);
         scf::ConditionOp::create(before, loc, goesOn, carried.drop_back());
       },
       /*afterBuilder=*/nullptr);
@@ -194,7 +217,8 @@ static ValueRange makeLeavableLoop(State &state, const Body &body) {
   return loop.getResults().drop_front();
 }
 
-Variables KernelBuilder::endFor(const Variables &next, const std::optional<Tile> &leave) {
+Variables KernelBuilder::endFor(const Variables &next,
+                                const std::optional<Tile> &leave) {
   ImplicitLocOpBuilder &ir = state->ir;
   SmallVector<Value> yielded = getValues(*state, next);
   Value leaves = leave ? getCondition(*state, *leave) : nullptr;
@@ -205,15 +229,17 @@ Variables KernelBuilder::endFor(const Variables &next, const std::optional<Tile>
     ir.setInsertionPointToEnd(body.block);
     if (leaves) {
       yielded.insert(yielded.begin(),
-                     arith::AddIOp::create(ir, body.block->getArgument(0), body.bounds[2]));
+                     arith::AddIOp::create(ir, body.block->getArgument(0),
+                                           body.bounds[2]));
       yielded.push_back(leaves);
     }
     scf::YieldOp::create(ir, yielded);
   }
   if (leaves)
     return wrapAll(*state, makeLeavableLoop(*state, body), next);
-  auto loop = scf::ForOp::create(ir, body.bounds[0], body.bounds[1], body.bounds[2],
-                                 getValues(*state, body.inputs));
+  auto loop =
+      scf::ForOp::create(ir, body.bounds[0], body.bounds[1], body.bounds[2],
+                         getValues(*state, body.inputs));
   adopt(loop.getRegion(), body.block);
   return wrapAll(*state, loop.getResults(), next);
 }
@@ -242,8 +268,8 @@ Variables KernelBuilder::endWhile(const Variables &next) {
   SmallVector<Value> yielded = getValues(*state, next);
   Body body = state->close(Body::While);
   checkSameTypes(body.inputs, next);
-  auto loop =
-      scf::WhileOp::create(ir, body.block->getArgumentTypes(), getValues(*state, body.inputs));
+  auto loop = scf::WhileOp::create(ir, body.block->getArgumentTypes(),
+                                   getValues(*state, body.inputs));
   adopt(loop.getBefore(), body.condition);
   adopt(loop.getAfter(), body.block);
   OpBuilder::InsertionGuard guard(ir);

@@ -14,7 +14,8 @@ static constexpr unsigned kLooseBits = 65;
 
 static std::optional<APSInt> getLooseInteger(const Operand &x) {
   if (const auto *number = std::get_if<int64_t>(&x))
-    return APSInt(APInt(kLooseBits, *number, /*isSigned=*/true), /*isUnsigned=*/false);
+    return APSInt(APInt(kLooseBits, *number, /*isSigned=*/true),
+                  /*isUnsigned=*/false);
   if (const auto *number = std::get_if<uint64_t>(&x))
     return APSInt(APInt(kLooseBits, *number), /*isUnsigned=*/false);
   if (const auto *truth = std::get_if<bool>(&x))
@@ -27,26 +28,34 @@ static TypedAttr convertLoose(const Operand &x, Type type) {
   std::optional<APSInt> integer = getLooseInteger(x);
   bool losesInfo = false;
   if (auto real = dyn_cast<FloatType>(type)) {
-    APFloat number = integer ? APFloat(real.getFloatSemantics()) : APFloat(std::get<double>(x));
+    APFloat number = integer ? APFloat(real.getFloatSemantics())
+                             : APFloat(std::get<double>(x));
     if (integer)
-      number.convertFromAPInt(*integer, /*IsSigned=*/true, APFloat::rmNearestTiesToEven);
+      number.convertFromAPInt(*integer, /*IsSigned=*/true,
+                              APFloat::rmNearestTiesToEven);
     else
-      number.convert(real.getFloatSemantics(), APFloat::rmNearestTiesToEven, &losesInfo);
+      number.convert(real.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                     &losesInfo);
     return FloatAttr::get(type, number);
   }
   unsigned width = type.getIntOrFloatBitWidth();
   if (width == 1)
-    return BoolAttr::get(type.getContext(), integer ? *integer != 0 : std::get<double>(x) != 0);
+    return BoolAttr::get(type.getContext(),
+                         integer ? *integer != 0 : std::get<double>(x) != 0);
   if (!integer) {
     integer = APSInt(kLooseBits, /*isUnsigned=*/false);
-    if (APFloat(std::get<double>(x)).convertToInteger(*integer, APFloat::rmTowardZero,
-                                                      &losesInfo) == APFloat::opInvalidOp)
-      valueError("{0:e} cannot be converted to an integer", std::get<double>(x));
+    if (APFloat(std::get<double>(x))
+            .convertToInteger(*integer, APFloat::rmTowardZero, &losesInfo) ==
+        APFloat::opInvalidOp)
+      valueError("{0:e} cannot be converted to an integer",
+                 std::get<double>(x));
   }
   return IntegerAttr::get(type, integer->trunc(width));
 }
 
-Tile frontend::toTile(KernelBuilder &b, const Operand &x) { return astype(b, x, getDType(x)); }
+Tile frontend::toTile(KernelBuilder &b, const Operand &x) {
+  return astype(b, x, getDType(x));
+}
 
 std::optional<Operand> frontend::getConstant(KernelBuilder &b, const Tile &x) {
   Value value = b.getState().get(x);
@@ -61,10 +70,12 @@ std::optional<Operand> frontend::getConstant(KernelBuilder &b, const Tile &x) {
     return bits.isOne();
   if (x.dtype == DType::UInt64 && bits.isNegative())
     return bits.getZExtValue();
-  return isUnsigned(x.dtype) ? static_cast<int64_t>(bits.getZExtValue()) : bits.getSExtValue();
+  return isUnsigned(x.dtype) ? static_cast<int64_t>(bits.getZExtValue())
+                             : bits.getSExtValue();
 }
 
-std::optional<int64_t> frontend::getKnownInteger(KernelBuilder &b, const Operand &x) {
+std::optional<int64_t> frontend::getKnownInteger(KernelBuilder &b,
+                                                 const Operand &x) {
   std::optional<Operand> known = asTile(x) ? getConstant(b, *asTile(x)) : x;
   if (known && std::holds_alternative<int64_t>(*known))
     return std::get<int64_t>(*known);
@@ -83,9 +94,11 @@ static Tile convertToNearest(KernelBuilder &b, const Tile &x, DType dtype) {
     return through(DType::Float32);
   if (dtype == DType::Bool)
     return compare(b, Comparison::NotEqual, x, int64_t(0));
-  if (isRestricted(dtype) && x.dtype != DType::Float32 && x.dtype != DType::Float64)
-    return through(dtype == DType::TFloat32 && getBitWidth(x.dtype) > 16 ? DType::Float64
-                                                                         : DType::Float32);
+  if (isRestricted(dtype) && x.dtype != DType::Float32 &&
+      x.dtype != DType::Float64)
+    return through(dtype == DType::TFloat32 && getBitWidth(x.dtype) > 16
+                       ? DType::Float64
+                       : DType::Float32);
 
   Type type = state.getType(dtype, x.shape);
   unsigned from = getElementTypeOrSelf(value).getIntOrFloatBitWidth();
@@ -93,10 +106,12 @@ static Tile convertToNearest(KernelBuilder &b, const Tile &x, DType dtype) {
   if (isFloat(x.dtype) && isFloat(dtype)) {
     if (from == to)
       return through(DType::Float32);
-    // Upstream's folds take a chain of conversions to be one, so none is folded.
-    return state.wrap(from < to ? Value(arith::ExtFOp::create(state.ir, type, value))
-                                : Value(arith::TruncFOp::create(state.ir, type, value)),
-                      dtype);
+    // Upstream's folds take a chain of conversions to be one, so none is
+    // folded.
+    return state.wrap(
+        from < to ? Value(arith::ExtFOp::create(state.ir, type, value))
+                  : Value(arith::TruncFOp::create(state.ir, type, value)),
+        dtype);
   }
   if (isFloat(x.dtype))
     return isSigned(dtype) ? state.make<arith::FPToSIOp>(dtype, type, value)
@@ -113,19 +128,24 @@ static Tile convertToNearest(KernelBuilder &b, const Tile &x, DType dtype) {
 }
 
 static DType getUnsigned(unsigned bits) {
-  return bits == 8 ? DType::UInt8 : bits == 16 ? DType::UInt16
-       : bits == 32 ? DType::UInt32 : DType::UInt64;
+  return bits == 8    ? DType::UInt8
+         : bits == 16 ? DType::UInt16
+         : bits == 32 ? DType::UInt32
+                      : DType::UInt64;
 }
 
-Tile frontend::redirect(KernelBuilder &b, const Tile &nearest, const Tile &error, Rounding rounding) {
+Tile frontend::redirect(KernelBuilder &b, const Tile &nearest,
+                        const Tile &error, Rounding rounding) {
   unsigned width = getBitWidth(nearest.dtype);
   Tile bits = bitcast(b, nearest, getUnsigned(width));
-  Tile isNegative = compare(b, Comparison::GreaterEqual, bits, uint64_t(1) << (width - 1));
+  Tile isNegative =
+      compare(b, Comparison::GreaterEqual, bits, uint64_t(1) << (width - 1));
   Tile tooHigh = compare(b, Comparison::Less, error, 0.0);
   Tile tooLow = compare(b, Comparison::Greater, error, 0.0);
   Tile moves = rounding == Rounding::Down ? tooHigh
-               : rounding == Rounding::Up ? tooLow
-                                          : where(b, isNegative, tooLow, tooHigh);
+               : rounding == Rounding::Up
+                   ? tooLow
+                   : where(b, isNegative, tooLow, tooHigh);
   // The next number outwards has the next bits.
   Tile movesOutwards = compare(b, Comparison::Equal, isNegative, tooHigh);
   int64_t unit = nearest.dtype == DType::TFloat32 ? 1 << 13 : 1;
@@ -134,34 +154,47 @@ Tile frontend::redirect(KernelBuilder &b, const Tile &nearest, const Tile &error
   return bitcast(b, where(b, moves, moved, bits), nearest.dtype);
 }
 
-static Tile convertDirected(KernelBuilder &b, const Tile &x, DType dtype, Rounding rounding) {
+static Tile convertDirected(KernelBuilder &b, const Tile &x, DType dtype,
+                            Rounding rounding) {
   if (!isFloat(x.dtype) || !isFloat(dtype) || rounding == Rounding::Approximate)
-    typeError("this rounding mode does not apply to a conversion from {0} to {1}", x.dtype, dtype);
+    typeError(
+        "this rounding mode does not apply to a conversion from {0} to {1}",
+        x.dtype, dtype);
   if (getBitWidth(dtype) == 8)
-    fail(Error::Kind::Unsupported, "a conversion to {0} rounds only to nearest even", dtype);
+    fail(Error::Kind::Unsupported,
+         "a conversion to {0} rounds only to nearest even", dtype);
   Tile nearest = convertToNearest(b, x, dtype);
   Tile exact = x.dtype == DType::Float64 || dtype == DType::Float64
                    ? convertToNearest(b, x, DType::Float64)
                    : convertToNearest(b, x, DType::Float32);
   auto getError = [&](const Tile &rounded) {
-    return binary(b, Binary::Sub, exact, convertToNearest(b, rounded, exact.dtype));
+    return binary(b, Binary::Sub, exact,
+                  convertToNearest(b, rounded, exact.dtype));
   };
   if (rounding != Rounding::Away)
     return redirect(b, nearest, getError(nearest), rounding);
 
   Tile up = redirect(b, nearest, getError(nearest), Rounding::Up);
   Tile down = redirect(b, nearest, getError(nearest), Rounding::Down);
-  Tile isTie = compare(b, Comparison::Equal, getError(down), unary(b, Unary::Negative, getError(up)));
-  return where(b, isTie, where(b, compare(b, Comparison::Less, exact, 0.0), down, up), nearest);
+  Tile isTie = compare(b, Comparison::Equal, getError(down),
+                       unary(b, Unary::Negative, getError(up)));
+  return where(b, isTie,
+               where(b, compare(b, Comparison::Less, exact, 0.0), down, up),
+               nearest);
 }
 
-Tile frontend::astype(KernelBuilder &b, const Operand &x, DType dtype, Rounding rounding) {
+Tile frontend::astype(KernelBuilder &b, const Operand &x, DType dtype,
+                      Rounding rounding) {
   if (rounding != Rounding::Nearest)
-    return convertDirected(b, asTile(x) ? *asTile(x) : astype(b, x, DType::Float64), dtype, rounding);
+    return convertDirected(
+        b, asTile(x) ? *asTile(x) : astype(b, x, DType::Float64), dtype,
+        rounding);
   if (const Tile *tile = asTile(x))
     return convertToNearest(b, *tile, dtype);
   State &state = b.getState();
-  return state.wrap(arith::ConstantOp::create(state.ir, convertLoose(x, state.getType(dtype))), dtype);
+  return state.wrap(arith::ConstantOp::create(
+                        state.ir, convertLoose(x, state.getType(dtype))),
+                    dtype);
 }
 
 Tile frontend::castImplicitly(KernelBuilder &b, const Operand &x, DType dtype) {
@@ -169,16 +202,20 @@ Tile frontend::castImplicitly(KernelBuilder &b, const Operand &x, DType dtype) {
   std::optional<APSInt> integer = getLooseInteger(x);
   if (integer && !isFloat(dtype)) {
     unsigned width = dtype == DType::Bool ? 1 : getBitWidth(dtype);
-    if (isSigned(dtype) ? !integer->isSignedIntN(width) : !integer->isIntN(width))
-      valueError("{0} is out of the range of {1}", toString(*integer, 10), dtype);
-  } else if (asTile(x) ? given != dtype && (isRestricted(dtype) || promote(given, dtype) != dtype)
+    if (isSigned(dtype) ? !integer->isSignedIntN(width)
+                        : !integer->isIntN(width))
+      valueError("{0} is out of the range of {1}", toString(*integer, 10),
+                 dtype);
+  } else if (asTile(x) ? given != dtype && (isRestricted(dtype) ||
+                                            promote(given, dtype) != dtype)
                        : !isFloat(dtype)) {
     typeError("expected {0}, got {1}; convert it with astype", dtype, given);
   }
   return astype(b, x, dtype);
 }
 
-Tile frontend::conform(KernelBuilder &b, const Operand &x, DType dtype, const Shape &shape) {
+Tile frontend::conform(KernelBuilder &b, const Operand &x, DType dtype,
+                       const Shape &shape) {
   return broadcastTo(b, castImplicitly(b, x, dtype), shape);
 }
 
@@ -186,17 +223,21 @@ Tile frontend::bitcast(KernelBuilder &b, const Operand &operand, DType dtype) {
   Tile x = toTile(b, operand);
   if (x.dtype == dtype)
     return x;
-  if (x.dtype == DType::Bool || dtype == DType::Bool || getBitWidth(x.dtype) != getBitWidth(dtype))
-    typeError("expected numbers of one width to bitcast, got {0} and {1}", x.dtype, dtype);
+  if (x.dtype == DType::Bool || dtype == DType::Bool ||
+      getBitWidth(x.dtype) != getBitWidth(dtype))
+    typeError("expected numbers of one width to bitcast, got {0} and {1}",
+              x.dtype, dtype);
   // In the IR a tf32 has 19 bits, and in memory those of the equal f32.
   if (x.dtype == DType::TFloat32)
     return bitcast(b, astype(b, x, DType::Float32), dtype);
   if (dtype == DType::TFloat32) {
-    Tile kept = binary(b, Binary::And, bitcast(b, x, DType::Int32), int64_t(-(1 << 13)));
+    Tile kept = binary(b, Binary::And, bitcast(b, x, DType::Int32),
+                       int64_t(-(1 << 13)));
     return astype(b, bitcast(b, kept, DType::Float32), dtype);
   }
   State &state = b.getState();
-  return state.make<arith::BitcastOp>(dtype, state.getType(dtype, x.shape), state.get(x));
+  return state.make<arith::BitcastOp>(dtype, state.getType(dtype, x.shape),
+                                      state.get(x));
 }
 
 /// The position of each byte of an element, in bits.
@@ -211,12 +252,17 @@ Tile frontend::packToBytes(KernelBuilder &b, const Operand &x) {
   return reshape(b, astype(b, shifted, DType::UInt8), {-1});
 }
 
-Tile frontend::unpackFromBytes(KernelBuilder &b, const Tile &bytes, DType dtype) {
+Tile frontend::unpackFromBytes(KernelBuilder &b, const Tile &bytes,
+                               DType dtype) {
   int64_t size = getBitWidth(dtype) / 8;
-  if (bytes.dtype != DType::UInt8 || bytes.shape.size() != 1 || bytes.shape[0] % size != 0)
-    typeError("expected a row of uint8 that holds whole {0}s, got {1} of shape {2}", dtype,
-              bytes.dtype, bytes.shape);
+  if (bytes.dtype != DType::UInt8 || bytes.shape.size() != 1 ||
+      bytes.shape[0] % size != 0)
+    typeError(
+        "expected a row of uint8 that holds whole {0}s, got {1} of shape {2}",
+        dtype, bytes.dtype, bytes.shape);
   DType word = getUnsigned(getBitWidth(dtype));
-  Tile shifted = binary(b, Binary::ShiftLeft, reshape(b, bytes, {-1, size}), getByteShifts(b, word));
-  return bitcast(b, reduce(b, Binary::Add, shifted, Shape{1}, /*keepDims=*/false), dtype);
+  Tile shifted = binary(b, Binary::ShiftLeft, reshape(b, bytes, {-1, size}),
+                        getByteShifts(b, word));
+  return bitcast(
+      b, reduce(b, Binary::Add, shifted, Shape{1}, /*keepDims=*/false), dtype);
 }

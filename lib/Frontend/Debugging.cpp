@@ -6,16 +6,19 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
-/// Converts `x` to what the conversion `letter` takes, and corrects the letter for
-/// its signedness.
+/// Converts `x` to what the conversion `letter` takes, and corrects the letter
+/// for its signedness.
 static Tile prepare(KernelBuilder &b, const Operand &x, char &letter) {
-  DType dtype = std::holds_alternative<double>(x) ? DType::Float64 : getDType(x);
+  DType dtype =
+      std::holds_alternative<double>(x) ? DType::Float64 : getDType(x);
   if (letter == 'v')
     letter = isFloat(dtype) ? 'f' : 'd';
   if (StringRef("eEfFgGaA").contains(letter))
     return astype(b, x, DType::Float64);
   if (!StringRef("diuoxX").contains(letter))
-    valueError("expected one of %d, %i, %u, %o, %x, %e, %f, %g and %a, got %{0}", letter);
+    valueError(
+        "expected one of %d, %i, %u, %o, %x, %e, %f, %g and %a, got %{0}",
+        letter);
   if (isFloat(dtype))
     typeError("expected an integer for %{0}, got {1}", letter, dtype);
   if (!isSigned(dtype) && (letter == 'd' || letter == 'i'))
@@ -23,7 +26,8 @@ static Tile prepare(KernelBuilder &b, const Operand &x, char &letter) {
   return astype(b, x, dtype == DType::Bool ? DType::UInt8 : dtype);
 }
 
-void frontend::print(KernelBuilder &b, std::string_view format, const Operands &values) {
+void frontend::print(KernelBuilder &b, std::string_view format,
+                     const Operands &values) {
   constexpr size_t kMaxModifiers = 9;
   State &state = b.getState();
   std::string checked;
@@ -38,24 +42,29 @@ void frontend::print(KernelBuilder &b, std::string_view format, const Operands &
       checked += '%';
       continue;
     }
-    StringRef modifiers = rest.take_front(rest.find_first_not_of("-+ #0123456789."));
+    StringRef modifiers =
+        rest.take_front(rest.find_first_not_of("-+ #0123456789."));
     // A value's own type says how long it is.
     rest = rest.drop_front(modifiers.size()).ltrim("hlLjzt");
-    if (rest.empty() || modifiers.size() > kMaxModifiers || modifiers.count('.') > 1)
+    if (rest.empty() || modifiers.size() > kMaxModifiers ||
+        modifiers.count('.') > 1)
       valueError("the format '{0}' has an invalid conversion", format);
     if (operands.size() == values.size())
-      typeError("the format '{0}' has more conversions than its {1} values", format, values.size());
+      typeError("the format '{0}' has more conversions than its {1} values",
+                format, values.size());
     char letter = rest.front();
     rest = rest.drop_front();
     operands.push_back(state.get(prepare(b, values[operands.size()], letter)));
     checked += modifiers.str() + letter;
   }
   if (operands.size() != values.size())
-    typeError("expected {0} values for the format '{1}', got {2}", operands.size(), format, values.size());
+    typeError("expected {0} values for the format '{1}', got {2}",
+              operands.size(), format, values.size());
   PrintOp::create(state.ir, checked, operands);
 }
 
-void frontend::assertTrue(KernelBuilder &b, const Operand &condition, const std::string &message) {
+void frontend::assertTrue(KernelBuilder &b, const Operand &condition,
+                          const std::string &message) {
   if (getDType(condition) != DType::Bool)
     typeError("expected a condition of bool, got {0}", getDType(condition));
   State &state = b.getState();

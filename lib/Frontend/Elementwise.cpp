@@ -26,13 +26,16 @@ static void checkNumerics(DType dtype, const Numerics &numerics, bool mayDirect,
     typeError("flush_to_zero applies only to float32, got {0}", dtype);
   if (numerics.rounding == Rounding::Nearest)
     return;
-  bool applies = numerics.rounding == Rounding::Approximate
-                     ? mayApproximate && dtype == DType::Float32
-                     : mayDirect && isFloat(dtype) && numerics.rounding != Rounding::Away;
+  bool applies =
+      numerics.rounding == Rounding::Approximate
+          ? mayApproximate && dtype == DType::Float32
+          : mayDirect && isFloat(dtype) && numerics.rounding != Rounding::Away;
   if (!applies)
-    typeError("this rounding mode does not apply to this operation on {0}", dtype);
+    typeError("this rounding mode does not apply to this operation on {0}",
+              dtype);
   if (dtype == DType::Float64)
-    fail(Error::Kind::Unsupported, "float64 arithmetic rounds only to nearest even");
+    fail(Error::Kind::Unsupported,
+         "float64 arithmetic rounds only to nearest even");
 }
 
 template <typename Op, typename... Extra>
@@ -41,7 +44,8 @@ static Tile apply(KernelBuilder &b, const Tile &x, Extra... extra) {
 }
 
 template <typename Op, typename... Extra>
-static Tile combine(KernelBuilder &b, const Tile &x, const Tile &y, Extra... extra) {
+static Tile combine(KernelBuilder &b, const Tile &x, const Tile &y,
+                    Extra... extra) {
   return apply<Op>(b, x, b.getState().get(y), extra...);
 }
 
@@ -56,7 +60,8 @@ static Tile combineByKind(KernelBuilder &b, const Tile &x, const Tile &y) {
 // One operand
 //===----------------------------------------------------------------------===//
 
-static Tile applyFunction(KernelBuilder &b, Unary kind, const Tile &x, FastMathFlags flags) {
+static Tile applyFunction(KernelBuilder &b, Unary kind, const Tile &x,
+                          FastMathFlags flags) {
   switch (kind) {
   case Unary::Exp:
     return apply<math::ExpOp>(b, x, flags);
@@ -93,7 +98,8 @@ static Tile applyFunction(KernelBuilder &b, Unary kind, const Tile &x, FastMathF
   }
 }
 
-Tile frontend::unary(KernelBuilder &b, Unary kind, const Operand &operand, const Numerics &numerics) {
+Tile frontend::unary(KernelBuilder &b, Unary kind, const Operand &operand,
+                     const Numerics &numerics) {
   Tile x = toTile(b, operand);
   checkArithmetic(x.dtype);
   bool real = isFloat(x.dtype);
@@ -101,7 +107,9 @@ Tile frontend::unary(KernelBuilder &b, Unary kind, const Operand &operand, const
   case Unary::Negative:
     return real ? apply<arith::NegFOp>(b, x) : binary(b, Binary::Sub, kZero, x);
   case Unary::Abs:
-    return real ? apply<math::AbsFOp>(b, x) : isSigned(x.dtype) ? apply<math::AbsIOp>(b, x) : x;
+    return real                ? apply<math::AbsFOp>(b, x)
+           : isSigned(x.dtype) ? apply<math::AbsIOp>(b, x)
+                               : x;
   case Unary::Invert:
     return binary(b, Binary::Xor, x, astype(b, int64_t(-1), x.dtype));
   case Unary::Floor:
@@ -120,13 +128,17 @@ Tile frontend::unary(KernelBuilder &b, Unary kind, const Operand &operand, const
 
   if (!real)
     x = astype(b, x, DType::Float32);
-  checkNumerics(x.dtype, numerics, /*mayDirect=*/kind == Unary::Sqrt, /*mayApproximate=*/true);
+  checkNumerics(x.dtype, numerics, /*mayDirect=*/kind == Unary::Sqrt,
+                /*mayApproximate=*/true);
   if (isDirected(numerics.rounding))
-    return astype(b, unary(b, kind, astype(b, x, DType::Float64)), x.dtype, numerics.rounding);
+    return astype(b, unary(b, kind, astype(b, x, DType::Float64)), x.dtype,
+                  numerics.rounding);
   // For these two, handling subnormal numbers is all that the usual form adds.
-  bool approximates = numerics.rounding == Rounding::Approximate ||
-                      (numerics.mayFlush && (kind == Unary::Exp2 || kind == Unary::Rsqrt));
-  return applyFunction(b, kind, x, approximates ? FastMathFlags::afn : FastMathFlags::none);
+  bool approximates =
+      numerics.rounding == Rounding::Approximate ||
+      (numerics.mayFlush && (kind == Unary::Exp2 || kind == Unary::Rsqrt));
+  return applyFunction(b, kind, x,
+                       approximates ? FastMathFlags::afn : FastMathFlags::none);
 }
 
 //===----------------------------------------------------------------------===//
@@ -134,28 +146,37 @@ Tile frontend::unary(KernelBuilder &b, Unary kind, const Operand &operand, const
 //===----------------------------------------------------------------------===//
 
 /// Whether `remainder`, from a division towards zero, needs the divisor added.
-static Tile hasWrongSign(KernelBuilder &b, const Tile &remainder, const Tile &divisor) {
+static Tile hasWrongSign(KernelBuilder &b, const Tile &remainder,
+                         const Tile &divisor) {
   return where(b, compare(b, Comparison::Less, divisor, kZero),
                compare(b, Comparison::Greater, remainder, kZero),
                compare(b, Comparison::Less, remainder, kZero));
 }
 
 static Tile modulo(KernelBuilder &b, const Tile &x, const Tile &y) {
-  Tile remainder = combineByKind<arith::RemFOp, arith::RemSIOp, arith::RemUIOp>(b, x, y);
+  Tile remainder =
+      combineByKind<arith::RemFOp, arith::RemSIOp, arith::RemUIOp>(b, x, y);
   if (isUnsigned(x.dtype))
     return remainder;
-  remainder = where(b, hasWrongSign(b, remainder, y), binary(b, Binary::Add, remainder, y), remainder);
-  return isFloat(x.dtype) ? combine<math::CopySignOp>(b, remainder, y) : remainder;
+  remainder = where(b, hasWrongSign(b, remainder, y),
+                    binary(b, Binary::Add, remainder, y), remainder);
+  return isFloat(x.dtype) ? combine<math::CopySignOp>(b, remainder, y)
+                          : remainder;
 }
 
 /// Flooring the rounded quotient would make `1 // 0.1` ten.
 static Tile floorDivideFloats(KernelBuilder &b, const Tile &x, const Tile &y) {
   if (getBitWidth(x.dtype) < 32)
-    return astype(b, floorDivideFloats(b, astype(b, x, DType::Float32), astype(b, y, DType::Float32)),
+    return astype(b,
+                  floorDivideFloats(b, astype(b, x, DType::Float32),
+                                    astype(b, y, DType::Float32)),
                   x.dtype);
   Tile remainder = combine<arith::RemFOp>(b, x, y);
-  Tile whole = unary(b, Unary::Round, binary(b, Binary::TrueDiv, binary(b, Binary::Sub, x, remainder), y));
-  whole = where(b, hasWrongSign(b, remainder, y), binary(b, Binary::Sub, whole, kOne), whole);
+  Tile whole = unary(
+      b, Unary::Round,
+      binary(b, Binary::TrueDiv, binary(b, Binary::Sub, x, remainder), y));
+  whole = where(b, hasWrongSign(b, remainder, y),
+                binary(b, Binary::Sub, whole, kOne), whole);
   Tile quotient = binary(b, Binary::TrueDiv, x, y);
   return where(b, compare(b, Comparison::Equal, y, kZero), quotient,
                combine<math::CopySignOp>(b, whole, quotient));
@@ -165,31 +186,43 @@ static Tile power(KernelBuilder &b, const Tile &x, Tile exponent) {
   if (isUnsigned(x.dtype)) {
     // The IR takes the top bit for a sign. Powers repeat with this period.
     uint64_t period = uint64_t(1) << (getBitWidth(x.dtype) - 2);
-    exponent = where(b, compare(b, Comparison::Less, exponent, period), exponent,
-                     binary(b, Binary::Or, binary(b, Binary::And, exponent, period - 1), period));
+    exponent =
+        where(b, compare(b, Comparison::Less, exponent, period), exponent,
+              binary(b, Binary::Or,
+                     binary(b, Binary::And, exponent, period - 1), period));
   }
   return combineByKind<math::PowFOp, math::IPowIOp>(b, x, exponent);
 }
 
-/// An f64 is close enough to tell on which side of an f32 the exact result lies,
-/// except for a sum, whose error has to be computed.
-static Tile combineDirected(KernelBuilder &b, Binary kind, const Tile &x, const Tile &y, Rounding rounding) {
+/// An f64 is close enough to tell on which side of an f32 the exact result
+/// lies, except for a sum, whose error has to be computed.
+static Tile combineDirected(KernelBuilder &b, Binary kind, const Tile &x,
+                            const Tile &y, Rounding rounding) {
   if (kind == Binary::Sub)
-    return combineDirected(b, Binary::Add, x, unary(b, Unary::Negative, y), rounding);
-  auto negate = [&](const Tile &value) { return unary(b, Unary::Negative, value); };
+    return combineDirected(b, Binary::Add, x, unary(b, Unary::Negative, y),
+                           rounding);
+  auto negate = [&](const Tile &value) {
+    return unary(b, Unary::Negative, value);
+  };
   // This way round, an exact zero gets the sign that IEEE 754 asks for.
   if (kind == Binary::Add && rounding == Rounding::Down)
     return negate(combineDirected(b, kind, negate(x), negate(y), Rounding::Up));
 
-  Tile first = astype(b, x, DType::Float64), second = astype(b, y, DType::Float64);
+  Tile first = astype(b, x, DType::Float64),
+       second = astype(b, y, DType::Float64);
   Tile wide = binary(b, kind, first, second);
   if (kind != Binary::Add)
     return astype(b, wide, x.dtype, rounding);
-  auto subtract = [&](const Tile &from, const Tile &part) { return binary(b, Binary::Sub, from, part); };
+  auto subtract = [&](const Tile &from, const Tile &part) {
+    return binary(b, Binary::Sub, from, part);
+  };
   Tile added = subtract(wide, first);
-  Tile lost = binary(b, Binary::Add, subtract(first, subtract(wide, added)), subtract(second, added));
+  Tile lost = binary(b, Binary::Add, subtract(first, subtract(wide, added)),
+                     subtract(second, added));
   Tile nearest = astype(b, wide, x.dtype);
-  return redirect(b, nearest, binary(b, Binary::Add, subtract(wide, nearest), lost), rounding);
+  return redirect(b, nearest,
+                  binary(b, Binary::Add, subtract(wide, nearest), lost),
+                  rounding);
 }
 
 static DType getResultType(Binary kind, const Operand &x, const Operand &y) {
@@ -204,20 +237,24 @@ static DType getResultType(Binary kind, const Operand &x, const Operand &y) {
   return dtype;
 }
 
-/// Where the result wraps anyway, a loose integer may have either signedness, as
-/// masks and hash constants do.
-static Operand allowWrapping(KernelBuilder &b, Binary kind, const Operand &x, DType dtype) {
-  bool wraps = kind <= Binary::Mul || (kind >= Binary::And && kind <= Binary::Xor);
+/// Where the result wraps anyway, a loose integer may have either signedness,
+/// as masks and hash constants do.
+static Operand allowWrapping(KernelBuilder &b, Binary kind, const Operand &x,
+                             DType dtype) {
+  bool wraps =
+      kind <= Binary::Mul || (kind >= Binary::And && kind <= Binary::Xor);
   if (!wraps || !isInteger(dtype) || asTile(x))
     return x;
   const auto *number = std::get_if<int64_t>(&x);
   unsigned width = getBitWidth(dtype);
-  bool fits = number ? llvm::isIntN(width, *number) || llvm::isUIntN(width, *number) : width == 64;
+  bool fits =
+      number ? llvm::isIntN(width, *number) || llvm::isUIntN(width, *number)
+             : width == 64;
   return fits ? astype(b, x, dtype) : x;
 }
 
-Tile frontend::binary(KernelBuilder &b, Binary kind, const Operand &first, const Operand &second,
-                      const Numerics &numerics) {
+Tile frontend::binary(KernelBuilder &b, Binary kind, const Operand &first,
+                      const Operand &second, const Numerics &numerics) {
   DType dtype = getResultType(kind, first, second);
   Shape shape = getCommonShape(getShape(first), getShape(second));
   Tile x = conform(b, allowWrapping(b, kind, first, dtype), dtype, shape);
@@ -236,25 +273,31 @@ Tile frontend::binary(KernelBuilder &b, Binary kind, const Operand &first, const
   case Binary::Mul:
     return combineByKind<MulFOp, MulIOp>(b, x, y);
   case Binary::TrueDiv:
-    return combine<DivFOp>(b, x, y, numerics.rounding == Rounding::Approximate
-                                        ? FastMathFlags::afn : FastMathFlags::none);
+    return combine<DivFOp>(b, x, y,
+                           numerics.rounding == Rounding::Approximate
+                               ? FastMathFlags::afn
+                               : FastMathFlags::none);
   case Binary::FloorDiv:
-    return isFloat(dtype) ? floorDivideFloats(b, x, y)
-                          : combineByKind<DivFOp, FloorDivSIOp, DivUIOp>(b, x, y);
+    return isFloat(dtype)
+               ? floorDivideFloats(b, x, y)
+               : combineByKind<DivFOp, FloorDivSIOp, DivUIOp>(b, x, y);
   case Binary::CeilDiv:
     return combineByKind<DivFOp, CeilDivSIOp, CeilDivUIOp>(b, x, y);
   case Binary::Mod:
     return modulo(b, x, y);
   case Binary::Pow:
-    return getKnownInteger(b, second) == 2 ? binary(b, Binary::Mul, x, x) : power(b, x, y);
+    return getKnownInteger(b, second) == 2 ? binary(b, Binary::Mul, x, x)
+                                           : power(b, x, y);
   case Binary::Atan2:
     return combine<math::Atan2Op>(b, x, y);
   case Binary::Minimum:
-    return numerics.propagateNaN ? combineByKind<MinimumFOp, MinSIOp, MinUIOp>(b, x, y)
-                                 : combineByKind<MinNumFOp, MinSIOp, MinUIOp>(b, x, y);
+    return numerics.propagateNaN
+               ? combineByKind<MinimumFOp, MinSIOp, MinUIOp>(b, x, y)
+               : combineByKind<MinNumFOp, MinSIOp, MinUIOp>(b, x, y);
   case Binary::Maximum:
-    return numerics.propagateNaN ? combineByKind<MaximumFOp, MaxSIOp, MaxUIOp>(b, x, y)
-                                 : combineByKind<MaxNumFOp, MaxSIOp, MaxUIOp>(b, x, y);
+    return numerics.propagateNaN
+               ? combineByKind<MaximumFOp, MaxSIOp, MaxUIOp>(b, x, y)
+               : combineByKind<MaxNumFOp, MaxSIOp, MaxUIOp>(b, x, y);
   case Binary::And:
     return combine<AndIOp>(b, x, y);
   case Binary::Or:
@@ -264,18 +307,22 @@ Tile frontend::binary(KernelBuilder &b, Binary kind, const Operand &first, const
   case Binary::ShiftLeft:
     return combine<ShLIOp>(b, x, y);
   case Binary::ShiftRight:
-    return isSigned(dtype) ? combine<ShRSIOp>(b, x, y) : combine<ShRUIOp>(b, x, y);
+    return isSigned(dtype) ? combine<ShRSIOp>(b, x, y)
+                           : combine<ShRUIOp>(b, x, y);
   }
   llvm_unreachable("unknown operation");
 }
 
-Tile frontend::compare(KernelBuilder &b, Comparison kind, const Operand &first, const Operand &second) {
+Tile frontend::compare(KernelBuilder &b, Comparison kind, const Operand &first,
+                       const Operand &second) {
   using I = arith::CmpIPredicate;
   using F = arith::CmpFPredicate;
   static constexpr std::tuple<F, I, I> kPredicates[] = {
-      {F::OEQ, I::eq, I::eq},   {F::UNE, I::ne, I::ne},   {F::OLT, I::slt, I::ult},
-      {F::OLE, I::sle, I::ule}, {F::OGT, I::sgt, I::ugt}, {F::OGE, I::sge, I::uge}};
-  auto [ofFloats, ofSigned, ofUnsigned] = kPredicates[llvm::to_underlying(kind)];
+      {F::OEQ, I::eq, I::eq},   {F::UNE, I::ne, I::ne},
+      {F::OLT, I::slt, I::ult}, {F::OLE, I::sle, I::ule},
+      {F::OGT, I::sgt, I::ugt}, {F::OGE, I::sge, I::uge}};
+  auto [ofFloats, ofSigned, ofUnsigned] =
+      kPredicates[llvm::to_underlying(kind)];
 
   DType dtype = getCommonType(first, second);
   checkArithmetic(dtype);
@@ -285,15 +332,18 @@ Tile frontend::compare(KernelBuilder &b, Comparison kind, const Operand &first, 
   Value y = state.get(conform(b, second, dtype, shape));
   if (isFloat(dtype))
     return state.make<arith::CmpFOp>(DType::Bool, ofFloats, x, y);
-  return state.make<arith::CmpIOp>(DType::Bool, isSigned(dtype) ? ofSigned : ofUnsigned, x, y);
+  return state.make<arith::CmpIOp>(
+      DType::Bool, isSigned(dtype) ? ofSigned : ofUnsigned, x, y);
 }
 
-Tile frontend::where(KernelBuilder &b, const Operand &condition, const Operand &first,
-                     const Operand &second) {
+Tile frontend::where(KernelBuilder &b, const Operand &condition,
+                     const Operand &first, const Operand &second) {
   DType dtype = getCommonType(first, second);
-  Shape shape = getCommonShape(getShape(condition), getCommonShape(getShape(first), getShape(second)));
+  Shape shape = getCommonShape(
+      getShape(condition), getCommonShape(getShape(first), getShape(second)));
   State &state = b.getState();
-  Value chosen = state.get(broadcastTo(b, astype(b, condition, DType::Bool), shape));
+  Value chosen =
+      state.get(broadcastTo(b, astype(b, condition, DType::Bool), shape));
   Value x = state.get(conform(b, first, dtype, shape));
   Value y = state.get(conform(b, second, dtype, shape));
   return state.make<arith::SelectOp>(dtype, chosen, x, y);

@@ -21,7 +21,8 @@ Tile frontend::reshape(KernelBuilder &b, const Operand &operand, Shape shape) {
   if (computeProduct(shape) != elements)
     typeError("cannot reshape a tile of shape {0} to {1}", x.shape, given);
   State &state = b.getState();
-  return state.make<ReshapeOp>(x.dtype, state.getType(x.dtype, shape), state.get(x));
+  return state.make<ReshapeOp>(x.dtype, state.getType(x.dtype, shape),
+                               state.get(x));
 }
 
 Tile frontend::expandDims(KernelBuilder &b, const Operand &x, int64_t axis) {
@@ -30,19 +31,22 @@ Tile frontend::expandDims(KernelBuilder &b, const Operand &x, int64_t axis) {
   return reshape(b, x, shape);
 }
 
-Tile frontend::broadcastTo(KernelBuilder &b, const Operand &operand, const Shape &shape) {
+Tile frontend::broadcastTo(KernelBuilder &b, const Operand &operand,
+                           const Shape &shape) {
   Tile x = toTile(b, operand);
   if (x.shape == shape)
     return x;
   checkShape(shape);
   if (x.shape.size() > shape.size() ||
-      !llvm::all_of(llvm::zip(llvm::reverse(x.shape), llvm::reverse(shape)), [](auto extents) {
-        auto [from, to] = extents;
-        return from == 1 || from == to;
-      }))
+      !llvm::all_of(llvm::zip(llvm::reverse(x.shape), llvm::reverse(shape)),
+                    [](auto extents) {
+                      auto [from, to] = extents;
+                      return from == 1 || from == to;
+                    }))
     typeError("cannot broadcast a tile of shape {0} to {1}", x.shape, shape);
   State &state = b.getState();
-  return state.make<BroadcastOp>(x.dtype, state.getType(x.dtype, shape), state.get(x));
+  return state.make<BroadcastOp>(x.dtype, state.getType(x.dtype, shape),
+                                 state.get(x));
 }
 
 Tile frontend::permute(KernelBuilder &b, const Operand &operand, Shape axes) {
@@ -52,17 +56,22 @@ Tile frontend::permute(KernelBuilder &b, const Operand &operand, Shape axes) {
     return x;
   State &state = b.getState();
   return state.make<PermuteOp>(
-      x.dtype, state.getType(x.dtype, applyPermutation(ArrayRef(x.shape), axes)), state.get(x), axes);
+      x.dtype,
+      state.getType(x.dtype, applyPermutation(ArrayRef(x.shape), axes)),
+      state.get(x), axes);
 }
 
-Tile frontend::swapAxes(KernelBuilder &b, const Tile &x, int64_t first, int64_t second) {
+Tile frontend::swapAxes(KernelBuilder &b, const Tile &x, int64_t first,
+                        int64_t second) {
   Shape axes(x.shape.size());
   std::iota(axes.begin(), axes.end(), 0);
-  std::swap(axes[normalizeAxis(first, axes.size())], axes[normalizeAxis(second, axes.size())]);
+  std::swap(axes[normalizeAxis(first, axes.size())],
+            axes[normalizeAxis(second, axes.size())]);
   return permute(b, x, axes);
 }
 
-Tile frontend::concatenate(KernelBuilder &b, const std::vector<Tile> &parts, int64_t axis) {
+Tile frontend::concatenate(KernelBuilder &b, const std::vector<Tile> &parts,
+                           int64_t axis) {
   if (parts.empty())
     valueError("expected at least one tile to concatenate");
   DType dtype = parts.front().dtype;
@@ -73,69 +82,88 @@ Tile frontend::concatenate(KernelBuilder &b, const std::vector<Tile> &parts, int
     if (part.shape.size() == shape.size())
       shape[axis] = part.shape[axis];
     if (part.shape != shape)
-      typeError("expected shapes that differ only along axis {0}, got {1} and {2}", axis,
-                parts.front().shape, part.shape);
+      typeError(
+          "expected shapes that differ only along axis {0}, got {1} and {2}",
+          axis, parts.front().shape, part.shape);
     length += shape[axis];
     dtype = promote(dtype, part.dtype);
   }
   shape[axis] = length;
   checkShape(shape);
   State &state = b.getState();
-  auto values = llvm::map_to_vector(
-      parts, [&](const Tile &part) { return state.get(astype(b, part, dtype)); });
+  auto values = llvm::map_to_vector(parts, [&](const Tile &part) {
+    return state.get(astype(b, part, dtype));
+  });
   return state.make<ConcatOp>(dtype, state.getType(dtype, shape), values, axis);
 }
 
-static Tile sliceAlong(KernelBuilder &b, const Tile &x, int64_t axis, const Span &span) {
+static Tile sliceAlong(KernelBuilder &b, const Tile &x, int64_t axis,
+                       const Span &span) {
   Subscripts subscripts(axis, Interval());
   subscripts.emplace_back(span);
   return subscript(b, x, subscripts);
 }
 
-Tile frontend::roll(KernelBuilder &b, const Tile &x, const Operand &distance, int64_t axis,
-                    const std::optional<Operand> &fill) {
+Tile frontend::roll(KernelBuilder &b, const Tile &x, const Operand &distance,
+                    int64_t axis, const std::optional<Operand> &fill) {
   axis = normalizeAxis(axis, x.shape.size());
   State &state = b.getState();
   int64_t length = x.shape[axis];
-  Tile amount = state.make<arith::IndexCastOp>(DType::Int64, state.getType(DType::Int64),
-                                               state.toIndex(distance, "the distance"));
-  Tile start = binary(b, Binary::Sub, length, binary(b, Binary::Mod, amount, length));
+  Tile amount =
+      state.make<arith::IndexCastOp>(DType::Int64, state.getType(DType::Int64),
+                                     state.toIndex(distance, "the distance"));
+  Tile start =
+      binary(b, Binary::Sub, length, binary(b, Binary::Mod, amount, length));
   Tile rolled = x;
   if (std::optional<int64_t> known = getKnownInteger(b, start); !known)
     rolled = sliceAlong(b, concatenate(b, {x, x}, axis), axis, {start, length});
   else if (*known != length)
-    rolled = concatenate(b, {sliceAlong(b, x, axis, {*known, length - *known}),
-                             sliceAlong(b, x, axis, {int64_t(0), *known})}, axis);
+    rolled = concatenate(b,
+                         {sliceAlong(b, x, axis, {*known, length - *known}),
+                          sliceAlong(b, x, axis, {int64_t(0), *known})},
+                         axis);
   if (!fill)
     return rolled;
 
-  amount = binary(b, Binary::Maximum, binary(b, Binary::Minimum, amount, length), -length);
-  Tile source = binary(b, Binary::Sub, getPositions(b, x.shape, axis, DType::Int32),
-                       astype(b, amount, DType::Int32));
-  return where(b, compare(b, Comparison::Less, astype(b, source, DType::UInt32), length), rolled,
-               conform(b, *fill, x.dtype, x.shape));
+  amount = binary(b, Binary::Maximum,
+                  binary(b, Binary::Minimum, amount, length), -length);
+  Tile source =
+      binary(b, Binary::Sub, getPositions(b, x.shape, axis, DType::Int32),
+             astype(b, amount, DType::Int32));
+  return where(
+      b, compare(b, Comparison::Less, astype(b, source, DType::UInt32), length),
+      rolled, conform(b, *fill, x.dtype, x.shape));
 }
 
-static Subscripts locatePart(KernelBuilder &b, const Tile &x, const Operands &index, Shape shape) {
+static Subscripts locatePart(KernelBuilder &b, const Tile &x,
+                             const Operands &index, Shape shape) {
   if (shape.empty())
     shape.assign(x.shape.size(), 1);
   checkShape(shape);
   if (index.size() != x.shape.size() || shape.size() != x.shape.size())
-    typeError("expected an index and a shape of {0} axes, got {1} and {2}", x.shape.size(),
-              index.size(), shape.size());
+    typeError("expected an index and a shape of {0} axes, got {1} and {2}",
+              x.shape.size(), index.size(), shape.size());
   Subscripts spans;
-  for (auto [position, length, whole] : llvm::zip_equal(index, shape, x.shape)) {
+  for (auto [position, length, whole] :
+       llvm::zip_equal(index, shape, x.shape)) {
     if (whole % length != 0)
       typeError("expected shape {0} to divide {1}", shape, x.shape);
-    spans.emplace_back(Span{binary(b, Binary::Mul, position, astype(b, length, isUnsigned(getDType(position)) ? DType::UInt64 : DType::Int64)), length});
+    spans.emplace_back(
+        Span{binary(b, Binary::Mul, position,
+                    astype(b, length,
+                           isUnsigned(getDType(position)) ? DType::UInt64
+                                                          : DType::Int64)),
+             length});
   }
   return spans;
 }
 
-Tile frontend::extract(KernelBuilder &b, const Tile &x, const Operands &index, const Shape &shape) {
+Tile frontend::extract(KernelBuilder &b, const Tile &x, const Operands &index,
+                       const Shape &shape) {
   return reshape(b, subscript(b, x, locatePart(b, x, index, shape)), shape);
 }
 
-Tile frontend::insert(KernelBuilder &b, const Tile &x, const Operands &index, const Operand &value) {
+Tile frontend::insert(KernelBuilder &b, const Tile &x, const Operands &index,
+                      const Operand &value) {
   return update(b, x, locatePart(b, x, index, getShape(value)), value);
 }

@@ -12,15 +12,19 @@
 #include "llvm/Support/FormatVariadic.h"
 
 namespace llvm {
-template <> struct format_provider<mlir::tile::frontend::DType> {
-  static void format(const mlir::tile::frontend::DType &dtype, raw_ostream &os, StringRef) {
+template <>
+struct format_provider<mlir::tile::frontend::DType> {
+  static void format(const mlir::tile::frontend::DType &dtype, raw_ostream &os,
+                     StringRef) {
     os << mlir::tile::frontend::getName(dtype);
   }
 };
 
 /// As Python prints a tuple.
-template <> struct format_provider<mlir::tile::frontend::Shape> {
-  static void format(const mlir::tile::frontend::Shape &shape, raw_ostream &os, StringRef) {
+template <>
+struct format_provider<mlir::tile::frontend::Shape> {
+  static void format(const mlir::tile::frontend::Shape &shape, raw_ostream &os,
+                     StringRef) {
     os << '(';
     interleaveComma(shape, os);
     os << (shape.size() == 1 ? ",)" : ")");
@@ -31,7 +35,8 @@ template <> struct format_provider<mlir::tile::frontend::Shape> {
 namespace mlir::tile::frontend {
 
 template <typename... Args>
-[[noreturn]] void fail(Error::Kind kind, const char *format, const Args &...args) {
+[[noreturn]] void fail(Error::Kind kind, const char *format,
+                       const Args &...args) {
   throw Error(kind, llvm::formatv(format, args...));
 }
 template <typename... Args>
@@ -73,7 +78,8 @@ struct KernelBuilder::State {
   Type getType(DType dtype, ArrayRef<int64_t> shape = {});
 
   /// Creates or folds an operation with one result, which holds `dtype`.
-  template <typename Op, typename... Args> Tile make(DType dtype, Args &&...args) {
+  template <typename Op, typename... Args>
+  Tile make(DType dtype, Args &&...args) {
     return wrap(ir.createOrFold<Op>(std::forward<Args>(args)...), dtype);
   }
 
@@ -115,7 +121,8 @@ std::optional<int64_t> getKnownInteger(KernelBuilder &b, const Operand &x);
 DType getCommonType(const Operand &x, const Operand &y);
 Shape getCommonShape(const Shape &first, const Shape &second);
 /// `x` cast implicitly, and broadcast.
-Tile conform(KernelBuilder &b, const Operand &x, DType dtype, const Shape &shape);
+Tile conform(KernelBuilder &b, const Operand &x, DType dtype,
+             const Shape &shape);
 
 /// Checks the extents, the rank and the size of a tile.
 void checkShape(const Shape &shape);
@@ -124,10 +131,12 @@ int64_t normalizeAxis(int64_t axis, size_t rank);
 Shape normalizePermutation(Shape axes, size_t rank);
 
 /// The positions along `axis` of a tile of `shape`, which it broadcasts to.
-Tile getPositions(KernelBuilder &b, const Shape &shape, size_t axis, DType dtype);
+Tile getPositions(KernelBuilder &b, const Shape &shape, size_t axis,
+                  DType dtype);
 
 /// `nearest` rounded by `rounding` instead, given the sign of what it lacks.
-Tile redirect(KernelBuilder &b, const Tile &nearest, const Tile &error, Rounding rounding);
+Tile redirect(KernelBuilder &b, const Tile &nearest, const Tile &error,
+              Rounding rounding);
 
 } // namespace mlir::tile::frontend
 

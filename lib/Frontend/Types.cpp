@@ -25,7 +25,9 @@ unsigned frontend::getBitWidth(DType dtype) {
 }
 
 /// Booleans give way to integers, and integers to floats.
-static int getCategory(DType dtype) { return isFloat(dtype) ? 2 : isInteger(dtype); }
+static int getCategory(DType dtype) {
+  return isFloat(dtype) ? 2 : isInteger(dtype);
+}
 
 DType frontend::promote(DType first, DType second) {
   if (first == second)
@@ -34,7 +36,8 @@ DType frontend::promote(DType first, DType second) {
   bool isAmbiguous = (isUnsigned(lower) && isSigned(higher)) ||
                      (lower == DType::Float16 && higher == DType::BFloat16);
   if (isAmbiguous || isRestricted(higher))
-    typeError("{0} and {1} have no common type; convert one with astype", first, second);
+    typeError("{0} and {1} have no common type; convert one with astype", first,
+              second);
   return higher;
 }
 
@@ -48,7 +51,9 @@ DType frontend::getDType(const Operand &x) {
   return std::holds_alternative<bool>(x) ? DType::Bool : DType::Float32;
 }
 
-Shape frontend::getShape(const Operand &x) { return asTile(x) ? asTile(x)->shape : Shape(); }
+Shape frontend::getShape(const Operand &x) {
+  return asTile(x) ? asTile(x)->shape : Shape();
+}
 
 DType frontend::getCommonType(const Operand &x, const Operand &y) {
   DType first = getDType(x), second = getDType(y);
@@ -58,14 +63,16 @@ DType frontend::getCommonType(const Operand &x, const Operand &y) {
     return std::max(first, second);
   if (asTile(x) || asTile(y))
     return asTile(x) ? first : second;
-  return first == DType::UInt64 || second == DType::UInt64 ? DType::UInt64
-                                                           : std::max(first, second);
+  return first == DType::UInt64 || second == DType::UInt64
+             ? DType::UInt64
+             : std::max(first, second);
 }
 
 Shape frontend::getCommonShape(const Shape &first, const Shape &second) {
   Shape common = first.size() < second.size() ? second : first;
   const Shape &shorter = first.size() < second.size() ? first : second;
-  for (auto [extent, other] : llvm::zip(llvm::reverse(common), llvm::reverse(shorter))) {
+  for (auto [extent, other] :
+       llvm::zip(llvm::reverse(common), llvm::reverse(shorter))) {
     if (extent != other && std::min(extent, other) != 1)
       typeError("shapes {0} and {1} do not broadcast together", first, second);
     extent = std::max(extent, other);
@@ -80,9 +87,12 @@ void frontend::checkShape(const Shape &shape) {
   int64_t elements = 1;
   for (int64_t extent : shape) {
     if (extent < 1)
-      valueError("expected a tile's extents to be positive, got shape {0}", shape);
-    if (llvm::MulOverflow(elements, extent, elements) || elements > kMaxElements)
-      valueError("expected a tile of at most {0} elements, got shape {1}", kMaxElements, shape);
+      valueError("expected a tile's extents to be positive, got shape {0}",
+                 shape);
+    if (llvm::MulOverflow(elements, extent, elements) ||
+        elements > kMaxElements)
+      valueError("expected a tile of at most {0} elements, got shape {1}",
+                 kMaxElements, shape);
   }
 }
 
@@ -110,6 +120,8 @@ bool frontend::haveSameType(const Variable &first, const Variable &second) {
       array && array->indexType != std::get<Array>(second).indexType)
     return false;
   return std::visit(
-      [](const auto &a, const auto &b) { return a.dtype == b.dtype && a.shape == b.shape; },
+      [](const auto &a, const auto &b) {
+        return a.dtype == b.dtype && a.shape == b.shape;
+      },
       first, second);
 }

@@ -21,8 +21,9 @@ static void translateError(const std::exception_ptr &thrown, void *) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error &error) {
-    static constexpr const char *kClasses[] = {"TileTypeError", "TileValueError",
-                                               "TileUnsupportedFeatureError", "TileInternalError"};
+    static constexpr const char *kClasses[] = {
+        "TileTypeError", "TileValueError", "TileUnsupportedFeatureError",
+        "TileInternalError"};
     nb::object type = nb::module_::import_("tilec._errors")
                           .attr(kClasses[static_cast<size_t>(error.getKind())]);
     PyErr_SetString(type.ptr(), error.what());
@@ -41,34 +42,46 @@ static void bindEnum(nb::module_ &module, const char *name,
 
 static void bindEnums(nb::module_ &m) {
   bindEnum<DType>(m, "DType",
-                  {"bool_", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64",
-                   "float16", "bfloat16", "float32", "float64", "tfloat32", "float8_e4m3fn", "float8_e5m2"});
-  bindEnum<Rounding>(m, "Rounding", {"Nearest", "Zero", "Down", "Up", "Away", "Approximate"});
+                  {"bool_", "uint8", "uint16", "uint32", "uint64", "int8",
+                   "int16", "int32", "int64", "float16", "bfloat16", "float32",
+                   "float64", "tfloat32", "float8_e4m3fn", "float8_e5m2"});
+  bindEnum<Rounding>(m, "Rounding",
+                     {"Nearest", "Zero", "Down", "Up", "Away", "Approximate"});
   bindEnum<Unary>(m, "Unary",
-                  {"Negative", "Abs", "Invert", "Floor", "Ceil", "Round", "IsNaN", "IsInf", "Exp", "Exp2",
-                   "Expm1", "Log", "Log2", "Log1p", "Sqrt", "Rsqrt", "Sin", "Cos", "Tan", "Sinh", "Cosh",
-                   "Tanh", "Erf"});
+                  {"Negative", "Abs",   "Invert", "Floor", "Ceil",  "Round",
+                   "IsNaN",    "IsInf", "Exp",    "Exp2",  "Expm1", "Log",
+                   "Log2",     "Log1p", "Sqrt",   "Rsqrt", "Sin",   "Cos",
+                   "Tan",      "Sinh",  "Cosh",   "Tanh",  "Erf"});
   bindEnum<Binary>(m, "Binary",
-                   {"Add", "Sub", "Mul", "TrueDiv", "FloorDiv", "CeilDiv", "Mod", "Pow", "Atan2", "Minimum",
-                    "Maximum", "And", "Or", "Xor", "ShiftLeft", "ShiftRight"});
-  bindEnum<Comparison>(m, "Comparison",
-                       {"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"});
-  bindEnum<Order>(m, "Order", {"Weak", "Relaxed", "Acquire", "Release", "AcquireRelease"});
+                   {"Add", "Sub", "Mul", "TrueDiv", "FloorDiv", "CeilDiv",
+                    "Mod", "Pow", "Atan2", "Minimum", "Maximum", "And", "Or",
+                    "Xor", "ShiftLeft", "ShiftRight"});
+  bindEnum<Comparison>(
+      m, "Comparison",
+      {"Equal", "NotEqual", "Less", "LessEqual", "Greater", "GreaterEqual"});
+  bindEnum<Order>(m, "Order",
+                  {"Weak", "Relaxed", "Acquire", "Release", "AcquireRelease"});
   bindEnum<Scope>(m, "Scope", {"Unscoped", "Block", "Device", "System"});
-  bindEnum<Atomic>(m, "Atomic", {"Exchange", "Add", "Min", "Max", "And", "Or", "Xor"});
+  bindEnum<Atomic>(m, "Atomic",
+                   {"Exchange", "Add", "Min", "Max", "And", "Or", "Xor"});
 }
 
 static void bindValues(nb::module_ &m) {
   using MaybeOperand = std::optional<Operand>;
   const auto maybe = nb::arg().none();
-  nb::class_<Tile>(m, "Tile").def_ro("dtype", &Tile::dtype).def_ro("shape", &Tile::shape);
+  nb::class_<Tile>(m, "Tile")
+      .def_ro("dtype", &Tile::dtype)
+      .def_ro("shape", &Tile::shape);
   nb::class_<Array>(m, "Array")
       .def_ro("dtype", &Array::dtype)
       .def_ro("shape", &Array::shape)
       .def_ro("index_type", &Array::indexType);
-  nb::class_<SourcePosition>(m, "SourcePosition").def(nb::init<std::string, unsigned, unsigned>());
+  nb::class_<SourcePosition>(m, "SourcePosition")
+      .def(nb::init<std::string, unsigned, unsigned>());
   nb::class_<Numerics>(m, "Numerics").def(nb::init<Rounding, bool, bool>());
-  nb::class_<Interval>(m, "Range").def(nb::init<MaybeOperand, MaybeOperand, int64_t>(), maybe, maybe, nb::arg());
+  nb::class_<Interval>(m, "Range")
+      .def(nb::init<MaybeOperand, MaybeOperand, int64_t>(), maybe, maybe,
+           nb::arg());
   nb::class_<Span>(m, "Span").def(nb::init<Operand, int64_t>());
   nb::class_<NewAxis>(m, "NewAxis").def(nb::init<>());
   nb::class_<Ellipsis>(m, "OtherAxes").def(nb::init<>());
@@ -76,8 +89,8 @@ static void bindValues(nb::module_ &m) {
   nb::class_<TileAccess>(m, "TileAccess")
       .def(nb::init<Array, Operands, Shape, Shape, bool, bool, Ordering>());
   nb::class_<ElementAccess>(m, "ElementAccess")
-      .def(nb::init<Array, Operands, MaybeOperand, bool, bool, Ordering>(), nb::arg(), nb::arg(), maybe,
-           nb::arg(), nb::arg(), nb::arg());
+      .def(nb::init<Array, Operands, MaybeOperand, bool, bool, Ordering>(),
+           nb::arg(), nb::arg(), maybe, nb::arg(), nb::arg(), nb::arg());
 }
 
 static void bindControlFlow(nb::class_<KernelBuilder> &builder) {

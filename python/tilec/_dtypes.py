@@ -22,7 +22,7 @@ class DType:
         self.bitwidth = _native.get_bit_width(native)
 
     def __call__(self, value: Operand, /) -> Tile:
-        from ._language.shapes import astype  # noqa: PLC0415 (it imports this module)
+        from ._language.shapes import astype
 
         return astype(value, self)
 

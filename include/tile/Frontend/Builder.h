@@ -1,7 +1,7 @@
 //===- Builder.h - Building one kernel --------------------------*- C++ -*-===//
 //
-// The typing rules of every kernel language are here and in Operations.h. All of
-// these functions throw `Error` for a mistake in the program.
+// The typing rules of every kernel language are here and in Operations.h. All
+// of these functions throw `Error` for a mistake in the program.
 //
 //===----------------------------------------------------------------------===//
 
@@ -52,9 +52,10 @@ public:
   Variables branch(const Tile &condition, Arm then, const Variables &thenValues,
                    Arm otherwise, const Variables &otherwiseValues);
 
-  /// A loop over Python's `range`. Returns the counter, then the carried values.
-  Variables beginFor(const Operand &start, const Operand &stop, const Operand &step,
-                     const Variables &initial);
+  /// A loop over Python's `range`. Returns the counter, then the carried
+  /// values.
+  Variables beginFor(const Operand &start, const Operand &stop,
+                     const Operand &step, const Variables &initial);
   /// The loop ends early once `leave` is true.
   Variables endFor(const Variables &next, const std::optional<Tile> &leave);
 

@@ -32,12 +32,13 @@ Tile bitcast(KernelBuilder &b, const Operand &x, DType dtype);
 Tile packToBytes(KernelBuilder &b, const Operand &x);
 Tile unpackFromBytes(KernelBuilder &b, const Tile &bytes, DType dtype);
 
-Tile full(KernelBuilder &b, const Shape &shape, const Operand &value, DType dtype);
+Tile full(KernelBuilder &b, const Shape &shape, const Operand &value,
+          DType dtype);
 Tile arange(KernelBuilder &b, int64_t size, DType dtype, const Operand &start,
             const Operand &step);
 /// From scalars, in row-major order.
-Tile fromElements(KernelBuilder &b, const Shape &shape, const Operands &elements,
-                  DType dtype);
+Tile fromElements(KernelBuilder &b, const Shape &shape,
+                  const Operands &elements, DType dtype);
 
 Tile blockId(KernelBuilder &b, int64_t axis);
 Tile numBlocks(KernelBuilder &b, int64_t axis);
@@ -55,25 +56,68 @@ struct Numerics {
 };
 
 enum class Unary : uint8_t {
-  Negative, Abs, Invert, Floor, Ceil, Round, IsNaN, IsInf,
-  Exp, Exp2, Expm1, Log, Log2, Log1p, Sqrt, Rsqrt, Sin, Cos, Tan, Sinh, Cosh, Tanh, Erf,
+  Negative,
+  Abs,
+  Invert,
+  Floor,
+  Ceil,
+  Round,
+  IsNaN,
+  IsInf,
+  Exp,
+  Exp2,
+  Expm1,
+  Log,
+  Log2,
+  Log1p,
+  Sqrt,
+  Rsqrt,
+  Sin,
+  Cos,
+  Tan,
+  Sinh,
+  Cosh,
+  Tanh,
+  Erf,
 };
 
 /// Division and remainder are Python's.
 enum class Binary : uint8_t {
-  Add, Sub, Mul, TrueDiv, FloorDiv, CeilDiv, Mod, Pow, Atan2, Minimum, Maximum,
-  And, Or, Xor, ShiftLeft, ShiftRight,
+  Add,
+  Sub,
+  Mul,
+  TrueDiv,
+  FloorDiv,
+  CeilDiv,
+  Mod,
+  Pow,
+  Atan2,
+  Minimum,
+  Maximum,
+  And,
+  Or,
+  Xor,
+  ShiftLeft,
+  ShiftRight,
 };
 
 enum class Comparison : uint8_t {
-  Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual,
+  Equal,
+  NotEqual,
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
 };
 
-Tile unary(KernelBuilder &b, Unary kind, const Operand &x, const Numerics &numerics = {});
+Tile unary(KernelBuilder &b, Unary kind, const Operand &x,
+           const Numerics &numerics = {});
 Tile binary(KernelBuilder &b, Binary kind, const Operand &x, const Operand &y,
             const Numerics &numerics = {});
-Tile compare(KernelBuilder &b, Comparison kind, const Operand &x, const Operand &y);
-Tile where(KernelBuilder &b, const Operand &condition, const Operand &x, const Operand &y);
+Tile compare(KernelBuilder &b, Comparison kind, const Operand &x,
+             const Operand &y);
+Tile where(KernelBuilder &b, const Operand &condition, const Operand &x,
+           const Operand &y);
 
 //===----------------------------------------------------------------------===//
 // Shapes
@@ -85,7 +129,8 @@ Tile expandDims(KernelBuilder &b, const Operand &x, int64_t axis);
 Tile broadcastTo(KernelBuilder &b, const Operand &x, const Shape &shape);
 Tile permute(KernelBuilder &b, const Operand &x, Shape axes);
 Tile swapAxes(KernelBuilder &b, const Tile &x, int64_t first, int64_t second);
-Tile concatenate(KernelBuilder &b, const std::vector<Tile> &parts, int64_t axis);
+Tile concatenate(KernelBuilder &b, const std::vector<Tile> &parts,
+                 int64_t axis);
 
 /// Python's slice. Bounds that are not constant must differ by a constant.
 struct Interval {
@@ -104,35 +149,41 @@ using Subscripts = std::vector<Subscript>;
 
 /// NumPy's `x[subscripts]`. Positions that are not constant are clamped.
 Tile subscript(KernelBuilder &b, const Tile &x, const Subscripts &subscripts);
-/// A copy of `x` after NumPy's `x[subscripts] = value`, with no tile among them.
+/// A copy of `x` after NumPy's `x[subscripts] = value`, with no tile among
+/// them.
 Tile update(KernelBuilder &b, const Tile &x, const Subscripts &subscripts,
             const Operand &value);
 /// Part number `index` of `x`, cut into parts of `shape`.
-Tile extract(KernelBuilder &b, const Tile &x, const Operands &index, const Shape &shape);
-Tile insert(KernelBuilder &b, const Tile &x, const Operands &index, const Operand &value);
-/// Moves elements `distance` towards the end. Those that leave come round again,
-/// unless there is a `fill`.
-Tile roll(KernelBuilder &b, const Tile &x, const Operand &distance, int64_t axis,
-          const std::optional<Operand> &fill);
+Tile extract(KernelBuilder &b, const Tile &x, const Operands &index,
+             const Shape &shape);
+Tile insert(KernelBuilder &b, const Tile &x, const Operands &index,
+            const Operand &value);
+/// Moves elements `distance` towards the end. Those that leave come round
+/// again, unless there is a `fill`.
+Tile roll(KernelBuilder &b, const Tile &x, const Operand &distance,
+          int64_t axis, const std::optional<Operand> &fill);
 
 //===----------------------------------------------------------------------===//
 // Reductions, scans and products
 //===----------------------------------------------------------------------===//
 
 /// `kind` is `Add`, `Mul`, `Minimum` or `Maximum`. No `axes` means all.
-Tile reduce(KernelBuilder &b, Binary kind, const Operand &x, const std::optional<Shape> &axes,
-            bool keepDims, const Numerics &numerics = {});
+Tile reduce(KernelBuilder &b, Binary kind, const Operand &x,
+            const std::optional<Shape> &axes, bool keepDims,
+            const Numerics &numerics = {});
 /// The first position of the `Minimum` or `Maximum`.
-Tile argReduce(KernelBuilder &b, Binary kind, const Operand &x, std::optional<int64_t> axis,
-               bool keepDims, bool propagateNaN);
-Tile scan(KernelBuilder &b, Binary kind, const Tile &x, int64_t axis, bool reverse,
-          const Numerics &numerics = {});
+Tile argReduce(KernelBuilder &b, Binary kind, const Operand &x,
+               std::optional<int64_t> axis, bool keepDims, bool propagateNaN);
+Tile scan(KernelBuilder &b, Binary kind, const Tile &x, int64_t axis,
+          bool reverse, const Numerics &numerics = {});
 
 /// These end a combiner, which gave `combined`.
 std::vector<Tile> endReduce(KernelBuilder &b, const Operands &combined,
-                            const Operands &identities, int64_t axis, bool keepDims);
+                            const Operands &identities, int64_t axis,
+                            bool keepDims);
 std::vector<Tile> endScan(KernelBuilder &b, const Operands &combined,
-                          const Operands &identities, int64_t axis, bool reverse);
+                          const Operands &identities, int64_t axis,
+                          bool reverse);
 
 /// `x @ y + acc`, in the type of `acc`.
 Tile mma(KernelBuilder &b, const Tile &x, const Tile &y, const Tile &acc);
@@ -154,8 +205,8 @@ struct Ordering {
 Operand getExtent(KernelBuilder &b, const Array &array, int64_t axis);
 Tile getStride(KernelBuilder &b, const Array &array, int64_t axis);
 /// The bounds are clamped to the array.
-Array sliceArray(KernelBuilder &b, const Array &array, int64_t axis, const Operand &start,
-                 const Operand &stop);
+Array sliceArray(KernelBuilder &b, const Array &array, int64_t axis,
+                 const Operand &start, const Operand &stop);
 
 /// How an array is cut into tiles, and which one is meant.
 struct TileAccess {
@@ -176,8 +227,8 @@ struct TileAccess {
 Tile load(KernelBuilder &b, const TileAccess &access, const Shape &shape,
           const std::optional<Operand> &padding);
 void store(KernelBuilder &b, const TileAccess &access, const Operand &value);
-Tile countTiles(KernelBuilder &b, const Array &array, int64_t axis, const Shape &shape,
-                const Shape &order);
+Tile countTiles(KernelBuilder &b, const Array &array, int64_t axis,
+                const Shape &shape, const Shape &order);
 
 /// Elements of an array, by one index for each axis.
 struct ElementAccess {
@@ -191,17 +242,21 @@ struct ElementAccess {
 };
 
 /// The elements of a tile of `shape`.
-ElementAccess getElements(KernelBuilder &b, const TileAccess &access, const Shape &shape);
+ElementAccess getElements(KernelBuilder &b, const TileAccess &access,
+                          const Shape &shape);
 
-Tile gather(KernelBuilder &b, const ElementAccess &access, const Operand &padding);
-void scatter(KernelBuilder &b, const ElementAccess &access, const Operand &value);
+Tile gather(KernelBuilder &b, const ElementAccess &access,
+            const Operand &padding);
+void scatter(KernelBuilder &b, const ElementAccess &access,
+             const Operand &value);
 
 enum class Atomic : uint8_t { Exchange, Add, Min, Max, And, Or, Xor };
 
 /// These return the old values.
-Tile atomic(KernelBuilder &b, Atomic kind, const ElementAccess &access, const Operand &value);
-Tile compareAndSwap(KernelBuilder &b, const ElementAccess &access, const Operand &expected,
-                    const Operand &desired);
+Tile atomic(KernelBuilder &b, Atomic kind, const ElementAccess &access,
+            const Operand &value);
+Tile compareAndSwap(KernelBuilder &b, const ElementAccess &access,
+                    const Operand &expected, const Operand &desired);
 
 //===----------------------------------------------------------------------===//
 // Debugging
@@ -209,7 +264,8 @@ Tile compareAndSwap(KernelBuilder &b, const ElementAccess &access, const Operand
 
 /// `format` is C's. `%v` suits any type.
 void print(KernelBuilder &b, std::string_view format, const Operands &values);
-void assertTrue(KernelBuilder &b, const Operand &condition, const std::string &message);
+void assertTrue(KernelBuilder &b, const Operand &condition,
+                const std::string &message);
 
 } // namespace mlir::tile::frontend
 

@@ -1,7 +1,7 @@
 //===- Types.h - What a kernel language computes with -----------*- C++ -*-===//
 //
-// No header of the front end includes LLVM's, so that a language built on it need
-// not either.
+// No header of the front end includes LLVM's, so that a language built on it
+// need not either.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,7 +22,8 @@ class Error : public std::runtime_error {
 public:
   enum class Kind : uint8_t { Type, Value, Unsupported, Internal };
 
-  Error(Kind kind, const std::string &message) : runtime_error(message), kind(kind) {}
+  Error(Kind kind, const std::string &message)
+      : runtime_error(message), kind(kind) {}
   Kind getKind() const { return kind; }
 
 private:
@@ -60,7 +61,9 @@ constexpr bool isUnsigned(DType dtype) {
 constexpr bool isSigned(DType dtype) {
   return dtype >= DType::Int8 && dtype <= DType::Int64;
 }
-constexpr bool isInteger(DType dtype) { return isUnsigned(dtype) || isSigned(dtype); }
+constexpr bool isInteger(DType dtype) {
+  return isUnsigned(dtype) || isSigned(dtype);
+}
 constexpr bool isFloat(DType dtype) { return dtype >= DType::Float16; }
 /// Whether it can only be moved, converted and multiplied as a matrix.
 constexpr bool isRestricted(DType dtype) { return dtype >= DType::TFloat32; }

@@ -45,10 +45,11 @@ static Value getLock(Emitter &emitter) {
   auto lock = emitter.frame.symbols->lookup<LLVM::GlobalOp>(kName);
   if (!lock) {
     OpBuilder builder(emitter.getContext());
-    lock = LLVM::GlobalOp::create(
-        builder, emitter.getLoc(), builder.getI32Type(), /*isConstant=*/false,
-        LLVM::Linkage::Internal, kName, builder.getI32IntegerAttr(0),
-        /*alignment=*/4, kGlobalSpace);
+    lock = LLVM::GlobalOp::create(builder, builder.getUnknownLoc(),
+                                  builder.getI32Type(), /*isConstant=*/false,
+                                  LLVM::Linkage::Internal, kName,
+                                  builder.getI32IntegerAttr(0),
+                                  /*alignment=*/4, kGlobalSpace);
     emitter.frame.symbols->insert(lock);
   }
   return LLVM::AddressOfOp::create(emitter, lock);

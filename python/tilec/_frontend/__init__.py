@@ -18,7 +18,15 @@ from .guards import MISSING, Guard
 from .parameters import Parameter, get_parameters
 
 __all__ = [
-    "MISSING", "ArrayType", "ConstantValue", "Guard", "Parameter", "ScalarType", "Trace", "get_parameters", "trace",
+    "MISSING",
+    "ArrayType",
+    "ConstantValue",
+    "Guard",
+    "Parameter",
+    "ScalarType",
+    "Trace",
+    "get_parameters",
+    "trace",
 ]
 
 
@@ -48,17 +56,24 @@ class Trace:
     guards: list[Guard]
 
 
-def _declare(compilation: Compilation, name: str, argument: ArrayType | ScalarType | ConstantValue) -> object:
+def _declare(
+    compilation: Compilation, name: str, argument: ArrayType | ScalarType | ConstantValue
+) -> object:
     if isinstance(argument, ConstantValue):
         return argument.value
     if isinstance(argument, ScalarType):
         return Tile(compilation.builder.add_scalar(name, argument.dtype.native))
     shape = [-1 if extent is None else extent for extent in argument.shape]
-    return Array(compilation.builder.add_array(name, argument.dtype.native, shape, argument.index_dtype.native))
+    return Array(
+        compilation.builder.add_array(
+            name, argument.dtype.native, shape, argument.index_dtype.native
+        )
+    )
 
 
 def trace(
-    function: Callable[..., Any], arguments: Sequence[ArrayType | ScalarType | ConstantValue],
+    function: Callable[..., Any],
+    arguments: Sequence[ArrayType | ScalarType | ConstantValue],
     warps: int | None = None,
 ) -> Trace:
     """The kernel's parameters are the arguments that are not constant."""
@@ -67,7 +82,10 @@ def trace(
     with Compilation(function.__name__, kernel.position) as compilation:
         if warps is not None:
             compilation.builder.set_warps(warps)
-        values = {name: _declare(compilation, name, argument) for name, argument in zip(names, arguments, strict=True)}
+        values = {
+            name: _declare(compilation, name, argument)
+            for name, argument in zip(names, arguments, strict=True)
+        }
         if kernel.run(compilation, values) is not None:
             raise TileTypeError("a kernel cannot return a value; store it to an array")
         return Trace(compilation.builder.finish(), compilation.guards.to_list())

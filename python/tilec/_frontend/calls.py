@@ -25,14 +25,47 @@ if TYPE_CHECKING:
 # A call whose result could differ from one launch to the next would be frozen into the kernel.
 _PURE_MODULES = ("tilec", "math", "operator", "_operator", "itertools", "functools", "_functools")
 _PURE_BUILTINS = frozenset(
-    "abs all any bool callable divmod enumerate filter float format getattr hasattr int isinstance "
-    "issubclass len map max min pow range repr reversed round slice sorted str sum tuple type zip".split()
+    [
+        "abs",
+        "all",
+        "any",
+        "bool",
+        "callable",
+        "divmod",
+        "enumerate",
+        "filter",
+        "float",
+        "format",
+        "getattr",
+        "hasattr",
+        "int",
+        "isinstance",
+        "issubclass",
+        "len",
+        "map",
+        "max",
+        "min",
+        "pow",
+        "range",
+        "repr",
+        "reversed",
+        "round",
+        "slice",
+        "sorted",
+        "str",
+        "sum",
+        "tuple",
+        "type",
+        "zip",
+    ]
 )
 _READING_METHODS = ("count", "get", "index", "items", "keys", "values")
 
 
 def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda *values: functools.reduce(combine, as_sequence(values[0]) if len(values) == 1 else values)
+    return lambda *values: functools.reduce(
+        combine, as_sequence(values[0]) if len(values) == 1 else values
+    )
 
 
 def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
@@ -60,7 +93,26 @@ _AT_RUN_TIME: dict[Any, Callable[..., Any]] = {
     round: elementwise.round,
     **{
         getattr(math, name): getattr(elementwise, name)
-        for name in "atan2 ceil cos cosh erf exp expm1 floor isinf isnan log log1p log2 sin sinh sqrt tan tanh".split()
+        for name in [
+            "atan2",
+            "ceil",
+            "cos",
+            "cosh",
+            "erf",
+            "exp",
+            "expm1",
+            "floor",
+            "isinf",
+            "isnan",
+            "log",
+            "log1p",
+            "log2",
+            "sin",
+            "sinh",
+            "sqrt",
+            "tan",
+            "tanh",
+        ]
     },
 }
 
@@ -77,7 +129,9 @@ def _is_pure(function: Any) -> bool:
         return True
     if getattr(builtins, name, None) is function:
         return name in _PURE_BUILTINS
-    if isinstance(function, type) and (issubclass(function, tuple | Enum) or dataclasses.is_dataclass(function)):
+    if isinstance(function, type) and (
+        issubclass(function, tuple | Enum) or dataclasses.is_dataclass(function)
+    ):
         return True
     if _library_of(function) in ("numpy", "torch", "ml_dtypes"):
         return name in ("dtype", "finfo", "iinfo") or type(function).__name__ == "ufunc"
@@ -91,18 +145,26 @@ def _as_callback(compilation: Compilation, value: Any) -> Any:
     return value
 
 
-def call(compilation: Compilation, function: Any, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def call(
+    compilation: Compilation, function: Any, arguments: Sequence[Any], keywords: dict[str, Any]
+) -> Any:
     if not callable(function):
         raise TileTypeError(f"{describe(function)} cannot be called")
     if isinstance(function, Function):
         return function.call(compilation, arguments, keywords)
     if isinstance(function, functools.partial):
-        return call(compilation, function.func, (*function.args, *arguments), function.keywords | keywords)
+        return call(
+            compilation, function.func, (*function.args, *arguments), function.keywords | keywords
+        )
     if function is print:
         return debugging.print(*arguments, **keywords)
     if function is list:
         return tuple(*arguments)
-    if isinstance(function, type) and _library_of(function) != "builtins" and any(base.__name__ == "generic" for base in function.__mro__):
+    if (
+        isinstance(function, type)
+        and _library_of(function) != "builtins"
+        and any(base.__name__ == "generic" for base in function.__mro__)
+    ):
         return convert(*arguments, dtype=function)
     if _is_pure(function):
         if type(function).__hash__ and function in _AT_RUN_TIME and natives(tuple(arguments)):
@@ -114,5 +176,7 @@ def call(compilation: Compilation, function: Any, arguments: Sequence[Any], keyw
         return call(compilation, function.__func__, (function.__self__, *arguments), keywords)
     name = getattr(function, "__name__", type(function).__name__)
     if getattr(function, "tilec_host_only", False) or not isinstance(function, FunctionType):
-        raise TileSyntaxError(f"'{name}' cannot be called in a kernel; static_eval can call it while compiling")
+        raise TileSyntaxError(
+            f"'{name}' cannot be called in a kernel; static_eval can call it while compiling"
+        )
     return load_function(function).call(compilation, arguments, keywords)

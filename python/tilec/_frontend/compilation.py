@@ -25,7 +25,9 @@ class Compilation:
     def builder(self) -> _native.Builder:
         if self._told != self.stack:
             self._told = self.stack.copy()
-            self._builder.set_position([_native.SourcePosition(*place) for place in reversed(self.stack)])
+            self._builder.set_position(
+                [_native.SourcePosition(*place) for place in reversed(self.stack)]
+            )
         return self._builder
 
     def call(self, function: object, *arguments: object) -> object:
@@ -36,7 +38,10 @@ class Compilation:
         return self
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
     ) -> None:
         context.active.reset(self._token)
         positions = self.stack[::-1]

@@ -13,7 +13,16 @@ from .._errors import TileTypeError
 from .._language.context import builder
 from .._language.tile import Tile, describe, known, operand
 from .merging import (
-    UNREAD, Conflict, is_run_time, leaves, make_run_time, map_leaves, natives, unify, with_natives, wrap,
+    UNREAD,
+    Conflict,
+    is_run_time,
+    leaves,
+    make_run_time,
+    map_leaves,
+    natives,
+    unify,
+    with_natives,
+    wrap,
 )
 from .scope import Scope, Unusable
 
@@ -37,7 +46,9 @@ class Range:
 def truth(value: Any) -> Tile | bool:
     if isinstance(value, Tile):
         if any(extent > 1 for extent in value.shape):
-            raise TileTypeError(f"expected a scalar condition, got {describe(value)}; use where, or reduce it")
+            raise TileTypeError(
+                f"expected a scalar condition, got {describe(value)}; use where, or reduce it"
+            )
         value = known(value.item().astype(bool_))
     return value if isinstance(value, Tile) else bool(value)
 
@@ -79,7 +90,10 @@ def branch(scope: Scope, condition: Tile | bool, then: Action, otherwise: Action
         arms.append(builder().end_arm())
         ends.append(scope.values)
 
-    pairs = {name: _unify_arms(name, _read(ends[0], name), _read(ends[1], name)) for name in ends[0] | ends[1]}
+    pairs = {
+        name: _unify_arms(name, _read(ends[0], name), _read(ends[1], name))
+        for name in ends[0] | ends[1]
+    }
     firsts, seconds = (tuple(pair[side] for pair in pairs.values()) for side in (0, 1))
     both = list(zip(leaves(firsts), leaves(seconds), strict=True))
     differing = [(first.native, second.native) for first, second in both if first is not second]
@@ -140,7 +154,9 @@ class _Carrier:
         for name, entering in zip(self.initial, self._entering, strict=True):
             try:
                 kept, value = unify(entering, ending[name])
-                if kept is not entering and (entering is UNREAD or natives(kept) != natives(entering)):
+                if kept is not entering and (
+                    entering is UNREAD or natives(kept) != natives(entering)
+                ):
                     raise Conflict(entering, value)
                 following.append(value)
             except Conflict:
@@ -159,7 +175,9 @@ class _Carrier:
             if isinstance(ending, Unusable):
                 raise Conflict(initial, "something of no one type")
             self.initial[name] = unify(initial, ending)[0]
-            if initial is UNREAD or sum(map(is_run_time, leaves(self.initial[name]))) > len(natives(initial)):
+            if initial is UNREAD or sum(map(is_run_time, leaves(self.initial[name]))) > len(
+                natives(initial)
+            ):
                 return
             raise Conflict(initial, ending)
         except Conflict as conflict:
@@ -170,8 +188,13 @@ class _Carrier:
             del self.initial[name]
 
 
-def count(scope: Scope, bounds: Range | range, assigned: Iterable[str], flags: Iterable[str],
-          body: Callable[[Tile], None]) -> None:
+def count(
+    scope: Scope,
+    bounds: Range | range,
+    assigned: Iterable[str],
+    flags: Iterable[str],
+    body: Callable[[Tile], None],
+) -> None:
     """A `for` over a range. `flags` are those that it has to carry."""
     carrier = _Carrier(scope, assigned, flags)
     start, stop, step = (operand(bound) for bound in (bounds.start, bounds.stop, bounds.step))
@@ -188,8 +211,13 @@ def count(scope: Scope, bounds: Range | range, assigned: Iterable[str], flags: I
     end_loop(scope)
 
 
-def repeat(scope: Scope, test: Callable[[], Any], assigned: Iterable[str], flags: Iterable[str],
-           body: Action) -> None:
+def repeat(
+    scope: Scope,
+    test: Callable[[], Any],
+    assigned: Iterable[str],
+    flags: Iterable[str],
+    body: Action,
+) -> None:
     """A `while`."""
     carrier = _Carrier(scope, assigned, flags)
     following = None
@@ -204,7 +232,9 @@ def repeat(scope: Scope, test: Callable[[], Any], assigned: Iterable[str], flags
     end_loop(scope)
 
 
-def choose(scope: Scope, condition: Tile | bool, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+def choose(
+    scope: Scope, condition: Tile | bool, then: Callable[[], Any], otherwise: Callable[[], Any]
+) -> Any:
     """The value of one of two expressions."""
 
     def keep(compute: Callable[[], Any]) -> Action:

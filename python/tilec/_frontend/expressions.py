@@ -74,7 +74,9 @@ class Evaluator:
     def refuse(self, node: ast.AST, what: str | None = None) -> NoReturn:
         self.locate(node)
         keyword = ast.unparse(node).split()[0].strip("(:")
-        raise TileSyntaxError(f"{what or repr(keyword if keyword.isalpha() else type(node).__name__)} cannot be used in a kernel")
+        raise TileSyntaxError(
+            f"{what or repr(keyword if keyword.isalpha() else type(node).__name__)} cannot be used in a kernel"
+        )
 
     def evaluate(self, node: ast.expr) -> Any:
         return getattr(self, f"evaluate_{type(node).__name__}", self.refuse)(node)
@@ -97,8 +99,12 @@ class Evaluator:
     def update(self, name: ast.Name, key: Any, value: Any) -> None:
         tile = self.evaluate(name)
         if not isinstance(tile, Tile):
-            raise TileTypeError(f"only a tile can be assigned to by subscript, not {describe(tile)}")
-        self.scope.values[name.id] = Tile(builder().update(tile.native, subscripts(key), operand(value)))
+            raise TileTypeError(
+                f"only a tile can be assigned to by subscript, not {describe(tile)}"
+            )
+        self.scope.values[name.id] = Tile(
+            builder().update(tile.native, subscripts(key), operand(value))
+        )
 
     def _unpack(self, targets: Sequence[ast.expr], items: tuple[Any, ...]) -> None:
         for place, target in enumerate(targets):
@@ -144,24 +150,34 @@ class Evaluator:
     evaluate_List = evaluate_Tuple
 
     def evaluate_Slice(self, node: ast.Slice) -> slice:
-        return slice(*(part and self.evaluate(part) for part in (node.lower, node.upper, node.step)))
+        return slice(
+            *(part and self.evaluate(part) for part in (node.lower, node.upper, node.step))
+        )
 
     def evaluate_Subscript(self, node: ast.Subscript) -> Any:
         holder, key = self.evaluate(node.value), self.evaluate(node.slice)
         self.locate(node)
         if isinstance(holder, tuple | list) and isinstance(known(key), Tile):
-            raise TileTypeError("expected a constant index into a tuple; static_iter makes a loop's counter one")
+            raise TileTypeError(
+                "expected a constant index into a tuple; static_iter makes a loop's counter one"
+            )
         if hasattr(holder, "__dlpack__"):
-            raise TileTypeError("a kernel cannot read an array that it captures; pass it as an argument")
+            raise TileTypeError(
+                "a kernel cannot read an array that it captures; pass it as an argument"
+            )
         return (as_tile(holder) if is_number(holder) else holder)[key]
 
     def evaluate_UnaryOp(self, node: ast.UnaryOp) -> Any:
         return self.apply(node, OPERATORS[type(node.op)], self.evaluate(node.operand))
 
     def evaluate_BinOp(self, node: ast.BinOp) -> Any:
-        return self.apply(node, OPERATORS[type(node.op)], self.evaluate(node.left), self.evaluate(node.right))
+        return self.apply(
+            node, OPERATORS[type(node.op)], self.evaluate(node.left), self.evaluate(node.right)
+        )
 
-    def _short_circuit(self, node: ast.expr, first: Any, rest: Callable[[], Any], *, if_true: bool) -> Any:
+    def _short_circuit(
+        self, node: ast.expr, first: Any, rest: Callable[[], Any], *, if_true: bool
+    ) -> Any:
         """`first and rest()` if `if_true`, or else `first or rest()`."""
         condition = self.apply(node, truth, first)
         if not isinstance(condition, Tile):
@@ -173,7 +189,9 @@ class Evaluator:
         if start + 1 == len(node.values):
             return first
         return self._short_circuit(
-            node.values[start], first, lambda: self.evaluate_BoolOp(node, start + 1),
+            node.values[start],
+            first,
+            lambda: self.evaluate_BoolOp(node, start + 1),
             if_true=isinstance(node.op, ast.And),
         )
 
@@ -193,9 +211,16 @@ class Evaluator:
         """The truth of `node`, whose `and` and `or` may then mix types."""
         if isinstance(node, ast.BoolOp):
             first, *others = node.values
-            rest = others[0] if len(others) == 1 else ast.copy_location(ast.BoolOp(node.op, others), node)
+            rest = (
+                others[0]
+                if len(others) == 1
+                else ast.copy_location(ast.BoolOp(node.op, others), node)
+            )
             holds = self._short_circuit(
-                first, self.condition(first), lambda: self.condition(rest), if_true=isinstance(node.op, ast.And)
+                first,
+                self.condition(first),
+                lambda: self.condition(rest),
+                if_true=isinstance(node.op, ast.And),
             )
             return truth(holds)
         value = self.evaluate(node)
@@ -204,7 +229,10 @@ class Evaluator:
 
     def evaluate_IfExp(self, node: ast.IfExp) -> Any:
         return choose(
-            self.scope, self.condition(node.test), lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
+            self.scope,
+            self.condition(node.test),
+            lambda: self.evaluate(node.body),
+            lambda: self.evaluate(node.orelse),
         )
 
     def evaluate_JoinedStr(self, node: ast.JoinedStr) -> Text | str:
@@ -227,7 +255,13 @@ class Evaluator:
             for argument, default in zip(declared.kwonlyargs, declared.kw_defaults, strict=True)
             if default
         }
-        return Function(node, self.scope.source, self.scope, self._evaluate_all(declared.defaults), keyword_defaults)
+        return Function(
+            node,
+            self.scope.source,
+            self.scope,
+            self._evaluate_all(declared.defaults),
+            keyword_defaults,
+        )
 
     def evaluate_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp) -> tuple[Any, ...]:
         inner = Evaluator(self.compilation, Scope(self.scope.source, self.scope))

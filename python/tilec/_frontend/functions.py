@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 MAX_DEPTH = 64
 
 
-def _make_signature(declared: ast.arguments, defaults: Sequence[Any], keyword_defaults: dict[str, Any]) -> Signature:
+def _make_signature(
+    declared: ast.arguments, defaults: Sequence[Any], keyword_defaults: dict[str, Any]
+) -> Signature:
     positional = [*declared.posonlyargs, *declared.args]
     names = [argument.arg for argument in positional]
     values = dict(zip(reversed(names), reversed(defaults), strict=False)) | keyword_defaults
@@ -33,7 +35,11 @@ def _make_signature(declared: ast.arguments, defaults: Sequence[Any], keyword_de
         (Parameter.VAR_KEYWORD, [declared.kwarg] if declared.kwarg else []),
     ]
     return Signature(
-        [Parameter(a.arg, kind, default=values.get(a.arg, Parameter.empty)) for kind, group in groups for a in group]
+        [
+            Parameter(a.arg, kind, default=values.get(a.arg, Parameter.empty))
+            for kind, group in groups
+            for a in group
+        ]
     )
 
 
@@ -41,8 +47,12 @@ class Function:
     """A `def` or a lambda, with the scope in which it was defined."""
 
     def __init__(
-        self, definition: source.Definition, file: source.Source, outer: Scope | FunctionType,
-        defaults: Sequence[Any], keyword_defaults: dict[str, Any],
+        self,
+        definition: source.Definition,
+        file: source.Source,
+        outer: Scope | FunctionType,
+        defaults: Sequence[Any],
+        keyword_defaults: dict[str, Any],
     ) -> None:
         self.definition, self.file, self.outer = definition, file, outer
         self.signature = _make_signature(definition.args, defaults, keyword_defaults)
@@ -55,7 +65,9 @@ class Function:
     def __call__(self, *arguments: Any) -> Any:
         return context.compilation().call(self, *arguments)
 
-    def call(self, compilation: Compilation, arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    def call(
+        self, compilation: Compilation, arguments: Sequence[Any], keywords: dict[str, Any]
+    ) -> Any:
         try:
             bound = self.signature.bind(*arguments, **keywords)
         except TypeError as error:
@@ -72,10 +84,12 @@ class Function:
         return result
 
     def run(self, compilation: Compilation, parameters: dict[str, Any]) -> Any:
-        from .statements import Interpreter  # noqa: PLC0415 (a body can define functions)
+        from .statements import Interpreter
 
         body = self.definition.body
-        scope = Scope(self.file, self.outer, assigned_names(body if isinstance(body, list) else [body]))
+        scope = Scope(
+            self.file, self.outer, assigned_names(body if isinstance(body, list) else [body])
+        )
         scope.values = {**parameters, **RUNNING, RESULT: UNREAD}
         interpreter = Interpreter(compilation, scope)
         if not isinstance(body, list):
@@ -89,7 +103,10 @@ class Function:
 def load_function(function: Any) -> Function:
     if function.__code__.co_flags & (CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR):
         raise TileSyntaxError(
-            f"'{function.__name__}' is a generator or a coroutine, which a kernel cannot use", [source.start_of(function)]
+            f"'{function.__name__}' is a generator or a coroutine, which a kernel cannot use",
+            [source.start_of(function)],
         )
     file, definition = source.find(function)
-    return Function(definition, file, function, function.__defaults__ or (), function.__kwdefaults__ or {})
+    return Function(
+        definition, file, function, function.__defaults__ or (), function.__kwdefaults__ or {}
+    )

@@ -15,7 +15,9 @@ def _is_fixed(holder: object) -> bool:
     if isinstance(holder, ModuleType):
         return holder.__name__.partition(".")[0] in _UNCHANGING_MODULES
     kind = holder if isinstance(holder, type) else type(holder)
-    return issubclass(kind, Enum | tuple) or kind.__module__.partition(".")[0] in _UNCHANGING_MODULES
+    return (
+        issubclass(kind, Enum | tuple) or kind.__module__.partition(".")[0] in _UNCHANGING_MODULES
+    )
 
 
 class Guards:

@@ -128,13 +128,19 @@ def _unify_leaves(first: Any, second: Any) -> tuple[Any, Any]:
             pair = first, _like(second, first)
     except (TileTypeError, TileValueError):
         raise Conflict(first, second) from None
-    if not all(map(is_run_time, pair)) or not _native.have_same_type(pair[0].native, pair[1].native):
+    if not all(map(is_run_time, pair)) or not _native.have_same_type(
+        pair[0].native, pair[1].native
+    ):
         raise Conflict(first, second)
     return pair
 
 
 def _tiling(value: object) -> object:
-    return (value.tile_shape, value.padding_mode, value.traversal_steps) if isinstance(value, TiledView) else None
+    return (
+        (value.tile_shape, value.padding_mode, value.traversal_steps)
+        if isinstance(value, TiledView)
+        else None
+    )
 
 
 def unify(first: Any, second: Any) -> tuple[Any, Any]:
@@ -148,7 +154,11 @@ def unify(first: Any, second: Any) -> tuple[Any, Any]:
     firsts, seconds = _parts(first), _parts(second)
     if firsts is None or seconds is None:
         return _unify_leaves(first, second)
-    if type(first) is not type(second) or len(firsts) != len(seconds) or _tiling(first) != _tiling(second):
+    if (
+        type(first) is not type(second)
+        or len(firsts) != len(seconds)
+        or _tiling(first) != _tiling(second)
+    ):
         raise Conflict(first, second)
     pairs = [unify(a, b) for a, b in zip(firsts, seconds, strict=True)]
     return _rebuild(first, [a for a, _ in pairs]), _rebuild(second, [b for _, b in pairs])
@@ -156,7 +166,9 @@ def unify(first: Any, second: Any) -> tuple[Any, Any]:
 
 def make_run_time(value: Any) -> Any:
     """Turns the numbers in `value` into scalars."""
-    return map_leaves(lambda leaf: CarriedNumber(as_tile(leaf).native) if is_number(leaf) else leaf, value)
+    return map_leaves(
+        lambda leaf: CarriedNumber(as_tile(leaf).native) if is_number(leaf) else leaf, value
+    )
 
 
 def natives(values: Any) -> list[Any]:
@@ -166,4 +178,6 @@ def natives(values: Any) -> list[Any]:
 def with_natives(values: Any, replacements: list[Any]) -> Any:
     """The reverse of `natives`."""
     remaining = iter(replacements)
-    return map_leaves(lambda leaf: type(leaf)(next(remaining)) if is_run_time(leaf) else leaf, values)
+    return map_leaves(
+        lambda leaf: type(leaf)(next(remaining)) if is_run_time(leaf) else leaf, values
+    )

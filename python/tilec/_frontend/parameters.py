@@ -54,5 +54,7 @@ def get_parameters(function: Callable[..., Any]) -> list[Parameter]:
     parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
     for parameter in parameters:
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            raise TileSyntaxError(f"a kernel cannot take '{parameter}'", [source.start_of(function)])
+            raise TileSyntaxError(
+                f"a kernel cannot take '{parameter}'", [source.start_of(function)]
+            )
     return [_read(parameter, function) for parameter in parameters]

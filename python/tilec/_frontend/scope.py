@@ -39,7 +39,9 @@ def assigned_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
 class Scope:
     """`outer` is the scope in which the function was defined, or the Python function itself."""
 
-    def __init__(self, source: Source, outer: Scope | FunctionType, local_names: Iterable[str] = ()) -> None:
+    def __init__(
+        self, source: Source, outer: Scope | FunctionType, local_names: Iterable[str] = ()
+    ) -> None:
         self.source, self.outer = source, outer
         self.local_names = frozenset(local_names)
         self.values: dict[str, Any] = {}

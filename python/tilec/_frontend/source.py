@@ -70,7 +70,11 @@ class Source:
 def _pick_lambda(candidates: list[Definition], code: CodeType) -> list[Definition]:
     """Tells apart lambdas that start on one line."""
     names = list(code.co_varnames[: code.co_argcount])
-    matching = [node for node in candidates if [a.arg for a in (*node.args.posonlyargs, *node.args.args)] == names]
+    matching = [
+        node
+        for node in candidates
+        if [a.arg for a in (*node.args.posonlyargs, *node.args.args)] == names
+    ]
     if not hasattr(code, "co_positions"):
         return matching
     starts = [(line, column) for line, _, column, end in code.co_positions() if end]

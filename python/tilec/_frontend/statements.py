@@ -65,9 +65,13 @@ class Interpreter(Evaluator):
         if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
             key = self.evaluate(target.slice)
             part = self.evaluate(target.value)[key]
-            self.update(target.value, key, self.apply(node, combine, part, self.evaluate(node.value)))
+            self.update(
+                target.value, key, self.apply(node, combine, part, self.evaluate(node.value))
+            )
         else:
-            self.assign(target, self.apply(node, combine, self.evaluate(target), self.evaluate(node.value)))
+            self.assign(
+                target, self.apply(node, combine, self.evaluate(target), self.evaluate(node.value))
+            )
 
     def execute_FunctionDef(self, node: ast.FunctionDef) -> None:
         function: Any = self.evaluate_Lambda(node)
@@ -116,11 +120,15 @@ class Interpreter(Evaluator):
         self.locate(node)
         if isinstance(iterable, range | Range):
             assigned = assigned_names([node.target, *node.body])
-            control_flow.count(self.scope, iterable, assigned, _flags_to_carry(node), partial(self._iterate, node))
+            control_flow.count(
+                self.scope, iterable, assigned, _flags_to_carry(node), partial(self._iterate, node)
+            )
             return
         for item in unroll(iterable):
             self.scope.values[SKIPS] = self.scope.values[LEAVES]
-            control_flow.unless_skipping(self.scope, partial(self._iterate, node, item), in_loop=True)
+            control_flow.unless_skipping(
+                self.scope, partial(self._iterate, node, item), in_loop=True
+            )
         control_flow.end_loop(self.scope)
 
     def execute_While(self, node: ast.While) -> None:
@@ -129,6 +137,9 @@ class Interpreter(Evaluator):
         if any(assigned_names([node.test])):
             self.refuse(node.test, "an assignment in a loop's condition")
         control_flow.repeat(
-            self.scope, partial(self.condition, node.test), assigned_names(node.body), _flags_to_carry(node),
+            self.scope,
+            partial(self.condition, node.test),
+            assigned_names(node.body),
+            _flags_to_carry(node),
             partial(self._iterate, node),
         )

@@ -11,7 +11,18 @@ from .._dtypes import DType, from_native
 from .._errors import TileTypeError, TileValueError
 from .context import builder
 from .modes import MemoryOrder, MemoryScope, PaddingMode, ordering, padding
-from .tile import Operand, Operands, Shape, Tile, describe, flag, integer, integers, operand, operands
+from .tile import (
+    Operand,
+    Operands,
+    Shape,
+    Tile,
+    describe,
+    flag,
+    integer,
+    integers,
+    operand,
+    operands,
+)
 
 WEAK = ordering(MemoryOrder.WEAK, MemoryScope.NONE)
 
@@ -48,7 +59,10 @@ class Array:
         return Array(builder().slice_array(self.native, along, operand(start), operand(stop)))
 
     def tiled_view(
-        self, tile_shape: Shape, *, padding_mode: PaddingMode = PaddingMode.UNDETERMINED,
+        self,
+        tile_shape: Shape,
+        *,
+        padding_mode: PaddingMode = PaddingMode.UNDETERMINED,
         traversal_steps: Shape | None = None,
     ) -> TiledView:
         """The array cut into tiles, whose starts are `traversal_steps` apart."""
@@ -89,23 +103,43 @@ def axis_order(array: Array, order: str | Sequence[int]) -> list[int]:
 
 
 def tile_access(
-    array: object, index: Operands, *, order: str | Sequence[int] = "C", steps: Sequence[int] = (),
-    check_bounds: bool = True, allow_tma: bool | None = None, how: _native.Ordering = WEAK,
+    array: object,
+    index: Operands,
+    *,
+    order: str | Sequence[int] = "C",
+    steps: Sequence[int] = (),
+    check_bounds: bool = True,
+    allow_tma: bool | None = None,
+    how: _native.Ordering = WEAK,
 ) -> _native.TileAccess:
     source = as_array(array)
     return _native.TileAccess(
-        source.native, operands(index), axis_order(source, order), steps,
-        flag(check_bounds, "check_bounds"), allow_tma is None or flag(allow_tma, "allow_tma"), how,
+        source.native,
+        operands(index),
+        axis_order(source, order),
+        steps,
+        flag(check_bounds, "check_bounds"),
+        allow_tma is None or flag(allow_tma, "allow_tma"),
+        how,
     )
 
 
 def element_access(
-    array: object, indices: Operands, mask: Operand | None, check_bounds: bool,
-    how: _native.Ordering = WEAK, *, is_raw: bool = False,
+    array: object,
+    indices: Operands,
+    mask: Operand | None,
+    check_bounds: bool,
+    how: _native.Ordering = WEAK,
+    *,
+    is_raw: bool = False,
 ) -> _native.ElementAccess:
     return _native.ElementAccess(
-        as_array(array).native, operands(indices), None if mask is None else operand(mask),
-        flag(check_bounds, "check_bounds"), is_raw, how,
+        as_array(array).native,
+        operands(indices),
+        None if mask is None else operand(mask),
+        flag(check_bounds, "check_bounds"),
+        is_raw,
+        how,
     )
 
 
@@ -138,14 +172,23 @@ class TiledView:
         return Tile(builder().count_tiles(self.array.native, along, self.traversal_steps, ()))
 
     def load(
-        self, index: Operands, *, check_bounds: bool = True, latency: int | None = None,
+        self,
+        index: Operands,
+        *,
+        check_bounds: bool = True,
+        latency: int | None = None,
         allow_tma: bool | None = None,
     ) -> Tile:
         access = self._access(index, check_bounds, latency, allow_tma)
         return Tile(builder().load(access, self.tile_shape, padding(self.padding_mode)))
 
     def store(
-        self, index: Operands, tile: Operand, *, check_bounds: bool = True, latency: int | None = None,
+        self,
+        index: Operands,
+        tile: Operand,
+        *,
+        check_bounds: bool = True,
+        latency: int | None = None,
         allow_tma: bool | None = None,
     ) -> None:
         value = builder().cast_implicitly(operand(tile), self.dtype.native)
@@ -164,14 +207,24 @@ class TiledView:
     ) -> _native.TileAccess:
         check_latency(latency)
         return tile_access(
-            self.array, index, steps=self.traversal_steps, check_bounds=check_bounds, allow_tma=allow_tma
+            self.array,
+            index,
+            steps=self.traversal_steps,
+            check_bounds=check_bounds,
+            allow_tma=allow_tma,
         )
 
 
 def _atomic_at_offset(kind: _native.Atomic) -> Callable[..., Tile]:
     def apply(
-        self: RawArrayMemory, offset: Operand, update: Operand, /, *, mask: Operand | None = None,
-        memory_order: MemoryOrder = MemoryOrder.ACQ_REL, memory_scope: MemoryScope = MemoryScope.DEVICE,
+        self: RawArrayMemory,
+        offset: Operand,
+        update: Operand,
+        /,
+        *,
+        mask: Operand | None = None,
+        memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
+        memory_scope: MemoryScope = MemoryScope.DEVICE,
     ) -> Tile:
         access = self._access(offset, mask, ordering(memory_order, memory_scope))
         return Tile(builder().atomic(kind, access, operand(update)))
@@ -190,21 +243,39 @@ class RawArrayMemory:
         return self.array.dtype
 
     def load_offset(
-        self, offset: Operand, /, *, mask: Operand | None = None, padding_value: Operand = 0,
+        self,
+        offset: Operand,
+        /,
+        *,
+        mask: Operand | None = None,
+        padding_value: Operand = 0,
         latency: int | None = None,
     ) -> Tile:
         check_latency(latency)
         return Tile(builder().gather(self._access(offset, mask), operand(padding_value)))
 
     def store_offset(
-        self, offset: Operand, value: Operand, /, *, mask: Operand | None = None, latency: int | None = None
+        self,
+        offset: Operand,
+        value: Operand,
+        /,
+        *,
+        mask: Operand | None = None,
+        latency: int | None = None,
     ) -> None:
         check_latency(latency)
         builder().scatter(self._access(offset, mask), operand(value))
 
     def atomic_cas_offset(
-        self, offset: Operand, expected: Operand, desired: Operand, /, *, mask: Operand | None = None,
-        memory_order: MemoryOrder = MemoryOrder.ACQ_REL, memory_scope: MemoryScope = MemoryScope.DEVICE,
+        self,
+        offset: Operand,
+        expected: Operand,
+        desired: Operand,
+        /,
+        *,
+        mask: Operand | None = None,
+        memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
+        memory_scope: MemoryScope = MemoryScope.DEVICE,
     ) -> Tile:
         access = self._access(offset, mask, ordering(memory_order, memory_scope))
         return Tile(builder().compare_and_swap(access, operand(expected), operand(desired)))

@@ -11,23 +11,40 @@ from .tile import Operand, Operands, Tile, operand
 
 class _Update(Protocol):
     def __call__(
-        self, array: Array, indices: Operands, update: Operand, /, *, mask: Operand | None = None,
-        check_bounds: bool = True, memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
+        self,
+        array: Array,
+        indices: Operands,
+        update: Operand,
+        /,
+        *,
+        mask: Operand | None = None,
+        check_bounds: bool = True,
+        memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
         memory_scope: MemoryScope = MemoryScope.DEVICE,
     ) -> Tile: ...
 
 
 def _define(kind: _native.Atomic, name: str, summary: str) -> _Update:
     def apply(
-        array: Array, indices: Operands, update: Operand, /, *, mask: Operand | None = None,
-        check_bounds: bool = True, memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
+        array: Array,
+        indices: Operands,
+        update: Operand,
+        /,
+        *,
+        mask: Operand | None = None,
+        check_bounds: bool = True,
+        memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
         memory_scope: MemoryScope = MemoryScope.DEVICE,
     ) -> Tile:
-        access = element_access(array, indices, mask, check_bounds, ordering(memory_order, memory_scope))
+        access = element_access(
+            array, indices, mask, check_bounds, ordering(memory_order, memory_scope)
+        )
         return Tile(builder().atomic(kind, access, operand(update)))
 
     apply.__name__ = apply.__qualname__ = name
-    apply.__doc__ = f"{summary}, each atomically. Returns their old values, and 0 for those skipped."
+    apply.__doc__ = (
+        f"{summary}, each atomically. Returns their old values, and 0 for those skipped."
+    )
     return apply
 
 
@@ -41,13 +58,22 @@ atomic_xor = _define(_native.Atomic.Xor, "atomic_xor", "Xors elements with `upda
 
 
 def atomic_cas(
-    array: Array, indices: Operands, expected: Operand, desired: Operand, /, *, mask: Operand | None = None,
-    check_bounds: bool = True, memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
+    array: Array,
+    indices: Operands,
+    expected: Operand,
+    desired: Operand,
+    /,
+    *,
+    mask: Operand | None = None,
+    check_bounds: bool = True,
+    memory_order: MemoryOrder = MemoryOrder.ACQ_REL,
     memory_scope: MemoryScope = MemoryScope.DEVICE,
 ) -> Tile:
     """Replaces by `desired` the elements that have the bits of `expected`, each atomically.
 
     Returns their old values, and `expected` for those skipped.
     """
-    access = element_access(array, indices, mask, check_bounds, ordering(memory_order, memory_scope))
+    access = element_access(
+        array, indices, mask, check_bounds, ordering(memory_order, memory_scope)
+    )
     return Tile(builder().compare_and_swap(access, operand(expected), operand(desired)))

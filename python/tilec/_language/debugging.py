@@ -20,7 +20,9 @@ class Text:
 
 
 def _has_tiles(value: object) -> bool:
-    return isinstance(value, Tile | Text) or (isinstance(value, tuple) and any(map(_has_tiles, value)))
+    return isinstance(value, Tile | Text) or (
+        isinstance(value, tuple) and any(map(_has_tiles, value))
+    )
 
 
 def _join(values: tuple[object, ...], separator: str) -> Text:

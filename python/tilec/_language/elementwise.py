@@ -42,22 +42,50 @@ def divmod(x: Operand, y: Operand, /) -> tuple[Tile, Tile]:
     return floordiv(x, y), mod(x, y)
 
 
-def add(x: Operand, y: Operand, /, *, rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False) -> Tile:
+def add(
+    x: Operand,
+    y: Operand,
+    /,
+    *,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
     """`x + y`."""
     return _binary(Binary.Add, x, y, numerics(rounding_mode, flush_to_zero))
 
 
-def sub(x: Operand, y: Operand, /, *, rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False) -> Tile:
+def sub(
+    x: Operand,
+    y: Operand,
+    /,
+    *,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
     """`x - y`."""
     return _binary(Binary.Sub, x, y, numerics(rounding_mode, flush_to_zero))
 
 
-def mul(x: Operand, y: Operand, /, *, rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False) -> Tile:
+def mul(
+    x: Operand,
+    y: Operand,
+    /,
+    *,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
     """`x * y`."""
     return _binary(Binary.Mul, x, y, numerics(rounding_mode, flush_to_zero))
 
 
-def truediv(x: Operand, y: Operand, /, *, rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False) -> Tile:
+def truediv(
+    x: Operand,
+    y: Operand,
+    /,
+    *,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
+) -> Tile:
     """`x / y`. Integers give float32."""
     return _binary(Binary.TrueDiv, x, y, numerics(rounding_mode, flush_to_zero))
 
@@ -82,12 +110,16 @@ def atan2(x: Operand, y: Operand, /) -> Tile:
     return _binary(Binary.Atan2, x, y)
 
 
-def minimum(x: Operand, y: Operand, /, *, flush_to_zero: bool = False, propagate_nan: bool = False) -> Tile:
+def minimum(
+    x: Operand, y: Operand, /, *, flush_to_zero: bool = False, propagate_nan: bool = False
+) -> Tile:
     """The lesser. NaN is skipped unless `propagate_nan`."""
     return _binary(Binary.Minimum, x, y, numerics(None, flush_to_zero, propagate_nan))
 
 
-def maximum(x: Operand, y: Operand, /, *, flush_to_zero: bool = False, propagate_nan: bool = False) -> Tile:
+def maximum(
+    x: Operand, y: Operand, /, *, flush_to_zero: bool = False, propagate_nan: bool = False
+) -> Tile:
     """The greater. NaN is skipped unless `propagate_nan`."""
     return _binary(Binary.Maximum, x, y, numerics(None, flush_to_zero, propagate_nan))
 
@@ -217,7 +249,9 @@ def log1p(x: Operand, /) -> Tile:
     return _unary(Unary.Log1p, x)
 
 
-def sqrt(x: Operand, /, *, rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False) -> Tile:
+def sqrt(
+    x: Operand, /, *, rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False
+) -> Tile:
     """The square root."""
     return _unary(Unary.Sqrt, x, numerics(rounding_mode, flush_to_zero))
 

@@ -8,7 +8,18 @@ from .arrays import Array, as_array, axis_order, check_latency, element_access, 
 from .context import builder
 from .modes import MemoryOrder, MemoryScope, PaddingMode, ordering, padding
 from .shapes import arange
-from .tile import Operand, Operands, Shape, Slice, Tile, as_sequence, convert, integer, integers, operand
+from .tile import (
+    Operand,
+    Operands,
+    Shape,
+    Slice,
+    Tile,
+    as_sequence,
+    convert,
+    integer,
+    integers,
+    operand,
+)
 
 
 def bid(axis: int) -> Tile:
@@ -33,20 +44,33 @@ def assume_divisible_by(x: Operand, divisor: int) -> Tile:
     return Tile(builder().assume_divisible(operand(x), integer(divisor, "the divisor")))
 
 
-def _locate(array: Array, index: Operands | None, offset: Operands | None) -> tuple[Operands, list[int]]:
+def _locate(
+    array: Array, index: Operands | None, offset: Operands | None
+) -> tuple[Operands, list[int]]:
     if index is not None and offset is None:
         return index, []
     if offset is not None and index is None:
         return offset, [1] * as_array(array).ndim
-    raise TileTypeError("expected either an index, which counts tiles, or an offset, which counts elements")
+    raise TileTypeError(
+        "expected either an index, which counts tiles, or an offset, which counts elements"
+    )
 
 
 def load(
-    array: Array, /, index: Operands | None = None, shape: Shape | None = None, *,
-    offset: Operands | None = None, order: str | Sequence[int] = "C",
-    padding_mode: PaddingMode = PaddingMode.UNDETERMINED, padding_value: Operand | None = None,
-    check_bounds: bool = True, latency: int | None = None, allow_tma: bool | None = None,
-    memory_order: MemoryOrder = MemoryOrder.WEAK, memory_scope: MemoryScope = MemoryScope.NONE,
+    array: Array,
+    /,
+    index: Operands | None = None,
+    shape: Shape | None = None,
+    *,
+    offset: Operands | None = None,
+    order: str | Sequence[int] = "C",
+    padding_mode: PaddingMode = PaddingMode.UNDETERMINED,
+    padding_value: Operand | None = None,
+    check_bounds: bool = True,
+    latency: int | None = None,
+    allow_tma: bool | None = None,
+    memory_order: MemoryOrder = MemoryOrder.WEAK,
+    memory_scope: MemoryScope = MemoryScope.NONE,
 ) -> Tile:
     """Reads tile number `index` of those of `shape`, or the tile that starts at element `offset`.
 
@@ -56,7 +80,12 @@ def load(
     check_latency(latency)
     position, steps = _locate(array, index, offset)
     access = tile_access(
-        array, position, order=order, steps=steps, check_bounds=check_bounds, allow_tma=allow_tma,
+        array,
+        position,
+        order=order,
+        steps=steps,
+        check_bounds=check_bounds,
+        allow_tma=allow_tma,
         how=ordering(memory_order, memory_scope),
     )
     filler = padding(padding_mode) if padding_value is None else operand(padding_value)
@@ -64,24 +93,43 @@ def load(
 
 
 def store(
-    array: Array, /, index: Operands | None = None, tile: Operand | None = None, *,
-    offset: Operands | None = None, order: str | Sequence[int] = "C", check_bounds: bool = True,
-    latency: int | None = None, allow_tma: bool | None = None,
-    memory_order: MemoryOrder = MemoryOrder.WEAK, memory_scope: MemoryScope = MemoryScope.NONE,
+    array: Array,
+    /,
+    index: Operands | None = None,
+    tile: Operand | None = None,
+    *,
+    offset: Operands | None = None,
+    order: str | Sequence[int] = "C",
+    check_bounds: bool = True,
+    latency: int | None = None,
+    allow_tma: bool | None = None,
+    memory_order: MemoryOrder = MemoryOrder.WEAK,
+    memory_scope: MemoryScope = MemoryScope.NONE,
 ) -> None:
     """Writes `tile` where `load` would read it. Elements outside the array are dropped."""
     check_latency(latency)
     position, steps = _locate(array, index, offset)
     access = tile_access(
-        array, position, order=order, steps=steps, check_bounds=check_bounds, allow_tma=allow_tma,
+        array,
+        position,
+        order=order,
+        steps=steps,
+        check_bounds=check_bounds,
+        allow_tma=allow_tma,
         how=ordering(memory_order, memory_scope),
     )
     builder().store(access, operand(tile))
 
 
 def gather(
-    array: Array, indices: Operands, /, *, mask: Operand | None = None, padding_value: Operand = 0,
-    check_bounds: bool = True, latency: int | None = None,
+    array: Array,
+    indices: Operands,
+    /,
+    *,
+    mask: Operand | None = None,
+    padding_value: Operand = 0,
+    check_bounds: bool = True,
+    latency: int | None = None,
 ) -> Tile:
     """Reads the elements at `indices`, which has an integer tile for each axis; they broadcast.
 
@@ -93,8 +141,14 @@ def gather(
 
 
 def scatter(
-    array: Array, indices: Operands, value: Operand, /, *, mask: Operand | None = None,
-    check_bounds: bool = True, latency: int | None = None,
+    array: Array,
+    indices: Operands,
+    value: Operand,
+    /,
+    *,
+    mask: Operand | None = None,
+    check_bounds: bool = True,
+    latency: int | None = None,
 ) -> None:
     """Writes `value` to the elements that `gather` would read."""
     check_latency(latency)
@@ -110,23 +164,36 @@ def _cross(indices: Sequence[Tile | Slice]) -> list[Tile]:
         if isinstance(part, Slice):
             row = arange(part.length, dtype=int64, start=convert(part.start, int64))
         if not isinstance(row, Tile) or row.ndim != 1:
-            raise TileTypeError(f"expected a Slice or a tile of rank 1 for axis {axis}, got {part!r}")
+            raise TileTypeError(
+                f"expected a Slice or a tile of rank 1 for axis {axis}, got {part!r}"
+            )
         crossed.append(row.reshape([-1 if other == axis else 1 for other in range(len(parts))]))
     return crossed
 
 
 def load_advanced_indexing(
-    array: Array, indices: Sequence[Tile | Slice], /, *,
-    padding_mode: PaddingMode = PaddingMode.UNDETERMINED, latency: int | None = None,
+    array: Array,
+    indices: Sequence[Tile | Slice],
+    /,
+    *,
+    padding_mode: PaddingMode = PaddingMode.UNDETERMINED,
+    latency: int | None = None,
     allow_tma: bool | None = None,
 ) -> Tile:
     """Reads every combination of positions, given a `Slice` or a row of them for each axis."""
     filler = padding(padding_mode)
-    return gather(array, _cross(indices), padding_value=0 if filler is None else filler, latency=latency)
+    return gather(
+        array, _cross(indices), padding_value=0 if filler is None else filler, latency=latency
+    )
 
 
 def store_advanced_indexing(
-    array: Array, indices: Sequence[Tile | Slice], tile: Tile, /, *, latency: int | None = None,
+    array: Array,
+    indices: Sequence[Tile | Slice],
+    tile: Tile,
+    /,
+    *,
+    latency: int | None = None,
     allow_tma: bool | None = None,
 ) -> None:
     """Writes `tile` where `load_advanced_indexing` would read it."""

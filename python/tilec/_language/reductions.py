@@ -8,33 +8,61 @@ from .._native import Binary
 from .context import builder, compilation
 from .modes import RoundingMode
 from .tile import (
-    Operand, Operands, Shape, Tile, as_sequence, as_tile, flag, integer, integers, numerics, operand, operands,
+    Operand,
+    Operands,
+    Shape,
+    Tile,
+    as_sequence,
+    as_tile,
+    flag,
+    integer,
+    integers,
+    numerics,
+    operand,
+    operands,
 )
 
 
-def _reduce(kind: Binary, x: Operand, axis: Shape | None, keepdims: bool, options: _native.Numerics) -> Tile:
+def _reduce(
+    kind: Binary, x: Operand, axis: Shape | None, keepdims: bool, options: _native.Numerics
+) -> Tile:
     axes = None if axis is None else integers(axis, "the axis")
     return Tile(builder().reduce(kind, operand(x), axes, flag(keepdims, "keepdims"), options))
 
 
 def sum(
-    x: Operand, /, axis: Shape | None = None, *, keepdims: bool = False,
-    rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False,
+    x: Operand,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
 ) -> Tile:
     """Adds along some axes, or all. Bools give int32; 16-bit floats are added as float32."""
     return _reduce(Binary.Add, x, axis, keepdims, numerics(rounding_mode, flush_to_zero))
 
 
 def prod(
-    x: Operand, /, axis: Shape | None = None, *, keepdims: bool = False,
-    rounding_mode: RoundingMode | None = None, flush_to_zero: bool = False,
+    x: Operand,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    rounding_mode: RoundingMode | None = None,
+    flush_to_zero: bool = False,
 ) -> Tile:
     """Multiplies along some axes, or all, in the types that `sum` uses."""
     return _reduce(Binary.Mul, x, axis, keepdims, numerics(rounding_mode, flush_to_zero))
 
 
 def max(
-    x: Operand, /, axis: Shape | None = None, *, keepdims: bool = False, flush_to_zero: bool = False,
+    x: Operand,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    flush_to_zero: bool = False,
     propagate_nan: bool = False,
 ) -> Tile:
     """The greatest along some axes, or all. NaN is skipped unless `propagate_nan`."""
@@ -42,7 +70,12 @@ def max(
 
 
 def min(
-    x: Operand, /, axis: Shape | None = None, *, keepdims: bool = False, flush_to_zero: bool = False,
+    x: Operand,
+    /,
+    axis: Shape | None = None,
+    *,
+    keepdims: bool = False,
+    flush_to_zero: bool = False,
     propagate_nan: bool = False,
 ) -> Tile:
     """The least along some axes, or all. NaN is skipped unless `propagate_nan`."""
@@ -55,12 +88,16 @@ def _find(kind: Binary, x: Operand, axis: int | None, keepdims: bool, propagate_
     return Tile(builder().arg_reduce(kind, operand(x), along, *flags))
 
 
-def argmax(x: Operand, /, axis: int | None = None, *, keepdims: bool = False, propagate_nan: bool = False) -> Tile:
+def argmax(
+    x: Operand, /, axis: int | None = None, *, keepdims: bool = False, propagate_nan: bool = False
+) -> Tile:
     """The first position of `max`, along an axis or in row-major order."""
     return _find(Binary.Maximum, x, axis, keepdims, propagate_nan)
 
 
-def argmin(x: Operand, /, axis: int | None = None, *, keepdims: bool = False, propagate_nan: bool = False) -> Tile:
+def argmin(
+    x: Operand, /, axis: int | None = None, *, keepdims: bool = False, propagate_nan: bool = False
+) -> Tile:
     """The first position of `min`, along an axis or in row-major order."""
     return _find(Binary.Minimum, x, axis, keepdims, propagate_nan)
 
@@ -71,7 +108,12 @@ def _scan(kind: Binary, x: Tile, axis: int, reverse: bool, options: _native.Nume
 
 
 def cumsum(
-    x: Tile, /, axis: int = 0, *, reverse: bool = False, rounding_mode: RoundingMode | None = None,
+    x: Tile,
+    /,
+    axis: int = 0,
+    *,
+    reverse: bool = False,
+    rounding_mode: RoundingMode | None = None,
     flush_to_zero: bool = False,
 ) -> Tile:
     """The sum of each element with those before it, or with `reverse` those after it."""
@@ -79,7 +121,12 @@ def cumsum(
 
 
 def cumprod(
-    x: Tile, /, axis: int = 0, *, reverse: bool = False, rounding_mode: RoundingMode | None = None,
+    x: Tile,
+    /,
+    axis: int = 0,
+    *,
+    reverse: bool = False,
+    rounding_mode: RoundingMode | None = None,
     flush_to_zero: bool = False,
 ) -> Tile:
     """The product of each element with those before it, or with `reverse` those after it."""
@@ -87,8 +134,12 @@ def cumprod(
 
 
 def _combine(
-    end: Callable[..., list[_native.Tile]], x: Tile | Sequence[Tile], function: object,
-    identity: Operands, axis: int, option: bool,
+    end: Callable[..., list[_native.Tile]],
+    x: Tile | Sequence[Tile],
+    function: object,
+    identity: Operands,
+    axis: int,
+    option: bool,
 ) -> Any:
     along, identities = integer(axis, "the axis"), operands(identity)
     scalars = builder().begin_combiner([as_tile(tile).native for tile in as_sequence(x)])
@@ -98,7 +149,12 @@ def _combine(
 
 
 def reduce(
-    x: Tile | Sequence[Tile], /, axis: int, func: Callable[..., Any], identity: Operands, *,
+    x: Tile | Sequence[Tile],
+    /,
+    axis: int,
+    func: Callable[..., Any],
+    identity: Operands,
+    *,
     keepdims: bool = False,
 ) -> Any:
     """Combines one tile, or a tuple of them together, along `axis`.
@@ -110,7 +166,12 @@ def reduce(
 
 
 def scan(
-    x: Tile | Sequence[Tile], /, axis: int, func: Callable[..., Any], identity: Operands, *,
+    x: Tile | Sequence[Tile],
+    /,
+    axis: int,
+    func: Callable[..., Any],
+    identity: Operands,
+    *,
     reverse: bool = False,
 ) -> Any:
     """As `reduce`, but keeps every running result. `func` need not be commutative.

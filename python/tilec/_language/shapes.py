@@ -8,7 +8,17 @@ from .._errors import TileValueError
 from .context import builder
 from .modes import RoundingMode
 from .tile import (
-    Operand, Operands, Shape, Tile, as_sequence, as_tile, convert, integer, integers, operand, operands,
+    Operand,
+    Operands,
+    Shape,
+    Tile,
+    as_sequence,
+    as_tile,
+    convert,
+    integer,
+    integers,
+    operand,
+    operands,
 )
 
 

@@ -22,7 +22,9 @@ def _to_gpu(array):
 def _from_gpu(tensor, array):
     import torch
 
-    array[...] = tensor.reshape(-1).view(torch.uint8).cpu().numpy().view(array.dtype).reshape(array.shape)
+    array[...] = (
+        tensor.reshape(-1).view(torch.uint8).cpu().numpy().view(array.dtype).reshape(array.shape)
+    )
 
 
 def _wrap(function, inputs, outputs):
@@ -72,8 +74,11 @@ class Runner:
             info = ml_dtypes.finfo(got.dtype)
             with np.errstate(all="ignore"):
                 np.testing.assert_allclose(
-                    got.astype(np.float64), wanted.astype(np.float64), ulps * float(info.eps),
-                    ulps * float(info.smallest_subnormal), err_msg=f"result {number}",
+                    got.astype(np.float64),
+                    wanted.astype(np.float64),
+                    ulps * float(info.eps),
+                    ulps * float(info.smallest_subnormal),
+                    err_msg=f"result {number}",
                 )
 
 

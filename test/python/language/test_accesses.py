@@ -17,7 +17,10 @@ def test_ragged_copies(run, dtype):
         i, j = ct.bid(0), ct.bid(1)
         ct.store(same, (i, j), ct.load(x, (i, j), (8, 12), latency=3, allow_tma=False))
         ct.store(transposed, (j, i), ct.load(x, (j, i), (12, 8), order="F"))
-        rows, columns = 8 * i + ct.arange(8, dtype=ct.int32)[:, None], 12 * j + ct.arange(12, dtype=ct.int32)
+        rows, columns = (
+            8 * i + ct.arange(8, dtype=ct.int32)[:, None],
+            12 * j + ct.arange(12, dtype=ct.int32),
+        )
         tile = ct.gather(x, (x.shape[0] - 1 - rows, columns))
         ct.store(gathered, (i, j), tile)
         ct.scatter(scattered, (columns, rows), tile)
@@ -52,7 +55,9 @@ def test_halo(run):
     def smooth(x, out):
         row, column = 6 * ct.bid(0), 10 * ct.bid(1)
         t = ct.load(x, offset=(row - 1, column - 1), shape=(8, 12), padding_mode=ZERO)
-        ct.store(out, offset=(row, column), tile=t[:-2, 1:-1] + t[2:, 1:-1] + t[1:-1, :-2] + t[1:-1, 2:])
+        ct.store(
+            out, offset=(row, column), tile=t[:-2, 1:-1] + t[2:, 1:-1] + t[1:-1, :-2] + t[1:-1, 2:]
+        )
 
     x = sample("i4", (13, 25))
     out, p = np.zeros_like(x), np.pad(x, 1)
@@ -111,7 +116,9 @@ def test_masks_and_bounds(run, dtype):
         at = ct.load(where, 0, 5)
         ct.store(out, 0, ct.gather(x, at, mask=at != 2, padding_value=-1))
         memory = x.get_raw_memory()
-        raw.get_raw_memory().store_offset(at, memory.load_offset(at, mask=(0 < at < 4)), mask=(0 < at < 4))
+        raw.get_raw_memory().store_offset(
+            at, memory.load_offset(at, mask=(0 < at < 4)), mask=(0 < at < 4)
+        )
 
     x, out, raw = np.float32([10, 11, 12, 13]), np.zeros(5, "f4"), np.zeros(4, "f4")
     run(pick, x, np.array([3, 2, 4, -1, 0]).astype(dtype), out, raw)
@@ -142,7 +149,11 @@ def test_atomics_from_many_blocks(run, dtype):
     if dtype in WORDS:
         pairs += [(ct.atomic_max, np.maximum), (ct.atomic_min, np.minimum)]
     if dtype in INTEGERS:
-        pairs += [(ct.atomic_and, np.bitwise_and), (ct.atomic_or, np.bitwise_or), (ct.atomic_xor, np.bitwise_xor)]
+        pairs += [
+            (ct.atomic_and, np.bitwise_and),
+            (ct.atomic_or, np.bitwise_or),
+            (ct.atomic_xor, np.bitwise_xor),
+        ]
     updates = tuple(update for update, _ in pairs)
 
     @ct.kernel
@@ -181,7 +192,9 @@ def test_lock_orders_plain_accesses(run):
         while ct.atomic_cas(lock, 0, 0, 1, memory_order=ct.MemoryOrder.ACQUIRE) != 0:
             pass
         ct.store(total, 0, ct.load(total, 0, 300) + ct.bid(0))
-        ct.store(lock, 0, 0, memory_order=ct.MemoryOrder.RELEASE, memory_scope=ct.MemoryScope.DEVICE)
+        ct.store(
+            lock, 0, 0, memory_order=ct.MemoryOrder.RELEASE, memory_scope=ct.MemoryScope.DEVICE
+        )
 
     total = np.zeros(300, "i4")
     run(accumulate, np.zeros(1, "i4"), total, grid=(12,))
@@ -193,8 +206,14 @@ def test_last_block_sees_the_others(run):
     def total(parts, count, out):
         ct.store(parts, ct.bid(0), ct.bid(0) + 1)
         if ct.atomic_add(count, 0, 1) == ct.num_blocks(0) - 1:
-            tile = ct.load(parts, 0, 16, padding_mode=ZERO, memory_order=ct.MemoryOrder.RELAXED,
-                           memory_scope=ct.MemoryScope.DEVICE)
+            tile = ct.load(
+                parts,
+                0,
+                16,
+                padding_mode=ZERO,
+                memory_order=ct.MemoryOrder.RELAXED,
+                memory_scope=ct.MemoryScope.DEVICE,
+            )
             ct.store(out, (), ct.sum(tile))
 
     out = np.zeros((), "i4")

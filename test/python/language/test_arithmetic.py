@@ -78,7 +78,11 @@ def test_comparison_and_selection(run, dtype):
 
 def test_bools(run):
     x, y = sample(bool, 40), sample(bool, 40)
-    run.check(lambda x, y: (x & y, x | y, x ^ y, ~x, x + 1, -x), [x, y], [x & y, x | y, x ^ y, ~x, x + np.int32(1), -x.astype("i4")])
+    run.check(
+        lambda x, y: (x & y, x | y, x ^ y, ~x, x + 1, -x),
+        [x, y],
+        [x & y, x | y, x ^ y, ~x, x + np.int32(1), -x.astype("i4")],
+    )
 
 
 def test_named_operators(interpret):
@@ -86,14 +90,41 @@ def test_named_operators(interpret):
 
     def compute(x, y):
         binary = ct.add, ct.sub, ct.mul, ct.floordiv, ct.mod, ct.pow
-        bitwise = ct.bitwise_and, ct.bitwise_or, ct.bitwise_xor, ct.bitwise_lshift, ct.bitwise_rshift
-        return *(f(x, y) for f in binary + bitwise), ct.bitwise_not(x), ct.negative(x), ct.abs(x), 7 - x, 7 % y
+        bitwise = (
+            ct.bitwise_and,
+            ct.bitwise_or,
+            ct.bitwise_xor,
+            ct.bitwise_lshift,
+            ct.bitwise_rshift,
+        )
+        return (
+            *(f(x, y) for f in binary + bitwise),
+            ct.bitwise_not(x),
+            ct.negative(x),
+            ct.abs(x),
+            7 - x,
+            7 % y,
+        )
 
     expected = x + y, x - y, x * y, x // y, x % y, x**y, x & y, x | y, x ^ y, x << y, x >> y
     interpret.check(compute, [x, y], [*expected, ~x, -x, abs(x), 7 - x, 7 % y])
 
 
-FUNCTIONS = "exp exp2 expm1 log log2 log1p sqrt sin cos tan sinh cosh tanh".split()
+FUNCTIONS = [
+    "exp",
+    "exp2",
+    "expm1",
+    "log",
+    "log2",
+    "log1p",
+    "sqrt",
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+]
 
 
 @each([*FLOATS, np.dtype("i4")])
@@ -107,7 +138,9 @@ def test_math(run, dtype):
     a, b = x.astype("f8"), y.astype("f8")
     expected = [getattr(np, name)(a) for name in FUNCTIONS]
     expected += [1 / np.sqrt(a), np.array([math.erf(n) for n in b]), np.arctan2(b, a), a**b]
-    run.check(compute, [x, y], [n.astype(dtype if dtype in FLOATS else "f4") for n in expected], ulps=4)
+    run.check(
+        compute, [x, y], [n.astype(dtype if dtype in FLOATS else "f4") for n in expected], ulps=4
+    )
 
 
 def test_approximate_math(run):
@@ -142,9 +175,23 @@ def test_integers_wrap_and_round_once(run):
     x = np.array([257, 263, 515, -263, 2**31 - 1, 0, 768], "i4")
     bf16 = FLOATS[1]
     run.check(
-        lambda x: (ct.bfloat16(x), ct.int8(x), ct.uint16(x), ct.uint64(x), ct.int64(ct.uint32(x)), ct.bool_(x)),
+        lambda x: (
+            ct.bfloat16(x),
+            ct.int8(x),
+            ct.uint16(x),
+            ct.uint64(x),
+            ct.int64(ct.uint32(x)),
+            ct.bool_(x),
+        ),
         [x],
-        [x.astype("f8").astype(bf16), x.astype("i1"), x.astype("u2"), x.astype("u8"), x.astype("u4").astype("i8"), x != 0],
+        [
+            x.astype("f8").astype(bf16),
+            x.astype("i1"),
+            x.astype("u2"),
+            x.astype("u8"),
+            x.astype("u4").astype("i8"),
+            x != 0,
+        ],
     )
 
 
@@ -164,9 +211,15 @@ def test_tfloat32(run):
     x = np.float32([1 + 2**-11, 1 + 3 * 2**-11, 1 + 2**-11 + 2**-20, -(1 + 2**-12), np.inf, np.nan])
     away = ct.RoundingMode.RA
     run.check(
-        lambda x: (ct.float32(ct.tfloat32(x)), ct.float32(x.astype(ct.tfloat32, rounding_mode=away))),
+        lambda x: (
+            ct.float32(ct.tfloat32(x)),
+            ct.float32(x.astype(ct.tfloat32, rounding_mode=away)),
+        ),
         [x],
-        [np.float32([first, 1 + 2**-9, 1 + 2**-10, -1, np.inf, np.nan]) for first in (1, 1 + 2**-10)],
+        [
+            np.float32([first, 1 + 2**-9, 1 + 2**-10, -1, np.inf, np.nan])
+            for first in (1, 1 + 2**-10)
+        ],
     )
 
 
@@ -174,7 +227,9 @@ def round_towards(exact, mode, dtype):
     nearest = np.float64(exact).astype(dtype)
     error = exact - Fraction(float(nearest))
     direction = {"RP": 1, "RM": -1, "RZ": -1 if exact > 0 else 1}[mode]
-    return np.nextafter(nearest, dtype.type(direction * np.inf)) if error * direction > 0 else nearest
+    return (
+        np.nextafter(nearest, dtype.type(direction * np.inf)) if error * direction > 0 else nearest
+    )
 
 
 @pytest.mark.parametrize("direction", ["RZ", "RM", "RP"])
@@ -185,11 +240,15 @@ def test_directed_rounding(run, direction):
 
     def compute(x, y):
         operations = ct.add, ct.sub, ct.mul, ct.truediv
-        return *(f(x, y, rounding_mode=rounding) for f in operations), x.astype(ct.float16, rounding_mode=rounding)
+        return *(f(x, y, rounding_mode=rounding) for f in operations), x.astype(
+            ct.float16, rounding_mode=rounding
+        )
 
     a, b = (np.array([Fraction(float(n)) for n in v]) for v in (x, y))
     cases = [(a + b, "f4"), (a - b, "f4"), (a * b, "f4"), (a / b, "f4"), (a, "f2")]
-    expected = [np.array([round_towards(n, direction, np.dtype(to)) for n in exact]) for exact, to in cases]
+    expected = [
+        np.array([round_towards(n, direction, np.dtype(to)) for n in exact]) for exact, to in cases
+    ]
     run.check(compute, [x, y], expected)
 
 

@@ -24,22 +24,34 @@ def test_reductions(run, dtype):
     sums = wide.sum(-1), wide.sum((0, 1), keepdims=True), wide.prod(0)
     places = wide.argmax(2), wide.argmin(1, keepdims=True), wide.argmax()
     extremes = wide.max(1).astype(dtype), wide.min().astype(dtype)
-    run.check(compute, [x], [*(n.astype(summed) for n in sums), *extremes, *(n.astype("i4") for n in places)])
+    run.check(
+        compute,
+        [x],
+        [*(n.astype(summed) for n in sums), *extremes, *(n.astype("i4") for n in places)],
+    )
 
 
 @each(FLOATS)
 def test_nan_is_skipped_unless_asked(run, dtype):
     nan, inf = np.nan, np.inf
-    x = np.array([[1, nan, 5, 5], [inf, 5, nan, 1], [3, 7, 7, 2], [nan] * 4, [nan, -inf, nan, -inf]])
+    x = np.array(
+        [[1, nan, 5, 5], [inf, 5, nan, 1], [3, 7, 7, 2], [nan] * 4, [nan, -inf, nan, -inf]]
+    )
 
     def compute(x):
         functions = ct.max, ct.min, ct.argmax, ct.argmin
-        return tuple(f(x, 1, propagate_nan=propagate) for propagate in (False, True) for f in functions)
+        return tuple(
+            f(x, 1, propagate_nan=propagate) for propagate in (False, True) for f in functions
+        )
 
     skipping = [np.fmax.reduce(x, 1), np.fmin.reduce(x, 1), [2, 0, 1, 0, 1], [0, 3, 3, 0, 1]]
     expected = [*skipping, x.max(1), x.min(1), x.argmax(1), x.argmin(1)]
     kinds = [dtype, dtype, "i4", "i4"] * 2
-    run.check(compute, [x.astype(dtype)], [np.array(n).astype(k) for n, k in zip(expected, kinds, strict=True)])
+    run.check(
+        compute,
+        [x.astype(dtype)],
+        [np.array(n).astype(k) for n, k in zip(expected, kinds, strict=True)],
+    )
 
 
 @each([BOOL, *ARITHMETIC])
@@ -68,7 +80,11 @@ def test_custom_reductions(run):
             *ct.reduce((x, y), 1, keep_larger, (-(2**31), 0.0)),
         )  # fmt: skip
 
-    run.check(compute, [x, y], [np.bitwise_xor.reduce(x, 1), x.min(0, keepdims=True), x.max(1), y[x.argmax(1)]])
+    run.check(
+        compute,
+        [x, y],
+        [np.bitwise_xor.reduce(x, 1), x.min(0, keepdims=True), x.max(1), y[x.argmax(1)]],
+    )
 
 
 @pytest.mark.parametrize("reverse", [False, True])
@@ -81,8 +97,12 @@ def test_scan_of_a_linear_recurrence(run, reverse):
     scale, state = a.copy(), b.copy()
     order = np.arange(300)[:: -1 if reverse else 1]
     for before, now in zip(order[:-1], order[1:], strict=True):
-        scale[:, now], state[:, now] = then(scale[:, before], state[:, before], a[:, now], b[:, now])
-    run.check(lambda a, b: ct.scan((a, b), 1, then, (1, 0), reverse=reverse), [a, b], [scale, state])
+        scale[:, now], state[:, now] = then(
+            scale[:, before], state[:, before], a[:, now], b[:, now]
+        )
+    run.check(
+        lambda a, b: ct.scan((a, b), 1, then, (1, 0), reverse=reverse), [a, b], [scale, state]
+    )
 
 
 f16, bf16, f32, f64 = FLOATS
@@ -93,10 +113,18 @@ PRODUCTS += [(element, total) for element in BYTE_FLOATS for total in (f16, f32)
 @pytest.mark.parametrize(("element", "total"), PRODUCTS, ids=str)
 def test_mma(run, element, total):
     limit = None if total == "i4" else 3
-    x, y, acc = sample(element, (64, 32), limit), sample(element, (32, 16), limit), sample(total, (64, 16), 9)
+    x, y, acc = (
+        sample(element, (64, 32), limit),
+        sample(element, (32, 16), limit),
+        sample(total, (64, 16), 9),
+    )
 
     def compute(x, y, acc):
-        return ct.mma(x, y, acc), ct.mma(x[:1, :1], y[:1, :1], acc[:1, :1]), ct.mma(x[:5, :7], y[:7, :3], acc[:5, :3])
+        return (
+            ct.mma(x, y, acc),
+            ct.mma(x[:1, :1], y[:1, :1], acc[:1, :1]),
+            ct.mma(x[:5, :7], y[:7, :3], acc[:5, :3]),
+        )
 
     a, b, c = (v.astype("f8") for v in (x, y, acc))
     expected = a @ b + c, a[:1, :1] @ b[:1, :1] + c[:1, :1], a[:5, :7] @ b[:7, :3] + c[:5, :3]
@@ -106,7 +134,10 @@ def test_mma(run, element, total):
 def test_tfloat32_is_used_only_when_asked_for(run):
     x, identity = np.full((16, 16), 1 + 2**-12, "f4"), np.eye(16, dtype="f4")
     run.check(
-        lambda x, y: (x @ y, ct.mma(ct.tfloat32(x), ct.tfloat32(y), ct.zeros((16, 16), ct.float32))),
+        lambda x, y: (
+            x @ y,
+            ct.mma(ct.tfloat32(x), ct.tfloat32(y), ct.zeros((16, 16), ct.float32)),
+        ),
         [x, identity],
         [x, np.ones_like(x)],
     )
@@ -114,7 +145,11 @@ def test_tfloat32_is_used_only_when_asked_for(run):
 
 def test_mixed_signedness(run):
     x, y = sample("u1", (4, 9)), sample("i1", (9, 5))
-    run.check(lambda x, y: (ct.mma(x, y, ct.zeros((4, 5), ct.int32)),), [x, y], [x.astype("i4") @ y.astype("i4")])
+    run.check(
+        lambda x, y: (ct.mma(x, y, ct.zeros((4, 5), ct.int32)),),
+        [x, y],
+        [x.astype("i4") @ y.astype("i4")],
+    )
 
 
 @each([*ARITHMETIC, *BYTE_FLOATS])

@@ -28,8 +28,16 @@ def test_page(page, tmp_path, monkeypatch, capfd):
 def test_reference_names_every_function():
     text = (PROJECT / "docs/python.md").read_text()
     families = ("atomic_", "bitwise_", "less", "greater", "not_equal")
-    names = [name for name in ct.__all__ if getattr(getattr(ct, name), "__module__", "").startswith("tilec._language")]
-    missing = [name for name in names if name.islower() and f"`{name}`" not in text and not name.startswith(families)]
+    names = [
+        name
+        for name in ct.__all__
+        if getattr(getattr(ct, name), "__module__", "").startswith("tilec._language")
+    ]
+    missing = [
+        name
+        for name in names
+        if name.islower() and f"`{name}`" not in text and not name.startswith(families)
+    ]
     assert missing == []
 
 

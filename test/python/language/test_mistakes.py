@@ -92,7 +92,9 @@ def test_mistake(interpret, tmp_path, body, kind, message):
     with pytest.raises(kind, match=message) as caught:
         interpret(load_kernel(tmp_path, body), np.zeros((4, 8), "f4"), 1)
     first = HEADER.count("\n") + 1
-    assert caught.value.positions[-1].line == first + (0 if body.startswith("try") else body.count("\n"))
+    assert caught.value.positions[-1].line == first + (
+        0 if body.startswith("try") else body.count("\n")
+    )
 
 
 def test_error_shows_each_call_with_a_caret(interpret, tmp_path):

@@ -79,7 +79,7 @@ def while_with_return(n):
 
 def ranges(n):
     total, last = 0, -1
-    for last in range(n, 2, -2):  # noqa: B020
+    for last in range(n, 2, -2):
         total = total * 3 + last
     for i in range(-3, 9, n or 1):
         total += i
@@ -133,7 +133,9 @@ def functions(n):
     n += 1
     triple = functools.partial(scaled, factor=3)
     folded = functools.reduce(scaled, (n, 2, 3))
-    return twice(add_n)(1) + twice(triple)(n) + scaled(n, 1, 2, 3, offset=n) + factorial(4, n) + folded
+    return (
+        twice(add_n)(1) + twice(triple)(n) + scaled(n, 1, 2, 3, offset=n) + factorial(4, n) + folded
+    )
 
 
 class Point(NamedTuple):
@@ -159,7 +161,11 @@ def records(n):
 
 
 def library_functions(n):
-    return int(math.floor(math.sqrt(abs(n) + 0.5)) + math.log2(8)) + divmod(n, -3)[1] + int(any((n > 3, n < 0)))
+    return (
+        int(math.floor(math.sqrt(abs(n) + 0.5)) + math.log2(8))
+        + divmod(n, -3)[1]
+        + int(any((n > 3, n < 0)))
+    )
 
 
 CASES = [

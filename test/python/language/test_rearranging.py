@@ -17,8 +17,19 @@ def test_factories(run, dtype):
             ct.astile(((1, x, 3), (4, 5, 6)), dtype=dtype),
         )  # fmt: skip
 
-    expected = np.zeros((2, 3)), np.ones(5), np.full((3, 1), 9), 4, np.arange(7), 9 + 3 * np.arange(5)
-    run.check(compute, [np.int32(9)], [np.array(x).astype(dtype) for x in (*expected, [[1, 9, 3], [4, 5, 6]])])
+    expected = (
+        np.zeros((2, 3)),
+        np.ones(5),
+        np.full((3, 1), 9),
+        4,
+        np.arange(7),
+        9 + 3 * np.arange(5),
+    )
+    run.check(
+        compute,
+        [np.int32(9)],
+        [np.array(x).astype(dtype) for x in (*expected, [[1, 9, 3], [4, 5, 6]])],
+    )
 
 
 @each(ALL)
@@ -84,16 +95,26 @@ def test_roll_and_shift(run, distance):
 
     def compute(x, given):
         cases = [(amount, axis) for amount in (distance, given) for axis in (0, 1)]
-        return *(ct.roll(x, *case) for case in cases), *(ct.shift(x, *case, fill_value=-1) for case in cases)
+        return *(ct.roll(x, *case) for case in cases), *(
+            ct.shift(x, *case, fill_value=-1) for case in cases
+        )
 
-    expected = [f(x, distance, axis) for f in (np.roll, shifted) for _ in range(2) for axis in (0, 1)]
+    expected = [
+        f(x, distance, axis) for f in (np.roll, shifted) for _ in range(2) for axis in (0, 1)
+    ]
     run.check(compute, [x, np.int32(distance)], expected)
 
 
 def test_positions_at_run_time_are_clamped(run):
     x = sample("i4", 6)
     run.check(
-        lambda x, far: (x[far], x[-far], x[ct.Slice(far, 2)], ct.extract(x, far, 3), x[ct.full(2, far, int)]),
+        lambda x, far: (
+            x[far],
+            x[-far],
+            x[ct.Slice(far, 2)],
+            ct.extract(x, far, 3),
+            x[ct.full(2, far, int)],
+        ),
         [x, np.int64(1000)],
         [x[5], x[0], x[4:], x[3:], x[[5, 5]]],
     )
