@@ -99,12 +99,15 @@ def test_blocks_share_a_histogram_and_a_counter(target):
     assert (np.sort(tickets.values, axis=0) == np.arange(blocks)[:, None]).all()
 
 
+def take_lock(k, lock, order):
+    @k.loop_while(lambda _: lock.base().atomic("cas", 0, 1, order=order) > 0, k.index(0))
+    def spin(unused):
+        return unused
+
+
 def add_under_lock(acquire, release):
     def kernel(k, lock, total):
-        @k.loop_while(lambda _: lock.base().atomic("cas", 0, 1, order=acquire) > 0, k.index(0))
-        def spin(unused):
-            return unused
-
+        take_lock(k, lock, acquire)
         total.store(total.load((24, 24)).T + 1)
         lock.base().atomic("store", 0, order=release)
 
@@ -123,10 +126,7 @@ def test_failure_under_a_lock_stops_those_that_wait(target):
         pytest.skip("CUDA prints a report of its own")
 
     def kernel(k, lock):
-        @k.loop_while(lambda _: lock.base().atomic("cas", 0, 1) > 0, k.index(0))
-        def spin(unused):
-            return unused
-
+        take_lock(k, lock, "relaxed device")
         k.check(k.block_id(0) < 0, "the holder gave up")
 
     assert "the holder gave up" in target.refuse(kernel, place("i32", [0]), grid=(64,))
@@ -150,3 +150,44 @@ def test_interpreter_sees_a_lock_that_orders_nothing(interpreter, orders):
 def test_interpreter_sees_a_wait_that_never_ends(interpreter):
     kernel = add_under_lock("acquire device", "release device")
     assert "never ends" in interpreter.refuse(kernel, place("i32", [1]), random("i32", (24, 24)))
+
+
+def test_products_are_added_atomically_and_under_a_lock(target):
+    a, b = random("f16", (64, 256), limit=3), random("f16", (256, 64), limit=3)
+    added, locked = (place("f32", np.zeros((64, 64)), writable=True) for _ in range(2))
+
+    def kernel(k, a, b, added, locked, lock):
+        start = k.block_id(0) * 64
+
+        @k.loop(start, start + 64, 32, k.constant(0, "f32", (64, 64)))
+        def product(at, acc):
+            return k.dot(a.load((64, 32), (0, at)), b.load((32, 64), (at, 0)), acc)
+
+        added.base().offset(k.iota(64).reshape(64, 1) * 64 + k.iota(64)).atomic("add", product)
+        take_lock(k, lock, "acquire device")
+        locked.store(locked.load((64, 64)) + product)
+        lock.base().atomic("exchange", 0, order="release device")
+
+    target.run(kernel, a, b, added, locked, place("i32", [0], writable=True), grid=(4,))
+    check_equal(added, a.f64 @ b.f64)
+    check_equal(locked, a.f64 @ b.f64)
+
+
+def test_load_keeps_its_place_before_an_update(target):
+    memory, old = random("i32", (100,), writable=True), output("i32", (100,))
+    before = memory.values
+
+    def kernel(k, memory, old):
+        loaded = memory.load((100,))
+
+        # Pointers that a loop carries pass through scratch memory on a CPU.
+        @k.loop(0, memory.extent(0), 50, memory.base().offset(k.iota(50)))
+        def end(_, pointers):
+            pointers.atomic("add", 1)
+            return pointers.offset(50)
+
+        old.store(loaded)
+
+    target.run(kernel, memory, old)
+    check_equal(old, before)
+    check_equal(memory, before + 1)
