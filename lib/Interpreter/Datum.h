@@ -33,7 +33,7 @@ struct Datum {
 
   /// Null if every element is defined.
   Operation *findTaint() const {
-    auto found = llvm::find_if(taints, llvm::identity());
+    const auto *found = llvm::find_if(taints, llvm::identity());
     return found == taints.end() ? nullptr : *found;
   }
 
