@@ -6,15 +6,15 @@ import builtins
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from enum import Enum
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
 
-from .._dtypes import DType, bool_, float32, int32
+from .._dtypes import DType, as_dtype, bool_, float32, int32
 from .._errors import TileSyntaxError, TileTypeError
 from .._language import debugging, elementwise
-from .._language.tile import Tile, as_sequence, convert, describe
+from .._language.tile import Tile, as_sequence, describe
 from .control_flow import Range, truth
 from .functions import Function, load_function
 from .merging import natives
@@ -165,9 +165,13 @@ def call(
         and _library_of(function) != "builtins"
         and any(base.__name__ == "generic" for base in function.__mro__)
     ):
-        return convert(*arguments, dtype=function)
+        return as_dtype(function)(*arguments)
     if _is_pure(function):
-        if type(function).__hash__ and function in _AT_RUN_TIME and natives(tuple(arguments)):
+        if (
+            isinstance(function, Hashable)
+            and function in _AT_RUN_TIME
+            and natives(tuple(arguments))
+        ):
             function = _AT_RUN_TIME[function]
         if _library_of(function) != "tilec":
             arguments = [_as_callback(compilation, argument) for argument in arguments]

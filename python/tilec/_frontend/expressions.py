@@ -74,9 +74,8 @@ class Evaluator:
     def refuse(self, node: ast.AST, what: str | None = None) -> NoReturn:
         self.locate(node)
         keyword = ast.unparse(node).split()[0].strip("(:")
-        raise TileSyntaxError(
-            f"{what or repr(keyword if keyword.isalpha() else type(node).__name__)} cannot be used in a kernel"
-        )
+        what = what or repr(keyword if keyword.isalpha() else type(node).__name__)
+        raise TileSyntaxError(f"{what} cannot be used in a kernel")
 
     def evaluate(self, node: ast.expr) -> Any:
         return getattr(self, f"evaluate_{type(node).__name__}", self.refuse)(node)
@@ -285,7 +284,7 @@ class Evaluator:
         if any(function is keyword for keyword in _KEYWORDS):
             return self._call_keyword(node, function)
         arguments = self._evaluate_all(node.args)
-        keywords = {}
+        keywords: dict[str, Any] = {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
             keywords.update({keyword.arg: value} if keyword.arg else value)

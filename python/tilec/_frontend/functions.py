@@ -75,7 +75,7 @@ class Function:
         bound.apply_defaults()
         if len(compilation.stack) > MAX_DEPTH:
             raise TileRecursionError(
-                f"calls nest more than {MAX_DEPTH} deep; a recursion must end by a constant condition"
+                f"calls nest over {MAX_DEPTH} deep; a recursion must end by a constant condition"
             )
         compilation.stack.append(self.position)
         result = self.run(compilation, dict(bound.arguments))

@@ -83,9 +83,10 @@ def test_what_a_kernel_knows(run):
     def describe(x, out):
         part = x.slice(-1, 2, ct.assume_divisible_by(x.shape[0], 5) * 100)
         facts = (
-            *x.shape, *x.strides, x.ndim, ct.num_blocks(0), ct.num_blocks(2), ct.num_tiles(x, 1, (2, 3)),
-            ct.num_tiles(x, 1, (2, 3), order="F"), x.tiled_view((2, 4), traversal_steps=(1, 2)).num_tiles(1),
-            part.shape[1], ct.load(part, (1, 0), ()),
+            *x.shape, *x.strides, x.ndim, ct.num_blocks(0), ct.num_blocks(2),
+            ct.num_tiles(x, 1, (2, 3)), ct.num_tiles(x, 1, (2, 3), order="F"),
+            x.tiled_view((2, 4), traversal_steps=(1, 2)).num_tiles(1), part.shape[1],
+            ct.load(part, (1, 0), ()),
         )  # fmt: skip
         if ct.bid(0) == 1:
             ct.store(out, 0, ct.astile(facts, dtype=ct.int32))

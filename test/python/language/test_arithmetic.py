@@ -21,8 +21,9 @@ def test_integers(run, dtype):
 
     def compute(x, y, count, exponent):
         return (
-            x + y, x - y, x * y, x // y, x % y, ct.cdiv(x, y), *ct.divmod(x, y), x**exponent, -x, abs(x),
-            x & y, x | y, x ^ y, ~x, x << count, x >> count, ct.floor(x), ct.ceil(x), ct.round(x), x / y,
+            x + y, x - y, x * y, x // y, x % y, ct.cdiv(x, y), *ct.divmod(x, y), x**exponent, -x,
+            abs(x), x & y, x | y, x ^ y, ~x, x << count, x >> count, ct.floor(x), ct.ceil(x),
+            ct.round(x), x / y,
         )  # fmt: skip
 
     ceiling = x // y + (x % y != 0).astype(dtype)
@@ -45,9 +46,9 @@ def test_floats(run, dtype):
 
     def compute(x, y):
         return (
-            x + y, x - y, x * y, x / y, x // y, x % y, -x, abs(x), ct.floor(x), ct.ceil(x), ct.round(x),
-            ct.minimum(x, y, propagate_nan=True), ct.maximum(x, y, propagate_nan=True), x**2,
-            ct.isnan(x), ct.isinf(x),
+            x + y, x - y, x * y, x / y, x // y, x % y, -x, abs(x), ct.floor(x), ct.ceil(x),
+            ct.round(x), ct.minimum(x, y, propagate_nan=True), ct.maximum(x, y, propagate_nan=True),
+            x**2, ct.isnan(x), ct.isinf(x),
         )  # fmt: skip
 
     a, b = x.astype("f8"), y.astype("f8")
@@ -149,8 +150,10 @@ def test_approximate_math(run):
 
     def compute(x):
         return (
-            ct.exp(x, rounding_mode=fast), ct.exp2(x, flush_to_zero=True), ct.sqrt(x, rounding_mode=fast),
-            ct.truediv(3, x, rounding_mode=fast, flush_to_zero=True), ct.rsqrt(x, flush_to_zero=True),
+            ct.exp(x, rounding_mode=fast), ct.exp2(x, flush_to_zero=True),
+            ct.sqrt(x, rounding_mode=fast),
+            ct.truediv(3, x, rounding_mode=fast, flush_to_zero=True),
+            ct.rsqrt(x, flush_to_zero=True),
         )  # fmt: skip
 
     run.check(compute, [x], [np.exp(x), np.exp2(x), np.sqrt(x), 3 / x, 1 / np.sqrt(x)], ulps=16)
@@ -267,11 +270,12 @@ def test_bits_and_bytes(run, dtype):
 @pytest.mark.parametrize(
     ("first", "second", "common"),
     [
-        (ct.int8, ct.int64, ct.int64), (ct.uint8, ct.uint32, ct.uint32), (ct.bool_, ct.uint8, ct.uint8),
-        (ct.int64, ct.float16, ct.float16), (ct.bfloat16, ct.float32, ct.float32), (ct.int8, 3, ct.int8),
-        (ct.float16, 1.5, ct.float16), (ct.int64, 1.5, ct.float32), (ct.bool_, 2**40, ct.int64),
-        (ct.int32, 0x9E3779B9, ct.int32), (ct.int8, ct.uint8, None), (ct.float16, ct.bfloat16, None),
-        (ct.tfloat32, ct.float32, None), (ct.float8_e5m2, ct.float8_e5m2, None), (ct.bool_, ct.bool_, None),
+        (ct.int8, ct.int64, ct.int64), (ct.uint8, ct.uint32, ct.uint32),
+        (ct.bool_, ct.uint8, ct.uint8), (ct.int64, ct.float16, ct.float16),
+        (ct.bfloat16, ct.float32, ct.float32), (ct.int8, 3, ct.int8), (ct.float16, 1.5, ct.float16),
+        (ct.int64, 1.5, ct.float32), (ct.bool_, 2**40, ct.int64), (ct.int32, 0x9E3779B9, ct.int32),
+        (ct.int8, ct.uint8, None), (ct.float16, ct.bfloat16, None), (ct.tfloat32, ct.float32, None),
+        (ct.float8_e5m2, ct.float8_e5m2, None), (ct.bool_, ct.bool_, None),
     ],
     ids=str,
 )  # fmt: skip

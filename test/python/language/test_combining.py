@@ -1,5 +1,6 @@
 """Reductions, scans and products against NumPy. Data are whole numbers, so that sums are exact."""
 
+import itertools
 import operator
 
 import numpy as np
@@ -76,7 +77,8 @@ def test_custom_reductions(run):
 
     def compute(x, y):
         return (
-            ct.reduce(x, 1, operator.xor, 0), ct.reduce(x, 0, lambda a, b: a if a < b else b, 2**31 - 1, keepdims=True),
+            ct.reduce(x, 1, operator.xor, 0),
+            ct.reduce(x, 0, lambda a, b: a if a < b else b, 2**31 - 1, keepdims=True),
             *ct.reduce((x, y), 1, keep_larger, (-(2**31), 0.0)),
         )  # fmt: skip
 
@@ -96,7 +98,7 @@ def test_scan_of_a_linear_recurrence(run, reverse):
 
     scale, state = a.copy(), b.copy()
     order = np.arange(300)[:: -1 if reverse else 1]
-    for before, now in zip(order[:-1], order[1:], strict=True):
+    for before, now in itertools.pairwise(order):
         scale[:, now], state[:, now] = then(
             scale[:, before], state[:, before], a[:, now], b[:, now]
         )

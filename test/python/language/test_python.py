@@ -169,8 +169,9 @@ def library_functions(n):
 
 
 CASES = [
-    branches, early_returns, break_and_continue, return_from_nested_loops, collatz, while_with_return, ranges,
-    constant_becomes_float, tuples, unrolled, functions, records, library_functions,
+    branches, early_returns, break_and_continue, return_from_nested_loops, collatz,
+    while_with_return, ranges, constant_becomes_float, tuples, unrolled, functions, records,
+    library_functions,
 ]  # fmt: skip
 
 

@@ -12,8 +12,9 @@ from .dtypes import ALL, ARITHMETIC, each, sample
 def test_factories(run, dtype):
     def compute(x):
         return (
-            ct.zeros((2, 3), dtype), ct.ones(5, dtype), ct.full((3, 1), x, dtype), ct.full((), 4, dtype),
-            ct.arange(7, dtype=dtype), ct.arange(5, dtype=dtype, start=x, step=3),
+            ct.zeros((2, 3), dtype), ct.ones(5, dtype), ct.full((3, 1), x, dtype),
+            ct.full((), 4, dtype), ct.arange(7, dtype=dtype),
+            ct.arange(5, dtype=dtype, start=x, step=3),
             ct.astile(((1, x, 3), (4, 5, 6)), dtype=dtype),
         )  # fmt: skip
 
@@ -38,10 +39,11 @@ def test_shapes(run, dtype):
 
     def compute(x, y):
         return (
-            ct.reshape(x, (9, -1)), ct.permute(x, (2, 0, 1)), ct.transpose(x, 0, -1), x[0].transpose(), x.T,
-            ct.expand_dims(x, -2), ct.broadcast_to(y, (2, 3, 5, 6)), ct.cat((y, x, y), 1),
-            ct.extract(x, (1, 1, 2), (1, 2, 2)), ct.insert(x, (0, 2, 0), y), x[1:2, 2:3, 3:4].item(),
-            x[:, ct.astile((3, 0, 3), dtype=ct.int32)], ct.roll(x, 2), ct.where(ct.arange(6, dtype=int) < 2, x, y),
+            ct.reshape(x, (9, -1)), ct.permute(x, (2, 0, 1)), ct.transpose(x, 0, -1),
+            x[0].transpose(), x.T, ct.expand_dims(x, -2), ct.broadcast_to(y, (2, 3, 5, 6)),
+            ct.cat((y, x, y), 1), ct.extract(x, (1, 1, 2), (1, 2, 2)), ct.insert(x, (0, 2, 0), y),
+            x[1:2, 2:3, 3:4].item(), x[:, ct.astile((3, 0, 3), dtype=ct.int32)], ct.roll(x, 2),
+            ct.where(ct.arange(6, dtype=int) < 2, x, y),
         )  # fmt: skip
 
     inserted = x.copy()
@@ -49,7 +51,8 @@ def test_shapes(run, dtype):
     expected = (
         x.reshape(9, -1), x.transpose(2, 0, 1), x.swapaxes(0, -1), x[0].T, x.T,
         x[:, :, None], np.broadcast_to(y, (2, 3, 5, 6)), np.concatenate((y, x, y), 1),
-        x[1:2, 2:4, 4:6], inserted, x[1, 2, 3], x[:, [3, 0, 3]], np.roll(x, 2, -1), np.where(np.arange(6) < 2, x, y),
+        x[1:2, 2:4, 4:6], inserted, x[1, 2, 3], x[:, [3, 0, 3]], np.roll(x, 2, -1),
+        np.where(np.arange(6) < 2, x, y),
     )  # fmt: skip
     run.check(compute, [x, y], expected)
 
@@ -57,9 +60,9 @@ def test_shapes(run, dtype):
 def subscripted(x, i, rows, columns):
     """Runs on tiles and on NumPy's arrays alike."""
     return (
-        x[2:5, ::2], x[-1], x[..., 1], x[::-1, None, -3:], x[1:100, 5:1:-2], x[i], x[-i, i], x[i : i + 3, 1],
-        x[rows], x[:, columns], x[rows, rows], x[rows[:, None], columns], x[1, :, columns], x[rows, :, rows],
-        x[None, rows, 1:3], x[:, rows[:, None], columns],
+        x[2:5, ::2], x[-1], x[..., 1], x[::-1, None, -3:], x[1:100, 5:1:-2], x[i], x[-i, i],
+        x[i : i + 3, 1], x[rows], x[:, columns], x[rows, rows], x[rows[:, None], columns],
+        x[1, :, columns], x[rows, :, rows], x[None, rows, 1:3], x[:, rows[:, None], columns],
     )  # fmt: skip
 
 
