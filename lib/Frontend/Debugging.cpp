@@ -2,6 +2,8 @@
 
 #include "State.h"
 
+#include "llvm/Support/Regex.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
@@ -28,7 +30,7 @@ static Tile prepare(KernelBuilder &b, const Operand &x, char &letter) {
 
 void frontend::print(KernelBuilder &b, std::string_view format,
                      const Operands &values) {
-  constexpr size_t kMaxModifiers = 9;
+  const llvm::Regex valid(R"(^[-+ #0]*[0-9]{0,3}(\.[0-9]{0,3})?$)");
   State &state = b.getState();
   std::string checked;
   SmallVector<Value> operands;
@@ -46,8 +48,7 @@ void frontend::print(KernelBuilder &b, std::string_view format,
         rest.take_front(rest.find_first_not_of("-+ #0123456789."));
     // A value's own type says how long it is.
     rest = rest.drop_front(modifiers.size()).ltrim("hlLjzt");
-    if (rest.empty() || modifiers.size() > kMaxModifiers ||
-        modifiers.count('.') > 1)
+    if (rest.empty() || !valid.match(modifiers))
       valueError("the format '{0}' has an invalid conversion", format);
     if (operands.size() == values.size())
       typeError("the format '{0}' has more conversions than its {1} values",

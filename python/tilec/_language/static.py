@@ -45,7 +45,7 @@ def ensure_constant(value: T, /) -> T:
     for item in value if isinstance(value, tuple) else ():
         ensure_constant(item)
     if isinstance(known(value), Tile | Array):
-        raise TileTypeError(f"expected a constant, got {describe(value)}")
+        raise TileStaticAssertionError(f"expected a constant, got {describe(value)}")
     return value
 
 

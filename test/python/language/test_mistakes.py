@@ -71,6 +71,8 @@ MISTAKES = [
     ("ct.bid(3)", Value, "0, 1 or 2"),
     ("ct.reduce(t, 0, lambda x, y: x + ct.sum(t), 0)", Type, "only arithmetic on scalars"),
     ("ct.printf('%d %s', n, n)", Value, "got %s"),
+    ("ct.printf('%1000d', n)", Value, "invalid conversion"),
+    ("ct.ensure_constant((1, n))", ct.TileStaticAssertionError, "expected a constant"),
     ("ct.printf('%d %d', n)", Type, "more conversions"),
     ("(1, 2)[n]", Type, "constant index"),
     ("1 // 0", Value, "ZeroDivisionError"),
