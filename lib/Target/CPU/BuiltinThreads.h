@@ -15,6 +15,10 @@ struct NamedFunction {
 /// Every entry point of libomp that compiled kernels call, on `std::thread`.
 std::vector<NamedFunction> getBuiltinThreadFunctions();
 
+/// The same on the threads of GNU's OpenMP runtime; none unless the process has
+/// loaded that, as PyTorch does.
+std::vector<NamedFunction> findGnuThreadFunctions();
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TARGET_CPU_BUILTINTHREADS_H

@@ -43,7 +43,11 @@ static std::vector<NamedFunction> findOpenMPFunctions() {
 /// a static program cannot look up its own.
 static std::vector<NamedFunction> getImports(ObjectLoader::Threads threads) {
   std::vector<NamedFunction> imports;
-  if (threads == ObjectLoader::Threads::PreferOpenMP) {
+  bool useOpenMP = threads == ObjectLoader::Threads::PreferOpenMP;
+  // Idle threads spin, so two runtimes would take each other's cores.
+  if (useOpenMP && !dlsym(RTLD_DEFAULT, "__kmpc_fork_call"))
+    imports = mlir::tile::findGnuThreadFunctions();
+  if (useOpenMP && imports.empty()) {
     static const std::vector<NamedFunction> openMP = findOpenMPFunctions();
     imports = openMP;
   }

@@ -2,12 +2,11 @@
 
 import runpy
 
-import numpy as np
 import pytest
 
 import tilec as ct
 from harness import EXAMPLES
-from launching import copy_function, scale_function
+from launching import copy_function, run_python, scale_function
 
 torch = pytest.importorskip("torch", reason="needs PyTorch")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
@@ -24,12 +23,31 @@ def test_strided_tensors(device, dtype):
     assert torch.equal(x.float(), y.float())
 
 
-def test_openmp_runtimes_take_turns():
-    x, y = torch.randn(1 << 16, requires_grad=True), np.zeros(1 << 16, np.float32)
-    for _ in range(3):
-        expected = (x * 2).detach()
-        ct.launch(None, (len(y) // 8,), scale, (x, y, 2.0))
-        np.testing.assert_array_equal(y, expected)
+def test_kernels_run_on_pytorchs_threads_and_after_a_fork(tmp_path):
+    script = """
+        import os, signal, numpy as np, torch, tilec as ct
+        from launching import scale_function
+        scale, x = ct.kernel(scale_function), torch.randn(1 << 18, requires_grad=True)
+        expected = (x * 2).detach().numpy()
+
+        def check():
+            y = np.zeros(len(x), np.float32)
+            ct.launch(None, (len(y) // 8,), scale, (x, y, 2.0))
+            assert (y == expected).all()
+
+        threads = set(os.listdir("/proc/self/task"))
+        check()
+        assert set(os.listdir("/proc/self/task")) == threads
+        for count in (1, 3):
+            torch.set_num_threads(count)
+            check()
+        if os.fork() == 0:
+            signal.alarm(60)
+            check()
+            os._exit(0)
+        assert os.wait()[1] == 0
+    """
+    run_python(tmp_path, script, OMP_NUM_THREADS="2")
 
 
 @pytest.mark.parametrize(
