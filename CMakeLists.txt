@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 # pip cannot be told of the preset, and these are the tools that the project is tested with.
-if(SKBUILD AND NOT DEFINED ENV{CXX})
+if(SKBUILD)
   find_program(CMAKE_C_COMPILER NAMES clang-22 cc)
   find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
   find_program(TILE_LLD ld.lld-22)

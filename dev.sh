@@ -171,6 +171,20 @@ command_static() {
   say "wrote $archive ($(($(stat -c %s $archive) / 1000000)) MB)"
 }
 
+# Runs the README's kernel and a tool from the wheel, in an empty environment.
+check_wheel() (
+  local folder
+  folder=$(mktemp -d)
+  # shellcheck disable=SC2064 # The variable is gone by the time of the exit.
+  trap "rm -rf '$folder'" EXIT
+  python -m venv "$folder"
+  PATH=$folder/bin:$PATH pip_install "$1"
+  awk '/^```/ { if (inside) exit; inside = /python/; next } inside' README.md >"$folder/readme.py"
+  [[ -s $folder/readme.py ]] || die "found no Python in README.md"
+  TILEC_CACHE_SIZE=0 "$folder/bin/python" -I "$folder/readme.py"
+  "$folder/bin/tile-translate" examples/vector_add.mlir --target=sm_80 >/dev/null
+)
+
 # Packs the objects in build/, where `pip wheel .` would compile them all again.
 command_wheel() {
   install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
@@ -184,6 +198,7 @@ command_wheel() {
     --config-settings={wheel.cmake=false,wheel.platlib=true,wheel.packages=build/wheel/tilec} \
     --config-settings='sdist.include=build/wheel/**' . || die "cannot pack the wheel"
   local wheel=(dist/tilec-*.whl)
+  check_wheel "${wheel[0]}"
   say "wrote ${wheel[0]} ($(($(stat -c %s "${wheel[0]}") / 1000000)) MB)"
 }
 

@@ -80,7 +80,13 @@ static void readTensor(const dlpack::Tensor &tensor, Actual &actual,
 }
 
 /// PyTorch negates some views lazily, and exports them with the wrong sign.
-static void rejectLazyNegation(nb::handle value, const Actual &actual) {
+static void rejectLazyNegation(nb::handle value, const Actual &actual,
+                               std::span<const int64_t> view) {
+  // Asking can take microseconds. Such a view is the imaginary part of a
+  // conjugate, so it steps over every other element.
+  for (size_t axis = 0; axis < actual.rank; ++axis)
+    if (view[1 + axis] > 1 && view[1 + actual.rank + axis] % 2)
+      return;
   static const nb::handle kIsNegated = intern("is_neg");
   nb::object isNegated = nb::getattr(value.type(), kIsNegated, nb::none());
   if (!isNegated.is_none() && isNegated(value).is(nb::handle(Py_True)))
@@ -103,7 +109,6 @@ static bool readThroughExchangeApi(nb::handle value, Actual &actual,
     api = api->older;
   if (!api || !api->borrow)
     return false;
-  rejectLazyNegation(value, actual);
   dlpack::Tensor tensor;
   if (api->borrow(value.ptr(), &tensor))
     throw nb::python_error();
@@ -131,7 +136,6 @@ static nb::object exportCapsule(nb::handle value, const Call &call) {
 static bool readThroughCapsule(nb::handle value, Actual &actual, Call &call) {
   if (!nb::hasattr(value.type(), "__dlpack__"))
     return false;
-  rejectLazyNegation(value, actual);
   // It is left unconsumed, so that it frees the tensor by itself.
   PyObject *capsule =
       call.capsules.emplace_back(exportCapsule(value, call)).ptr();
@@ -158,8 +162,10 @@ bool python::readArray(nb::handle value, Actual &actual, Call &call) {
   try {
     if (isNumPyArray(value))
       readNumPyArray(value, actual, call);
-    else if (!readThroughExchangeApi(value, actual, call) &&
-             !readThroughCapsule(value, actual, call))
+    else if (readThroughExchangeApi(value, actual, call) ||
+             readThroughCapsule(value, actual, call))
+      rejectLazyNegation(value, actual, call.getSlots(actual));
+    else
       return false;
   } catch (const nb::python_error &error) {
     rejectExport(actual, error);
