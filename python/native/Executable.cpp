@@ -10,6 +10,8 @@
 #include "tile/Simulator/Simulator.h"
 #include "tile/Target/CPU/ObjectLoader.h"
 
+#include "llvm/Support/BuryPointer.h"
+
 #include <chrono>
 #include <mutex>
 
@@ -127,6 +129,10 @@ public:
     OnDevice scope(device);
     finishLoading(runtime::loadGpuModule(ptx, runtime::getCudaDriver, module));
   }
+
+  /// The code stays loaded: a CUDA graph that captured a launch may outlive us,
+  /// and unloading would spoil a capture in progress.
+  ~CudaKernel() override { llvm::BuryPointer(std::move(module)); }
 
   void launch(const Call &call, std::span<const int64_t> slots) override {
     OnDevice scope(call.device);

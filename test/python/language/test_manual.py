@@ -42,38 +42,35 @@ def test_reference_names_every_function():
 
 
 @pytest.fixture
-def basics(run, monkeypatch):
-    """The examples, whose launches go through `run`."""
-    launch = ct.launch
+def example(run):
+    plans = runpy.run_path(str(EXAMPLES / "python/basics.py"))
 
-    def redirect(stream, grid, kernel, arguments):
-        with monkeypatch.context() as patch:
-            patch.setattr(ct, "launch", launch)
-            run(kernel, *arguments, grid=grid)
+    def launch(name, *arrays):
+        grid, kernel, arguments = plans[f"plan_{name}"](*arrays)
+        run(kernel, *arguments, grid=grid)
 
-    monkeypatch.setattr(ct, "launch", redirect)
-    return runpy.run_path(str(EXAMPLES / "python/basics.py"))
+    return launch
 
 
 @pytest.mark.parametrize("dtype", FLOATS[1:3], ids=str)
-def test_matmul(basics, dtype):
+def test_matmul(example, dtype):
     a, b, c = sample(dtype, (136, 72), 1), sample(dtype, (72, 264), 1), np.zeros((136, 264), dtype)
-    basics["run_matmul"](None, a, b, c)
+    example("matmul", a, b, c)
     np.testing.assert_array_equal(c.astype("f8"), a.astype("f8") @ b.astype("f8"))
 
 
-def test_matmul_gelu(basics):
+def test_matmul_gelu(example):
     a, b, bias = (sample(FLOATS[1], shape, 1) for shape in [(130, 8), (264, 8), 264])
     c = np.zeros((130, 264), "f4")
-    basics["run_matmul_gelu"](None, a, b, bias, c)
+    example("matmul_gelu", a, b, bias, c)
     x = a.astype("f8") @ b.astype("f8").T + bias.astype("f8")
     np.testing.assert_allclose(c, x / 2 * (1 + np.vectorize(math.erf)(x / math.sqrt(2))), atol=1e-5)
 
 
-def test_rows(basics):
-    x, y, out = sample("f4", (3, 1000)), np.zeros((3, 1000), "f4"), np.zeros(3000, "f4")
-    basics["run_softmax"](None, x, y)
+def test_rows(example):
+    x, y, out = sample("f4", (3, 5000)), np.zeros((3, 5000), "f4"), np.zeros(15000, "f4")
+    example("softmax", x, y)
     weights = np.exp(x.astype("f8"))
     np.testing.assert_allclose(y, weights / weights.sum(1, keepdims=True), rtol=1e-5)
-    basics["run_vector_add"](None, x.ravel(), y.ravel(), out)
+    example("vector_add", x.ravel(), y.ravel(), out)
     np.testing.assert_array_equal(out, (x + y).ravel())
