@@ -21,10 +21,10 @@ class DType:
         self.name = native.name.removesuffix("_")
         self.bitwidth = _native.get_bit_width(native)
 
-    def __call__(self, value: Operand, /) -> Tile:
+    def __call__(self, value: Operand | str = 0, /) -> Tile:
         from ._language.shapes import astype
 
-        return astype(value, self)
+        return astype(float(value) if isinstance(value, str) else value, self)
 
     def __eq__(self, other: object) -> bool:
         return _find(other) is self

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from .._dtypes import DType, as_dtype, bool_, float32, int32
 from .._errors import TileSyntaxError, TileTypeError
 from .._language import debugging, elementwise
-from .._language.tile import Tile, as_sequence, describe
+from .._language.tile import Tile, as_sequence, describe, known
 from .control_flow import Range, truth
 from .functions import Function, load_function
 from .merging import natives
@@ -135,6 +135,8 @@ def _is_pure(function: Any) -> bool:
         return True
     if _library_of(function) in ("numpy", "torch", "ml_dtypes"):
         return name in ("dtype", "finfo", "iinfo") or type(function).__name__ == "ufunc"
+    if function is dataclasses.replace:
+        return True
     return isinstance(function, DType) or _library_of(function) in _PURE_MODULES
 
 
@@ -167,6 +169,8 @@ def call(
     ):
         return as_dtype(function)(*arguments)
     if _is_pure(function):
+        if any(function is kind for kind in (bool, int, float)):
+            arguments = [known(argument) for argument in arguments]
         if (
             isinstance(function, Hashable)
             and function in _AT_RUN_TIME
@@ -178,6 +182,8 @@ def call(
         return function(*arguments, **keywords)
     if isinstance(function, MethodType):
         return call(compilation, function.__func__, (function.__self__, *arguments), keywords)
+    if isinstance(method := type(function).__call__, FunctionType):
+        return call(compilation, method, (function, *arguments), keywords)
     name = getattr(function, "__name__", type(function).__name__)
     if getattr(function, "tilec_host_only", False) or not isinstance(function, FunctionType):
         raise TileSyntaxError(

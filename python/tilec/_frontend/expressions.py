@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from .._dtypes import bool_
 from .._errors import TileError, TileStaticEvalError, TileSyntaxError, TileTypeError
 from .._language import static
 from .._language.context import builder
@@ -61,6 +62,11 @@ def unroll(iterable: Any) -> tuple[Any, ...]:
     if isinstance(iterable, Range):
         raise TileTypeError("expected a range with constant bounds here")
     return static.static_iter(iterable)
+
+
+def _widen_bool(value: Any, model: Tile) -> Any:
+    is_bool = isinstance(value, Tile) and value.dtype is bool_
+    return value.astype(model.dtype) if is_bool else value
 
 
 class Evaluator:
@@ -181,7 +187,11 @@ class Evaluator:
         condition = self.apply(node, truth, first)
         if not isinstance(condition, Tile):
             return rest() if condition == if_true else first
-        return choose(self.scope, condition if if_true else ~condition, rest, lambda: first)
+        goes_on = condition if if_true else ~condition
+        # As in Python, a bool can stand beside a number.
+        if first.dtype is bool_:
+            return choose(self.scope, goes_on, rest, lambda: not if_true)
+        return choose(self.scope, goes_on, lambda: _widen_bool(rest(), first), lambda: first)
 
     def evaluate_BoolOp(self, node: ast.BoolOp, start: int = 0) -> Any:
         first = self.evaluate(node.values[start])

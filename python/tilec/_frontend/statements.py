@@ -143,3 +143,7 @@ class Interpreter(Evaluator):
             _flags_to_carry(node),
             partial(self._iterate, node),
         )
+        is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
+        kinds = set(map(type, _walk_own(node.body)))
+        if is_endless and ast.Return in kinds and ast.Break not in kinds:
+            self.scope.values.update(dict.fromkeys(RUNNING, True))

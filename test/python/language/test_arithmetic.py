@@ -210,6 +210,14 @@ def test_every_byte_float(run, dtype):
     )
 
 
+def test_constructors(interpret):
+    interpret.check(
+        lambda: (ct.float32("-inf"), np.int8(), ct.float16(1) * float(ct.int32(3))),
+        [],
+        [np.float32("-inf"), np.int8(), np.float16(3)],
+    )
+
+
 def test_tfloat32(run):
     x = np.float32([1 + 2**-11, 1 + 3 * 2**-11, 1 + 2**-11 + 2**-20, -(1 + 2**-12), np.inf, np.nan])
     away = ct.RoundingMode.RA

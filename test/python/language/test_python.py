@@ -77,6 +77,18 @@ def while_with_return(n):
     return n
 
 
+def endless_loop(n):
+    while True:
+        n += 3
+        if n > 10:
+            return n
+
+
+def bools_beside_numbers(n):
+    first, second = n > 2 and n - 5, n % 3 or n > 4
+    return 100 * first + second + int(not (n and n < 7))
+
+
 def ranges(n):
     total, last = 0, -1
     for last in range(n, 2, -2):
@@ -151,12 +163,15 @@ class Walker:
     at: Point
     name: str
 
+    def __call__(self, by):
+        return dataclasses.replace(self, at=self.at.moved(by))
+
 
 def records(n):
     walker = Walker(Point(0, 1), "w")
     for i in range(n):
         if (half := i // 2) > 0:
-            walker = Walker(walker.at.moved(half), walker.name)
+            walker = Walker(walker(half).at, walker.name)
     return walker.at.x * 100 + walker.at.y + len(walker.name)
 
 
@@ -172,6 +187,7 @@ CASES = [
     branches, early_returns, break_and_continue, return_from_nested_loops, collatz,
     while_with_return, ranges, constant_becomes_float, tuples, unrolled, functions, records,
     library_functions,
+    endless_loop, bools_beside_numbers,
 ]  # fmt: skip
 
 
