@@ -231,7 +231,10 @@ Variables KernelBuilder::endFor(const Variables &next,
       yielded.insert(yielded.begin(),
                      arith::AddIOp::create(ir, body.block->getArgument(0),
                                            body.bounds[2]));
-      yielded.push_back(leaves);
+      Value wrapped =
+          arith::CmpIOp::create(ir, arith::CmpIPredicate::slt, yielded.front(),
+                                body.block->getArgument(0));
+      yielded.push_back(arith::OrIOp::create(ir, leaves, wrapped));
     }
     scf::YieldOp::create(ir, yielded);
   }

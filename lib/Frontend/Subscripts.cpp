@@ -72,6 +72,48 @@ static Cut cutFrom(KernelBuilder &b, const Operand &start, int64_t length,
   return {first, length, step};
 }
 
+namespace {
+/// A constant plus multiples of values, in wrapping arithmetic.
+struct LinearSum {
+  void add(Value value, uint64_t factor, int depth = 0) {
+    constexpr int kMaxDepth = 8;
+    Operation *op = depth < kMaxDepth ? value.getDefiningOp() : nullptr;
+    // Folding puts a constant factor on the right.
+    std::optional<int64_t> multiple =
+        isa_and_present<arith::MulIOp>(op)
+            ? getConstantIntValue(op->getOperand(1))
+            : std::nullopt;
+    if (std::optional<int64_t> number = getConstantIntValue(value)) {
+      constant += factor * *number;
+    } else if (isa_and_present<arith::AddIOp, arith::SubIOp>(op)) {
+      add(op->getOperand(0), factor, depth + 1);
+      add(op->getOperand(1), isa<arith::AddIOp>(op) ? factor : -factor,
+          depth + 1);
+    } else if (multiple) {
+      add(op->getOperand(0), factor * *multiple, depth + 1);
+    } else {
+      factors[value] += factor;
+    }
+  }
+
+  uint64_t constant = 0;
+  DenseMap<Value, uint64_t> factors;
+};
+} // namespace
+
+/// `stop - start`, if it is the same whatever the values that they come from.
+static std::optional<int64_t>
+findDistance(KernelBuilder &b, const Operand &start, const Operand &stop) {
+  Tile distance = binary(b, Binary::Sub, stop, start);
+  if (!isInteger(distance.dtype) || !distance.shape.empty())
+    return std::nullopt;
+  LinearSum sum;
+  sum.add(b.getState().get(distance), 1);
+  if (llvm::any_of(sum.factors, [](auto term) { return term.second != 0; }))
+    return std::nullopt;
+  return llvm::SignExtend64(sum.constant, getBitWidth(distance.dtype));
+}
+
 static Cut cutRange(KernelBuilder &b, const Interval &range, int64_t extent) {
   int64_t step = range.step;
   if (step == 0)
@@ -92,8 +134,7 @@ static Cut cutRange(KernelBuilder &b, const Interval &range, int64_t extent) {
   if (start && stop)
     distance = *stop - *start;
   else if (range.start && range.stop)
-    distance =
-        getKnownInteger(b, binary(b, Binary::Sub, *range.stop, *range.start));
+    distance = findDistance(b, *range.start, *range.stop);
   if (!distance || *distance == INT64_MIN)
     typeError("expected a slice whose length is constant, such as t[i:i + 4] "
               "or t[Slice(i, 4)]");

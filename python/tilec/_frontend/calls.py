@@ -6,7 +6,7 @@ import builtins
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Enum
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any
@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, Any
 from .._dtypes import DType, as_dtype, bool_, float32, int32
 from .._errors import TileSyntaxError, TileTypeError
 from .._language import debugging, elementwise
+from .._language.static import static_iter
 from .._language.tile import Tile, as_sequence, describe, known
 from .control_flow import Range, truth
 from .functions import Function, load_function
+from .guards import MISSING
 from .merging import natives
 
 if TYPE_CHECKING:
@@ -36,8 +38,6 @@ _PURE_BUILTINS = frozenset(
         "filter",
         "float",
         "format",
-        "getattr",
-        "hasattr",
         "int",
         "isinstance",
         "issubclass",
@@ -160,6 +160,11 @@ def call(
         )
     if function is print:
         return debugging.print(*arguments, **keywords)
+    if function is getattr:
+        return compilation.guards.read_attribute(*arguments)
+    if function is hasattr:
+        holder, name = arguments
+        return compilation.guards.read_attribute(holder, name, MISSING) is not MISSING
     if function is list:
         return tuple(*arguments)
     if (
@@ -179,7 +184,9 @@ def call(
             function = _AT_RUN_TIME[function]
         if _library_of(function) != "tilec":
             arguments = [_as_callback(compilation, argument) for argument in arguments]
-        return function(*arguments, **keywords)
+        result = function(*arguments, **keywords)
+        # Both arms of a branch, and each try at a loop, must see all of an iterator's items.
+        return static_iter(result) if isinstance(result, Iterator) else result
     if isinstance(function, MethodType):
         return call(compilation, function.__func__, (function.__self__, *arguments), keywords)
     if isinstance(method := type(function).__call__, FunctionType):
@@ -189,4 +196,5 @@ def call(
         raise TileSyntaxError(
             f"'{name}' cannot be called in a kernel; static_eval can call it while compiling"
         )
+    compilation.guards.read_attribute(function, "__code__")
     return load_function(function).call(compilation, arguments, keywords)

@@ -58,9 +58,26 @@ _CONVERSIONS: dict[int, Callable[[object], str]] = {ord("r"): repr, ord("s"): st
 _KEYWORDS = (static.static_eval, static.static_assert, static.static_iter)
 
 
+def _refuse_captured_array(value: object) -> None:
+    if hasattr(value, "__dlpack__"):
+        raise TileTypeError(
+            "a kernel cannot read an array that it captures; pass it as an argument"
+        )
+
+
+def _find_overload(value: object, name: str) -> FunctionType | None:
+    """A special method that the user wrote. It is compiled like any function, not run."""
+    method = getattr(type(value), name, None)
+    if isinstance(method, FunctionType) and not method.__module__.startswith("tilec."):
+        # Those that a dataclass generates have no source.
+        return None if method.__code__.co_filename == "<string>" else method
+    return None
+
+
 def unroll(iterable: Any) -> tuple[Any, ...]:
     if isinstance(iterable, Range):
         raise TileTypeError("expected a range with constant bounds here")
+    _refuse_captured_array(iterable)
     return static.static_iter(iterable)
 
 
@@ -88,6 +105,19 @@ class Evaluator:
 
     def apply(self, node: ast.AST, function: Callable[..., Any], *operands: Any) -> Any:
         self.locate(node)
+        return function(*operands)
+
+    def operate(self, node: ast.AST, kind: ast.AST, *operands: Any) -> Any:
+        """Applies an operator. A captured list counts as a tuple, as the kernel's own do."""
+        function = OPERATORS[type(kind)]
+        self.locate(node)
+        name = function.__name__.rstrip("_")
+        if method := _find_overload(operands[0], f"__{name}__"):
+            return call(self.compilation, method, operands, {})
+        if method := _find_overload(operands[-1], f"__r{name}__"):
+            return call(self.compilation, method, operands[::-1], {})
+        if not isinstance(kind, ast.Is | ast.IsNot):
+            operands = tuple(tuple(x) if isinstance(x, list) else x for x in operands)
         return function(*operands)
 
     def assign(self, target: ast.expr, value: Any) -> None:
@@ -166,19 +196,16 @@ class Evaluator:
             raise TileTypeError(
                 "expected a constant index into a tuple; static_iter makes a loop's counter one"
             )
-        if hasattr(holder, "__dlpack__"):
-            raise TileTypeError(
-                "a kernel cannot read an array that it captures; pass it as an argument"
-            )
+        _refuse_captured_array(holder)
+        if method := _find_overload(holder, "__getitem__"):
+            return call(self.compilation, method, (holder, key), {})
         return (as_tile(holder) if is_number(holder) else holder)[key]
 
     def evaluate_UnaryOp(self, node: ast.UnaryOp) -> Any:
-        return self.apply(node, OPERATORS[type(node.op)], self.evaluate(node.operand))
+        return self.operate(node, node.op, self.evaluate(node.operand))
 
     def evaluate_BinOp(self, node: ast.BinOp) -> Any:
-        return self.apply(
-            node, OPERATORS[type(node.op)], self.evaluate(node.left), self.evaluate(node.right)
-        )
+        return self.operate(node, node.op, self.evaluate(node.left), self.evaluate(node.right))
 
     def _short_circuit(
         self, node: ast.expr, first: Any, rest: Callable[[], Any], *, if_true: bool
@@ -207,7 +234,7 @@ class Evaluator:
     def evaluate_Compare(self, node: ast.Compare) -> Any:
         def compare(left: Any, link: int) -> Any:
             right = self.evaluate(node.comparators[link])
-            holds = self.apply(node, OPERATORS[type(node.ops[link])], left, right)
+            holds = self.operate(node, node.ops[link], left, right)
             if link + 1 == len(node.ops):
                 return holds
             if isinstance(holds, Tile) and holds.ndim:
@@ -317,9 +344,8 @@ class Evaluator:
             if isinstance(part, ast.NamedExpr):
                 self.refuse(part, "an assignment while compiling")
             if isinstance(part, ast.Name) and self.scope.find(part.id, guards) is not MISSING:
-                value = visible[part.id] = self.evaluate(part)
-                if isinstance(value, FunctionType):
-                    guards.watch_globals(value)
+                visible[part.id] = self.evaluate(part)
+                guards.watch_reachable(visible[part.id])
         for part in ast.walk(node):
             if isinstance(part, ast.Attribute) and isinstance(part.value, ast.Name):
                 holder = visible.get(part.value.id)

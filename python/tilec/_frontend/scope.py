@@ -11,6 +11,7 @@ from typing import Any
 
 from .._errors import TileSyntaxError, TileTypeError
 from .guards import MISSING, Guards
+from .merging import UNREAD
 from .source import Source
 
 
@@ -62,6 +63,8 @@ class Scope:
         value = self.find(name, guards)
         if value is MISSING:
             raise TileSyntaxError(f"'{name}' is not defined here")
+        if value is UNREAD:
+            raise TileTypeError(f"'{name}' belongs to a function that has returned from a branch")
         if isinstance(value, Unusable):
             raise TileTypeError(f"'{name}' {value.reason}")
         return value

@@ -12,7 +12,7 @@ from .._language.tile import Tile
 from . import control_flow
 from .calls import call
 from .control_flow import LEAVES, RESULT, RETURNS, RUNNING, SKIPS, Range
-from .expressions import OPERATORS, Evaluator, unroll
+from .expressions import Evaluator, unroll
 from .scope import assigned_names
 
 
@@ -61,16 +61,17 @@ class Interpreter(Evaluator):
             self.assign(node.target, self.evaluate(node.value))
 
     def execute_AugAssign(self, node: ast.AugAssign) -> None:
-        target, combine = node.target, OPERATORS[type(node.op)]
+        target = node.target
         if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
             key = self.evaluate(target.slice)
             part = self.evaluate(target.value)[key]
             self.update(
-                target.value, key, self.apply(node, combine, part, self.evaluate(node.value))
+                target.value, key, self.operate(node, node.op, part, self.evaluate(node.value))
             )
         else:
             self.assign(
-                target, self.apply(node, combine, self.evaluate(target), self.evaluate(node.value))
+                target,
+                self.operate(node, node.op, self.evaluate(target), self.evaluate(node.value)),
             )
 
     def execute_FunctionDef(self, node: ast.FunctionDef) -> None:

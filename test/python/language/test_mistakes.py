@@ -42,6 +42,7 @@ MISTAKES = [
     ("items.append(n)", Syntax, "'append' cannot be called in a kernel"),
     ("t + captured", Type, "expected a tile or a number"),
     ("captured[0]", Type, "pass it as an argument"),
+    ("for w in captured: pass", Type, "pass it as an argument"),
     ("a[0, 0]", Type, "use load"),
     ("t + t.T", Type, r"shapes \(4, 8\) and \(8, 4\) do not broadcast"),
     ("t @ t", Type, "cannot multiply matrices"),

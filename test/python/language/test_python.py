@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -87,6 +88,29 @@ def endless_loop(n):
 def bools_beside_numbers(n):
     first, second = n > 2 and n - 5, n % 3 or n > 4
     return 100 * first + second + int(not (n and n < 7))
+
+
+WEIGHTS = [1, 2]
+
+
+def iterators_and_lists(n):
+    pairs, total = zip(WEIGHTS, (3, 4), strict=True), int(WEIGHTS == [1, 2])
+    if n > 4:
+        for a, b in pairs:
+            total += a * b
+    else:
+        for a, b in pairs:
+            total -= a + b
+    return total
+
+
+def counter_near_the_limit(n):
+    trips = 0
+    for _ in range(0, 2**63 - 1, 2**62):
+        trips += 1
+        if trips == n:
+            break
+    return trips
 
 
 def ranges(n):
@@ -187,7 +211,7 @@ CASES = [
     branches, early_returns, break_and_continue, return_from_nested_loops, collatz,
     while_with_return, ranges, constant_becomes_float, tuples, unrolled, functions, records,
     library_functions,
-    endless_loop, bools_beside_numbers,
+    endless_loop, bools_beside_numbers, iterators_and_lists, counter_near_the_limit,
 ]  # fmt: skip
 
 
@@ -284,3 +308,60 @@ def test_captured_values_are_followed(interpret, monkeypatch):
     assert result() == 22
     bias = 100
     assert result() == 122
+
+
+class Scaler:
+    def __init__(self):
+        self.inner = SimpleNamespace(size=1)
+
+    def __mul__(self, x):
+        return SCALE * x
+
+    def method(self):
+        return 1
+
+
+def read_size(scaler):
+    return scaler.inner.size
+
+
+def one():
+    return 1
+
+
+def two(self=None):
+    return 2
+
+
+# How a kernel reads captured state, and a change to it.
+READS = {
+    "getattr": (lambda s: getattr(s, "extra", 0), lambda t, _: setattr(t, "extra", 4)),
+    "hasattr": (lambda s: hasattr(s, "extra"), lambda t, _: setattr(t, "extra", 4)),
+    "operator": (lambda s: s * 2, lambda _, patch: patch.setitem(globals(), "SCALE", 8)),
+    "method": (lambda s: s.method(), lambda _, patch: patch.setattr(Scaler, "method", two)),
+    "code": (
+        lambda s: one(),
+        lambda _, patch: patch.setattr(one, "__code__", (lambda: 3).__code__),
+    ),
+    "static": (lambda s: ct.static_eval(read_size(s)), lambda t, _: setattr(t.inner, "size", 5)),
+    "function": (
+        lambda s: getattr(one, "scale", 0),
+        lambda _, patch: patch.setattr(one, "scale", 2, raising=False),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", READS)
+def test_indirect_reads_are_followed(interpret, monkeypatch, case):
+    (read, change), scaler, out = READS[case], Scaler(), np.zeros((), "i4")
+
+    @ct.kernel
+    def kernel(out):
+        ct.store(out, (), read(scaler))
+
+    interpret(kernel, out)
+    before = read(scaler)
+    assert out == before
+    change(scaler, monkeypatch)
+    interpret(kernel, out)
+    assert out == read(scaler) != before

@@ -71,6 +71,14 @@ def test_subscripts(run):
     run.check(subscripted, inputs, subscripted(*inputs))
 
 
+def test_slices_whose_length_follows_from_arithmetic(interpret):
+    def compute(x, i):
+        return x[i * 4 : i * 4 + 4], x[i - 1 : i + 2], x[3 * i : (i + 1) * 3], x[i + 4 : i : -2]
+
+    inputs = sample("i4", 16), np.int32(2)
+    interpret.check(compute, inputs, compute(*inputs))
+
+
 def updated(copy, x, y, i):
     a, b, c, d, e, f = (copy(x) for _ in range(6))
     a[1:3] = y
