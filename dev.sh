@@ -12,7 +12,8 @@ usage: ./dev.sh COMMAND
   test            run every test
   lint [FILE...]  check the layout, style and types of the files (default: all)
   static          pack tools that need no LLVM into build/tilec-static.tar.xz
-  wheel           pack the Python package, with the tools, into dist/
+  wheel [PYTHON]  pack the Python package, with the tools, into dist/, for that
+                  interpreter's version of Python (default: that of .venv)
 
 Each command first installs what it needs and the machine lacks.
 TEXT
@@ -22,6 +23,7 @@ readonly BUILD_PACKAGES=(
   ccache clang-22 cmake libgtest-dev libmlir-22-dev libomp-22-dev libzstd-dev lld-22 llvm-22-dev
   llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev zlib1g-dev
 )
+readonly TEST_PACKAGES=(gdb)
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
@@ -104,7 +106,7 @@ command_demo() {
 
 command_test() {
   rm -rf build/reports
-  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
   set_up_python
   set_up_ptxas
   build
@@ -185,22 +187,37 @@ check_wheel() (
   "$folder/bin/tile-translate" examples/vector_add.mlir --target=sm_80 >/dev/null
 )
 
+# Has build/ compile the native module for this interpreter. The compiler's objects stay as they are.
+configure_for_python() {
+  cmake --preset dev -U '_Python*' -U 'NB_*' -U nanobind_DIR -DPython_EXECUTABLE="$1" >/dev/null
+}
+
 # Packs the objects in build/, where `pip wheel .` would compile them all again.
-command_wheel() {
+command_wheel() (
   install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}"
   set_up_python
+  if (($#)); then
+    "$1" -m venv --clear build/wheel-python || die "cannot make a Python environment with '$1'"
+    PATH=$PWD/build/wheel-python/bin:$PATH
+    # shellcheck disable=SC2046 # Each line is one requirement.
+    pip_install $(grep -E '^(nanobind|numpy|scikit-build-core)' requirements-dev.txt)
+    trap 'configure_for_python "$PWD/.venv/bin/python"' EXIT
+    configure_for_python "$PWD/build/wheel-python/bin/python"
+  fi
   build TilePythonStatic TilePythonStub TileRuntimeShared
-  rm -rf build/wheel dist/tilec-*.whl
-  mkdir build/wheel
+  rm -rf build/wheel
+  mkdir -p build/wheel dist
   tar -C python --exclude='_native.*' --exclude=__pycache__ -c tilec | tar -C build/wheel -x
   cmake --install build --component python --strip --prefix "$PWD/build/wheel" >/dev/null
-  pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation --wheel-dir dist \
+  pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation -w build/wheel \
     --config-settings={wheel.cmake=false,wheel.platlib=true,wheel.packages=build/wheel/tilec} \
     --config-settings='sdist.include=build/wheel/**' . || die "cannot pack the wheel"
-  local wheel=(dist/tilec-*.whl)
+  local wheel=(build/wheel/tilec-*.whl)
   check_wheel "${wheel[0]}"
+  mv "${wheel[0]}" dist/
+  wheel=("dist/${wheel[0]##*/}")
   say "wrote ${wheel[0]} ($(($(stat -c %s "${wheel[0]}") / 1000000)) MB)"
-}
+)
 
 main() {
   local root command=${1:-} file files=()
@@ -214,7 +231,14 @@ main() {
     set -- lint "${files[@]}"
     ;;
   build) ;;
-  demo | test | static | wheel) (($# == 1)) || die "'$command' takes no arguments, got '$2'" ;;
+  wheel)
+    (($# <= 2)) || die "'wheel' takes one interpreter, got '$3' too"
+    if (($# == 2)); then
+      file=$(command -v "$2") || die "expected a Python interpreter, got '$2'"
+      set -- wheel "$(realpath --no-symlinks "$file")"
+    fi
+    ;;
+  demo | test | static) (($# == 1)) || die "'$command' takes no arguments, got '$2'" ;;
   -h | --help | help)
     usage
     return

@@ -7,7 +7,8 @@ endforeach()
 # All the tools with LLVM linked in. libc stays shared, since the NVIDIA driver is opened through it.
 add_executable(tilec tilec/main.cpp)
 target_link_libraries(tilec PRIVATE TileTools)
-target_link_options(tilec PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+target_link_options(tilec PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
+  LINKER:--export-dynamic-symbol=__jit_debug_*)
 set_target_properties(tilec PROPERTIES
   TILE_STATIC_LLVM ON
   BUILD_WITH_INSTALL_RPATH ON

@@ -10,6 +10,7 @@
 
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/AMX/AMXDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -120,6 +121,9 @@ FailureOr<std::string> tile::compileForCpu(ModuleOp module,
   pipeline.triple = options.triple;
   pipeline.variants = options.variants;
   llvm::cantFail(buildCpuPipeline(pm, pipeline));
+  // Lets debuggers and profilers name source lines.
+  pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
+      {LLVM::DIEmissionKind::LineTablesOnly}));
   if (failed(pm.run(module)))
     return failure();
   return exportCode(module, *processor,

@@ -5,6 +5,7 @@
 #include "tile/Runtime/LaunchDescription.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/TargetSelect.h"
@@ -79,6 +80,17 @@ static Error checkIsForHost(MemoryBufferRef buffer, const Triple &host) {
   return Error::success();
 }
 
+/// Not `enableDebuggerSupport`, which insists on linking the process's symbols.
+static Error reportCodeToDebuggers(orc::LLJIT &jit) {
+  Error error = Error::success();
+  if (auto *layer =
+          dyn_cast<orc::ObjectLinkingLayer>(&jit.getObjLinkingLayer()))
+    layer->addPlugin(std::make_unique<orc::ELFDebugObjectPlugin>(
+        jit.getExecutionSession(), /*RequireDebugSections=*/true,
+        /*AutoRegisterCode=*/true, error));
+  return error;
+}
+
 Expected<std::unique_ptr<ObjectLoader>>
 ObjectLoader::load(StringRef objectBytes, Threads threads) {
   static const bool noTarget =
@@ -92,6 +104,8 @@ ObjectLoader::load(StringRef objectBytes, Threads threads) {
                  .create();
   if (!jit)
     return jit.takeError();
+  if (Error error = reportCodeToDebuggers(**jit))
+    return error;
   // ORC would print the cause of a failed link, and return only the effect.
   auto causes = std::make_shared<std::string>();
   (*jit)->getExecutionSession().setErrorReporter(
