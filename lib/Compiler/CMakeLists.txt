@@ -1,4 +1,5 @@
 add_tile_library(TilePreparePipeline PreparePipeline.cpp LINK TileTransforms)
+add_tile_library(TileLineTables LineTables.cpp)
 
 add_subdirectory(CPU)
 add_subdirectory(GPU)

@@ -1,6 +1,7 @@
 //===- Backend.cpp - The CPU back end -------------------------------------===//
 
 #include "../Backends.h"
+#include "../LineTables.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Conversion/TileCPUToLLVM/Passes.h"
@@ -10,7 +11,6 @@
 
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/AMX/AMXDialect.h"
-#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Dialect/OpenMP/OpenMPDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -121,10 +121,8 @@ FailureOr<std::string> tile::compileForCpu(ModuleOp module,
   pipeline.triple = options.triple;
   pipeline.variants = options.variants;
   llvm::cantFail(buildCpuPipeline(pm, pipeline));
-  // Lets debuggers and profilers name source lines.
-  pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
-      {LLVM::DIEmissionKind::LineTablesOnly}));
-  if (failed(pm.run(module)))
+  if (failed(pm.run(module)) ||
+      failed(addLineTables(module, LLVM::DIEmissionKind::LineTablesOnly)))
     return failure();
   return exportCode(module, *processor,
                     options.output == OutputKind::Object ? CodeForm::Object

@@ -1,5 +1,5 @@
 add_tile_library(TileCPUBackend
   Backend.cpp
 
-  LINK TileCPUToLLVM TileCPUTransforms TileMathToArith TilePreparePipeline
+  LINK TileCPUToLLVM TileCPUTransforms TileLineTables TileMathToArith TilePreparePipeline
 )

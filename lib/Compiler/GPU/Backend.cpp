@@ -1,6 +1,7 @@
 //===- Backend.cpp - The GPU back end -------------------------------------===//
 
 #include "../Backends.h"
+#include "../LineTables.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Conversion/TileGPUToNVVM/Passes.h"
@@ -15,7 +16,6 @@
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
@@ -118,10 +118,8 @@ FailureOr<std::string> tile::compileForGpu(ModuleOp module,
   pipeline.variants = options.variants;
   auto pm = PassManager::on<ModuleOp>(module.getContext());
   buildGpuPipeline(pm, pipeline);
-  // Lets profilers, sanitizers and the simulator name source lines.
-  pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
-      {LLVM::DIEmissionKind::DebugDirectivesOnly}));
-  if (failed(pm.run(module)))
+  if (failed(pm.run(module)) ||
+      failed(addLineTables(module, LLVM::DIEmissionKind::DebugDirectivesOnly)))
     return failure();
 
   gpu::GPUModuleOp code = *module.getOps<gpu::GPUModuleOp>().begin();

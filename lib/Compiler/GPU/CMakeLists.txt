@@ -1,5 +1,6 @@
 add_tile_library(TileGPUBackend
   Backend.cpp
 
-  LINK TileGPUToNVVM TileGPUTransforms TileMathToArith TileNVPTXTarget TilePreparePipeline
+  LINK TileGPUToNVVM TileGPUTransforms TileLineTables TileMathToArith TileNVPTXTarget
+       TilePreparePipeline
 )

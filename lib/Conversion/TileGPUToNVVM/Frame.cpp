@@ -25,10 +25,8 @@ LLVM::GlobalOp tilegpu::addConstantGlobal(SymbolTable &symbols, Location loc,
                                           LLVM::Linkage linkage,
                                           uint64_t alignment) {
   OpBuilder builder(loc.getContext());
-  // Upstream's pass for line tables crashes on a call site outside a function.
   auto global = LLVM::GlobalOp::create(
-      builder, isa<FileLineColLoc>(loc) ? loc : builder.getUnknownLoc(),
-      LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
+      builder, loc, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes.size()),
       /*isConstant=*/true, linkage, name, builder.getStringAttr(bytes),
       alignment, kGlobalSpace);
   symbols.insert(global);
