@@ -437,3 +437,35 @@ def test_constant_operands(target):
 
     target.run(kernel, x, out)
     check_equal(out, x.f64 @ (table + 1))
+
+
+@pytest.mark.parametrize(
+    ("element", "wide", "size"),
+    [("f16", "f32", (1, 1, 8)), ("f16", "f32", (20, 5, 24)), ("f16", "f32", (48, 72, 40)),
+     ("i8", "i32", (9, 17, 16)), ("i8", "i32", (96, 24, 48))],
+    ids=str,
+)  # fmt: skip
+def test_parts_of_tensor_core_blocks(target, element, wide, size):
+    check_one_dot(target, element, wide, *size)
+
+
+@pytest.mark.parametrize(("element", "depth"), [("f16", 976), ("f32", 500)])
+def test_operands_larger_than_shared_memory(target, element, depth):
+    a, b = operands(element, "f32", 64, 64, depth)
+    out = output("f32", (64, 64))
+
+    def kernel(k, a, b, out):
+        out.store(k.dot(a.load((64, depth)), b.load((depth, 64)) * 2, "f32"))
+
+    target.run(kernel, a, b, out)
+    check_equal(out, exact(a) @ exact(b) * 2)
+
+
+@pytest.mark.parametrize("columns", [202, 204])
+def test_rows_aligned_to_less_than_a_vector(target, columns):
+    """Rows start at multiples of 4 or 8 bytes, and end in the middle of such a run."""
+    a = random("f16", (70, columns), limit=7)[:, : columns - 1]
+    b = random("f16", (columns - 1, columns), limit=7)[:, :69]
+    out, tile = output("f32", (70, 69)), (64, 64, 32)
+    target.run(matmul_kernel(tile, "f32"), a, b, out, grid=grid_for(out, tile))
+    check_equal(out, exact(a) @ exact(b))

@@ -9,8 +9,12 @@ from harness import EXAMPLES, Target, cdiv, output, random
 # What to take out of the PTX, and what to leave in its place.
 REMOVALS = {
     "barrier": (r"\bbar(rier)?\.sync[^;]*;", ""),
-    "mbarrier-wait": (r"mbarrier\.try_wait\S*\s+([%\w]+),[^;]*;", r"mov.pred \1, 1;"),
+    "mbarrier-wait": (r"mbarrier\.(?:try|test)_wait\S*\s+([%\w]+),[^;]*;", r"mov.pred \1, 1;"),
     "mbarrier-arrive": (r"mbarrier\.arrive\.(?!expect_tx)[^;]*;", ""),
+    "copy-arrive": (
+        r"cp\.async\.mbarrier\.arrive\S*\s+(\S+);",
+        r"mbarrier.arrive.shared.b64 _, \1;",
+    ),
     "wgmma-wait": (r"wgmma\.wait_group[^;]*;", ""),
     "wgmma-fence": (r"wgmma\.fence[^;]*;", ""),
     "store-wait": (r"cp\.async\.bulk\.wait_group[^;]*;", ""),
@@ -22,7 +26,10 @@ REMOVALS = {
     ("architecture", "removal", "report"),
     [
         ("sm_75", "barrier", "race on shared memory"),
-        ("sm_80", "barrier", "race on shared memory"),
+        ("sm_80", "barrier", "race on shared memory|invalid mbarrier"),
+        ("sm_80", "mbarrier-wait", "race on shared memory|invalid mbarrier"),
+        ("sm_80", "mbarrier-arrive", "deadlock"),
+        ("sm_80", "copy-arrive", "race on shared memory"),
         ("sm_90a", "barrier", "race on shared memory|invalid mbarrier"),
         ("sm_90a", "mbarrier-wait", "race on shared memory|invalid mbarrier"),
         ("sm_90a", "mbarrier-arrive", "deadlock"),

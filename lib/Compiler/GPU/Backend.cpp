@@ -40,12 +40,13 @@ static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
   OpPassManager &kernels = pm.nest<KernelOp>();
   kernels.addPass(createSelectDotsPass({arch}));
   kernels.addPass(createCanonicalizerPass());
+  kernels.addPass(createShrinkBuffersPass({arch}));
   kernels.addPass(createFormRingsPass({.arch = arch}));
   kernels.addPass(createCSEPass());
   kernels.addPass(createChooseWarpsPass());
-  kernels.addPass(createScheduleGridPass());
+  kernels.addPass(createScheduleGridPass({arch}));
   kernels.addPass(createOverlapProductsPass());
-  kernels.addPass(createSpecializeWarpsPass());
+  kernels.addPass(createSpecializeWarpsPass({arch}));
   kernels.addPass(createStreamWritesPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
@@ -55,6 +56,7 @@ static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
   kernels.addPass(createSelectAccessesPass({arch}));
   kernels.addPass(createCSEPass());
   kernels.addPass(createAllocateSharedPass({arch}));
+  kernels.addPass(createPipelineRingsPass());
   kernels.addPass(createInsertBarriersPass());
 }
 

@@ -1,4 +1,4 @@
-//===- AsyncCopies.cpp - Rings and stores by TMA --------------------------===//
+//===- AsyncCopies.cpp - Rings, and stores by TMA -------------------------===//
 //
 // A ring's slots are followed by two mbarriers for each: *full*, which
 // completes a phase when the copies have landed, and *empty*, which does when
@@ -10,6 +10,8 @@
 #include "Lowerings.h"
 #include "Memory.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -112,6 +114,22 @@ SmallVector<Type> tilegpu::getRingPartTypes(MLIRContext *context) {
 }
 
 static void waitFor(Emitter &emitter, Value barrier, Value phase) {
+  if (!emitter.frame.architecture.hasHopperInstructions) {
+    scf::WhileOp::create(
+        emitter, TypeRange(), ValueRange(),
+        [&](OpBuilder &builder, Location loc, ValueRange) {
+          Value isComplete = NVVM::MBarrierTestWaitOp::create(
+              builder, loc, builder.getI1Type(), barrier, phase);
+          Value isPending = arith::XOrIOp::create(
+              builder, loc, isComplete,
+              arith::ConstantIntOp::create(builder, loc, 1, /*width=*/1));
+          scf::ConditionOp::create(builder, loc, isPending, ValueRange());
+        },
+        [](OpBuilder &builder, Location loc, ValueRange) {
+          scf::YieldOp::create(builder, loc);
+        });
+    return;
+  }
   // How long the hardware may suspend the warp before it asks again.
   constexpr int64_t kNanoseconds = 10'000'000;
   NVVM::MBarrierTryWaitParityOp::create(emitter, barrier, phase,
@@ -138,16 +156,18 @@ static Values lowerRing(RingOp op, Operands<RingOp>, Emitter &emitter) {
   for (int64_t word : llvm::seq(Ring::kCursorWords))
     LLVM::StoreOp::create(emitter, zero, ring.getCursorWord(word));
 
-  Team readers = emitter.frame.ringReaders.at(op).team;
+  const RingUse &use = emitter.frame.ringUses.at(op);
+  Int writers =
+      emitter.i32(use.usesCpAsync ? use.writers.warps * kWarpSize : 1);
+  Int readers = emitter.i32(use.readers.single ? 1 : use.readers.warps);
   emitter.when(emitter.isLeader(), [&] {
     for (int64_t number : llvm::seq(*op.getSlots())) {
       Slot slot = ring.getSlot(emitter.i32(number), zero);
-      NVVM::MBarrierInitOp::create(emitter, slot.full, emitter.i32(1), Value());
-      NVVM::MBarrierInitOp::create(
-          emitter, slot.empty, emitter.i32(readers.single ? 1 : readers.warps),
-          Value());
+      NVVM::MBarrierInitOp::create(emitter, slot.full, writers, Value());
+      NVVM::MBarrierInitOp::create(emitter, slot.empty, readers, Value());
     }
-    emitter.fenceAsync();
+    if (!use.usesCpAsync)
+      emitter.fenceAsync();
   });
   emitter.syncTeam();
   return parts;
@@ -182,22 +202,32 @@ static void lowerRingFill(RingFillOp op, Operands<RingFillOp> operands,
     bytes += buffer.getRows() * buffer.getColumns() *
              buffer.getLayout().getElementBytes();
 
+  const RingUse &use = emitter.frame.ringUses.at(op);
   Slot slot = Ring(emitter, type, operands.getRing()).takeNext(Fill);
-  emitter.when(emitter.isLeader(), [&] {
+  emitter.when(use.usesCpAsync ? nullptr : emitter.isLeader(), [&] {
     // On the first lap, the phase before counts as complete.
     waitFor(emitter, slot.empty, slot.phase ^ 1);
-    NVVM::MBarrierArriveExpectTxOp::create(
-        emitter, Type(), slot.full, emitter.i32(bytes), NVVM::MemScopeKind::CTA,
-        /*relaxed=*/false,
-        /*predicate=*/Value());
+    if (!use.usesCpAsync)
+      NVVM::MBarrierArriveExpectTxOp::create(
+          emitter, Type(), slot.full, emitter.i32(bytes),
+          NVVM::MemScopeKind::CTA, /*relaxed=*/false, /*predicate=*/Value());
     ArrayRef<ValueRange> offsets = operands.getOffsets();
     for (auto [index, matrix] : llvm::enumerate(op.getSources())) {
-      TensorMapPlace source(emitter, op, index, matrix,
-                            offsets.take_front(matrix.offsets.size()));
-      offsets = offsets.drop_front(matrix.offsets.size());
-      copyIn(emitter, source, buffers[index],
-             slot.start + type.getBufferOffset(index), slot.full);
+      ArrayRef<ValueRange> corner = offsets.take_front(matrix.offsets.size());
+      offsets = offsets.drop_front(corner.size());
+      Int start = slot.start + type.getBufferOffset(index);
+      if (use.usesCpAsync)
+        copyByThreads(emitter, use.writers.warps, matrix,
+                      emitter.frame.copies.at(op)[index],
+                      operands.getViews()[index], getScalars(corner),
+                      buffers[index], start);
+      else
+        copyIn(emitter, TensorMapPlace(emitter, op, index, matrix, corner),
+               buffers[index], start, slot.full);
     }
+    // Each thread arrives once its own copies have landed.
+    if (use.usesCpAsync)
+      NVVM::CpAsyncMBarrierArriveOp::create(emitter, slot.full, /*noinc=*/true);
   });
 }
 
@@ -206,6 +236,9 @@ lowerRingWait(RingWaitOp op, Operands<RingWaitOp> operands, Emitter &emitter) {
   RingType type = op.getRing().getType();
   Slot slot = Ring(emitter, type, operands.getRing()).takeNext(Wait);
   waitFor(emitter, slot.full, slot.phase);
+  const RingUse &use = emitter.frame.ringUses.at(op);
+  if (use.usesCpAsync && use.usesWgmma)
+    emitter.fenceAsync();
   SmallVector<Values> buffers;
   for (size_t index : llvm::seq(op.getNumResults()))
     buffers.push_back({slot.start + type.getBufferOffset(index)});
@@ -217,8 +250,9 @@ static void lowerRingRelease(RingReleaseOp op, Operands<RingReleaseOp> operands,
   Slot slot = Ring(emitter, op.getRing().getType(), operands.getRing())
                   .takeNext(Release);
   // Waiting for a wgmma has already brought the warp's lanes together.
-  if (emitter.frame.ringReaders.at(op).useLoads) {
-    emitter.fenceAsync();
+  if (const RingUse &use = emitter.frame.ringUses.at(op); use.usesLoads) {
+    if (!use.usesCpAsync)
+      emitter.fenceAsync();
     emitter.syncWarp();
   }
   emitter.when(isFirstLane(emitter), [&] {

@@ -4,8 +4,6 @@
 #include "Memory.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
 
-#include <map>
-
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
@@ -16,8 +14,7 @@ BufferPlace BufferPlace::atStart(Emitter &emitter, BufferType type,
   return {type, emitter.wrap(start), {zero, zero}};
 }
 
-/// The bits that may be set in a thread's offset along `axis`.
-static uint64_t getThreadBits(const Layout &layout, int64_t axis) {
+uint64_t tilegpu::getThreadBits(const Layout &layout, int64_t axis) {
   uint64_t bits = 0;
   for (int64_t thread : llvm::seq(layout.getNumWarps() * kWarpSize))
     bits |= layout.getThreadOffset(thread, /*rank=*/2)[axis];
@@ -32,52 +29,38 @@ static Position add(const Position &a, const Position &b) {
   return {a.value + b.value, bits};
 }
 
-namespace {
-/// The addresses of a thread's elements. Steps of whole atoms and panels are
-/// constants, so a few run-time offsets serve all of them.
-class Addresses {
-public:
-  Addresses(Emitter &emitter, const BufferPlace &place, const Seat &seat)
-      : emitter(emitter), buffer(place.type.getLayout()), start(place.start),
-        row(add(place.corner[0],
-                {seat.getOrigin()[0], getThreadBits(seat.getLayout(), 0)})),
-        column(add(place.corner[1],
-                   {seat.getOrigin()[1], getThreadBits(seat.getLayout(), 1)})),
-        first(locate(row.value, column.value)) {}
+BufferAddresses::BufferAddresses(Emitter &emitter, const BufferPlace &place,
+                                 const Seat &seat)
+    : emitter(emitter), buffer(place.type.getLayout()), start(place.start),
+      row(add(place.corner[0],
+              {seat.getOrigin()[0], getThreadBits(seat.getLayout(), 0)})),
+      column(add(place.corner[1],
+                 {seat.getOrigin()[1], getThreadBits(seat.getLayout(), 1)})),
+      first(locate(row.value, column.value)) {}
 
-  Value get(ArrayRef<int64_t> offset) {
-    int64_t nearRow = offset[0] % BufferLayout::kAtomRows;
-    int64_t nearColumn = offset[1] % buffer.getPanelColumns();
-    Value &near = nearby[{nearRow, nearColumn}];
-    if (!near)
-      near = emitter.getSharedAddress(start + locateNear(nearRow, nearColumn));
-    return emitter.advance(
-        near, emitter.i32(buffer.getPlainOffset(offset[0] - nearRow,
-                                                offset[1] - nearColumn)));
-  }
+Value BufferAddresses::get(ArrayRef<int64_t> offset) {
+  int64_t nearRow = offset[0] % BufferLayout::kAtomRows;
+  int64_t nearColumn = offset[1] % buffer.getPanelColumns();
+  Value &near = nearby[{nearRow, nearColumn}];
+  if (!near)
+    near = emitter.getSharedAddress(start + locateNear(nearRow, nearColumn));
+  return emitter.advance(
+      near, emitter.i32(buffer.getPlainOffset(offset[0] - nearRow,
+                                              offset[1] - nearColumn)));
+}
 
-private:
-  Int locate(Int atRow, Int atColumn) const {
-    Int plain = getPlainOffset(buffer, atRow, atColumn);
-    return plain ^
-           (plain >> BufferLayout::kSwizzleShift & buffer.getSwizzleMask());
-  }
+Int BufferAddresses::locate(Int atRow, Int atColumn) const {
+  Int plain = getPlainOffset(buffer, atRow, atColumn);
+  return plain ^
+         (plain >> BufferLayout::kSwizzleShift & buffer.getSwizzleMask());
+}
 
-  Int locateNear(int64_t rows, int64_t columns) const {
-    // Without carries a sum is an XOR, through which the swizzle distributes.
-    if ((row.bits & rows) == 0 && (column.bits & columns) == 0)
-      return first ^ buffer.swizzle(buffer.getPlainOffset(rows, columns));
-    return locate(row.value + rows, column.value + columns);
-  }
-
-  Emitter &emitter;
-  BufferLayout buffer;
-  Int start;
-  Position row, column;
-  Int first;
-  std::map<std::pair<int64_t, int64_t>, Value> nearby;
-};
-} // namespace
+Int BufferAddresses::locateNear(int64_t rows, int64_t columns) const {
+  // Without carries a sum is an XOR, through which the swizzle distributes.
+  if ((row.bits & rows) == 0 && (column.bits & columns) == 0)
+    return first ^ buffer.swizzle(buffer.getPlainOffset(rows, columns));
+  return locate(row.value + rows, column.value + columns);
+}
 
 static int64_t getVectorWidth(const BufferPlace &place, const Seat &seat) {
   return seat.getLayout().getVectorWidth(
@@ -91,7 +74,7 @@ static void writeFragments(Emitter &emitter, const BufferPlace &place,
                            ValueRange values) {
   // Each lane gives the address of one row of one of the block's quarters.
   Layout rowStarts({{kFragmentRows, 0, 1}, {2, 1, 8}}, layout.getWarps());
-  Addresses addresses(emitter, place, Seat(emitter, rowStarts, shape));
+  BufferAddresses addresses(emitter, place, Seat(emitter, rowStarts, shape));
   Registers registers(layout, shape);
   forEachBlock(registers, kFragmentRows, [&](int64_t row, int64_t column) {
     Values words;
@@ -116,7 +99,7 @@ void tilegpu::writeBuffer(Emitter &emitter, const BufferPlace &place,
     return writeFragments(emitter, place, layout, shape, registers);
 
   Seat seat(emitter, layout, shape);
-  Addresses addresses(emitter, place, seat);
+  BufferAddresses addresses(emitter, place, seat);
   seat.getRegisters().forEachVector(
       /*axis=*/1, getVectorWidth(place, seat),
       [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
@@ -130,7 +113,7 @@ void tilegpu::writeBuffer(Emitter &emitter, const BufferPlace &place,
 Values tilegpu::readBuffer(Emitter &emitter, const BufferPlace &place,
                            const Layout &layout, ArrayRef<int64_t> shape) {
   Seat seat(emitter, layout, shape);
-  Addresses addresses(emitter, place, seat);
+  BufferAddresses addresses(emitter, place, seat);
   Values registers(seat.getRegisters().size(),
                    emitter.zero(place.type.getElementType()));
   seat.getRegisters().forEachVector(

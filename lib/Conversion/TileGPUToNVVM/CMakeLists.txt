@@ -10,10 +10,13 @@ add_tile_library(TileGPUToNVVM
   Frame.cpp
   GlobalAccesses.cpp
   Memory.cpp
+  MmaProducts.cpp
   Rearrangements.cpp
   Reductions.cpp
+  ThreadCopies.cpp
   TileGPUToNVVM.cpp
   WgmmaProducts.cpp
+  Window.cpp
 
   LINK TileGPUUtils
 )

@@ -56,14 +56,19 @@ static LogicalResult checkReady(Operation *op,
   if (failed(checkIsScalarized(op)))
     return failure();
   auto role = dyn_cast<RoleOp>(op);
+  auto ring = dyn_cast<RingOp>(op);
   if (!architecture.hasHopperInstructions &&
-      (isa<RingOp, WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp,
-           AsyncStoreWaitOp>(op) ||
-       (role && role.getRegisters())))
+      (isa<WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp, AsyncStoreWaitOp>(
+           op) ||
+       (ring && !ring.getCpAsync()) || (role && role.getRegisters())))
     return op->emitOpError("expected sm_90a, got ") << architecture.name;
+  auto mma = dyn_cast<MmaOp>(op);
+  if (!architecture.hasAmpereInstructions &&
+      (ring || (mma && mma.getLhs().getType().getElementType().isBF16())))
+    return op->emitOpError("expected sm_80 or later, got ")
+           << architecture.name;
 
   bool exchanges = !getExchanges(op).empty();
-  auto ring = dyn_cast<RingOp>(op);
   if (((exchanges || isa<AllocOp, RingOp, AsyncStoreOp>(op)) &&
        !getNumber<OffsetAttr>(op)) ||
       (exchanges &&
@@ -88,17 +93,30 @@ static LogicalResult addTensorMap(Frame &frame, Operation *op,
   return success();
 }
 
-static void noteReaders(Frame &frame, RingOp ring) {
-  RingReaders readers = {getTeam(ring)};
+static LogicalResult addCopy(Frame &frame, Operation *op,
+                             const ViewMatrix &matrix, BufferType buffer,
+                             ScalarAnalysis &scalars) {
+  if (getTeam(op).single)
+    return op->emitOpError("cannot use cp.async in a single role");
+  llvm::Expected<ViewAccess> access = analyzeCopy(matrix, buffer, scalars);
+  if (!access)
+    return op->emitOpError("cannot use cp.async: ")
+           << toString(access.takeError());
+  frame.copies[op].push_back(*access);
+  return success();
+}
+
+static void noteUse(Frame &frame, RingOp ring) {
+  RingUse use = {getTeam(ring), getTeam(ring), ring.getCpAsync()};
   for (Operation *user : ring->getUsers()) {
-    if (!isa<RingFillOp>(user))
-      readers.team = getTeam(user);
-    readers.useLoads |=
-        !llvm::all_of(user->getUsers(), llvm::IsaPred<WgmmaOp, WgmmaWaitOp>);
+    (isa<RingFillOp>(user) ? use.writers : use.readers) = getTeam(user);
+    for (Operation *reader : user->getUsers())
+      (isa<WgmmaOp, WgmmaWaitOp>(reader) ? use.usesWgmma : use.usesLoads) =
+          true;
   }
-  frame.ringReaders[ring] = readers;
+  frame.ringUses[ring] = use;
   for (Operation *user : ring->getUsers())
-    frame.ringReaders[user] = readers;
+    frame.ringUses[user] = use;
 }
 
 static LogicalResult survey(Frame &frame, Operation *op,
@@ -110,17 +128,18 @@ static LogicalResult survey(Frame &frame, Operation *op,
     frame.invariantReads.insert(op);
   frame.launch.persistent |= isa<GridLoopOp>(op);
   if (auto ring = dyn_cast<RingOp>(op))
-    noteReaders(frame, ring);
+    noteUse(frame, ring);
   if (auto store = dyn_cast<AsyncStoreOp>(op))
     return addTensorMap(frame, op, store.getTarget(),
                         AsyncStoreOp::getPieceType(store.getValue().getType()),
                         scalars);
-  if (auto fill = dyn_cast<RingFillOp>(op))
+  if (auto fill = dyn_cast<RingFillOp>(op)) {
+    auto add = frame.ringUses.at(op).usesCpAsync ? addCopy : addTensorMap;
     for (auto [source, buffer] : llvm::zip_equal(
              fill.getSources(), fill.getRing().getType().getBuffers()))
-      if (failed(addTensorMap(frame, op, source, cast<BufferType>(buffer),
-                              scalars)))
+      if (failed(add(frame, op, source, cast<BufferType>(buffer), scalars)))
         return failure();
+  }
   return success();
 }
 

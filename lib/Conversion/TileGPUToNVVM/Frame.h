@@ -16,11 +16,12 @@
 
 namespace mlir::tile::tilegpu {
 
-/// Who takes slots out of a ring.
-struct RingReaders {
-  Team team;
-  /// Whether threads read it, and not only the tensor cores.
-  bool useLoads = false;
+/// Who puts slots into a ring and takes them out, and how.
+struct RingUse {
+  Team writers, readers;
+  bool usesCpAsync = false;
+  /// Whether threads read it, and whether wgmma does.
+  bool usesLoads = false, usesWgmma = false;
 };
 
 struct Frame {
@@ -50,8 +51,10 @@ struct Frame {
   DenseSet<Operation *> invariantReads;
   /// For each copy by TMA, the number of the tensor map of each of its views.
   DenseMap<Operation *, SmallVector<size_t, 2>> tensorMapUses;
-  /// For a ring, and for each release of it.
-  DenseMap<Operation *, RingReaders> ringReaders;
+  /// For each fill by cp.async, how it reads each of its views.
+  DenseMap<Operation *, SmallVector<ViewAccess, 2>> copies;
+  /// For a ring, and for each of its users.
+  DenseMap<Operation *, RingUse> ringUses;
 
 private:
   Frame(KernelOp kernel, const Architecture &architecture, SymbolTable &symbols)

@@ -2,6 +2,7 @@
 
 #include "Lowerings.h"
 #include "Memory.h"
+#include "Window.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -9,124 +10,66 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-namespace {
-/// Where a tile lies in a view, as one thread sees it.
-class Window {
-public:
-  Window(Emitter &emitter, Operation *op, ValueRange view,
-         ArrayRef<ValueRange> offsets);
-
-  using Visitor =
-      function_ref<void(Value address, Value inside, ArrayRef<int64_t> indices,
-                        Values &registers)>;
-
-  /// Visits the thread's elements in the widest vectors that the view's edge
-  /// does not cut. Returns `registers` as the visits leave them.
-  Values forEachVector(const Values &registers, Visitor visit);
-
-  const Seat seat;
-
-private:
-  Values forEachVector(int64_t width, bool isInterior, Values registers,
-                       Visitor visit);
-  /// The predicate that the whole tile is inside the view.
-  Value isInterior() const;
-
-  Emitter &emitter;
-  const ViewAccess &access;
-  /// The address of the thread's first element.
-  Value first;
-  SmallVector<Int> strideBytes;
-  /// Along each axis, the part of the tile that is inside the view.
-  SmallVector<Int> begins, ends;
-};
-} // namespace
-
-Window::Window(Emitter &emitter, Operation *op, ValueRange view,
-               ArrayRef<ValueRange> offsets)
-    : seat(emitter, getAccessedTile(op).getType()), emitter(emitter),
-      access(emitter.frame.accesses.at(op)), first(view.front()) {
-  int64_t elementBytes =
-      getStorageBytes(getElementTypeOrSelf(getAccessedTile(op)));
-  ValueRange extents = view.slice(1, offsets.size()),
-             strides = view.take_back(offsets.size());
-  for (auto [axis, length] : llvm::enumerate(seat.getShape())) {
-    Int offset = emitter.wrap(offsets[axis].front()).to(64);
-    auto locateInTile = [&](Value edge) {
-      Value distance = LLVM::SSubSat::create(emitter, edge, offset);
-      return emitter.wrap(distance).clamp(0, length).to(32);
-    };
-    begins.push_back(locateInTile(emitter.zero(emitter.getI64Type())));
-    ends.push_back(locateInTile(emitter.wrap(extents[axis]).to(64)));
-    strideBytes.push_back(emitter.wrap(strides[axis]).to(64) * elementBytes);
-    first = emitter.advance(first, (offset + seat.getOrigin()[axis].to(64)) *
-                                       strideBytes.back());
-  }
+template <typename Op>
+static Window openWindow(Op op, Operands<Op> operands, Emitter &emitter) {
+  Type tile = getAccessedTile(op).getType();
+  return {emitter,
+          Seat(emitter, tile),
+          getStorageBytes(getElementTypeOrSelf(tile)),
+          emitter.frame.accesses.at(op),
+          operands.getView(),
+          getScalars(operands.getOffsets())};
 }
 
-Value Window::isInterior() const {
-  Value inside;
-  for (auto [axis, length] : llvm::enumerate(seat.getShape())) {
-    inside = emitter.both(inside, ends[axis].equals(length));
-    if (access.mayUnderrun[axis])
-      inside = emitter.both(inside, begins[axis].equals(0));
-  }
-  return inside;
-}
+using Visitor = function_ref<void(
+    Value address, Value inside, ArrayRef<int64_t> indices, Values &registers)>;
 
-Values Window::forEachVector(int64_t width, bool isInterior, Values registers,
-                             Visitor visit) {
-  seat.getRegisters().forEachVector(
-      access.minorAxis, width,
-      [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
-        Value address = first,
-              inside = isInterior ? seat.holds(offset) : nullptr;
-        for (auto [axis, origin] : llvm::enumerate(seat.getOrigin())) {
-          if (offset[axis] != 0)
-            address =
-                emitter.advance(address, strideBytes[axis] * offset[axis]);
-          if (isInterior)
-            continue;
-          inside = emitter.both(inside, ends[axis] - origin > offset[axis]);
-          if (access.mayUnderrun[axis])
-            inside =
-                emitter.both(inside, begins[axis] - origin <= offset[axis]);
-        }
-        visit(address, inside, indices, registers);
-      });
-  return registers;
-}
+/// Visits the thread's elements in the widest vectors that the view's edge does
+/// not cut. Returns `registers` as the visits leave them.
+static Values forEachVector(Emitter &emitter, const Window &window,
+                            const Values &registers, Visitor visit) {
+  const Seat &seat = window.seat;
+  const ViewAccess &access = window.access;
+  auto visitAll = [&](int64_t width, bool isInterior) {
+    Values updated = registers;
+    seat.getRegisters().forEachVector(
+        access.minorAxis, width,
+        [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
+          Value address = window.getAddress(offset);
+          visit(address,
+                isInterior ? seat.holds(offset) : window.contains(offset),
+                indices, updated);
+        });
+    return updated;
+  };
 
-Values Window::forEachVector(const Values &registers, Visitor visit) {
   int64_t axis = access.minorAxis;
   int64_t width = access.width == 1
                       ? 1
                       : seat.getLayout().getVectorWidth(
                             axis, seat.getShape()[axis], access.width);
   if (width <= access.edgeMultiple)
-    return forEachVector(width, /*isInterior=*/false, registers, visit);
+    return visitAll(width, /*isInterior=*/false);
 
-  auto branch =
-      scf::IfOp::create(emitter, ValueRange(registers).getTypes(), isInterior(),
-                        /*addThenBlock=*/true, /*addElseBlock=*/true);
+  auto branch = scf::IfOp::create(emitter, ValueRange(registers).getTypes(),
+                                  window.isInterior(), /*addThenBlock=*/true,
+                                  /*addElseBlock=*/true);
   OpBuilder::InsertionGuard guard(emitter);
   emitter.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(
-      emitter, forEachVector(width, /*isInterior=*/true, registers, visit));
+  scf::YieldOp::create(emitter, visitAll(width, /*isInterior=*/true));
   emitter.setInsertionPointToStart(branch.elseBlock());
   scf::YieldOp::create(emitter,
-                       forEachVector(access.edgeMultiple, /*isInterior=*/false,
-                                     registers, visit));
+                       visitAll(access.edgeMultiple, /*isInterior=*/false));
   return branch.getResults();
 }
 
 static Values lowerLoad(LoadOp op, Operands<LoadOp> operands,
                         Emitter &emitter) {
-  Window window(emitter, op, operands.getView(), operands.getOffsets());
+  Window window = openWindow(op, operands, emitter);
   Value padding = op.getPadding() ? operands.getPadding().front()
                                   : emitter.zero(getRegisterType(op.getType()));
-  return window.forEachVector(
-      Values(window.seat.getRegisters().size(), padding),
+  return forEachVector(
+      emitter, window, Values(window.seat.getRegisters().size(), padding),
       [&](Value address, Value inside, ArrayRef<int64_t> indices,
           Values &registers) {
         loadVector(emitter, address, inside, registers, indices,
@@ -136,13 +79,14 @@ static Values lowerLoad(LoadOp op, Operands<LoadOp> operands,
 
 static void lowerStore(StoreOp op, Operands<StoreOp> operands,
                        Emitter &emitter) {
-  Window window(emitter, op, operands.getView(), operands.getOffsets());
-  window.forEachVector({}, [&](Value address, Value inside,
-                               ArrayRef<int64_t> indices, Values &) {
-    storeVector(emitter, address,
-                emitter.both(inside, window.seat.isFirstCopy()),
-                operands.getValue(), indices);
-  });
+  Window window = openWindow(op, operands, emitter);
+  forEachVector(
+      emitter, window, {},
+      [&](Value address, Value inside, ArrayRef<int64_t> indices, Values &) {
+        storeVector(emitter, address,
+                    emitter.both(inside, window.seat.isFirstCopy()),
+                    operands.getValue(), indices);
+      });
 }
 
 /// The predicate that register `index` takes part in a gather or a scatter.
@@ -179,10 +123,7 @@ static void lowerScatter(ScatterOp op, Operands<ScatterOp> operands,
 
 static Values lowerMakeView(MakeViewOp, Operands<MakeViewOp> operands,
                             Emitter &) {
-  Values parts;
-  for (ValueRange part : operands.getOperands())
-    parts.push_back(part.front());
-  return parts;
+  return getScalars(operands.getOperands());
 }
 
 static Values lowerBase(BaseOp, Operands<BaseOp> operands, Emitter &) {

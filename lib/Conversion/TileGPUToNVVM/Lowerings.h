@@ -13,6 +13,12 @@ namespace mlir::tile::tilegpu {
 template <typename Op>
 using Operands = typename OpConversionPattern<Op>::OneToNOpAdaptor;
 
+/// The one value of each of some scalar operands.
+inline Values getScalars(ArrayRef<ValueRange> operands) {
+  return llvm::map_to_vector<6>(operands,
+                                [](ValueRange held) { return held.front(); });
+}
+
 /// Makes conversion patterns of functions that emit an operation's code, and
 /// return what the thread holds of its results: nothing, `Values`, or a vector
 /// of those.
@@ -68,6 +74,7 @@ void addRearrangementLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addBufferLowerings(Lowerings &lowerings);
 void addFmaLowerings(Lowerings &lowerings);
+void addMmaLowerings(Lowerings &lowerings);
 void addWgmmaLowerings(Lowerings &lowerings);
 void addAsyncCopyLowerings(Lowerings &lowerings);
 

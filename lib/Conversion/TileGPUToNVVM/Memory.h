@@ -6,6 +6,8 @@
 #include "Emitter.h"
 #include "tile/Dialect/TileGPU/Layout/Exchange.h"
 
+#include <map>
+
 namespace mlir::tile::tilegpu {
 
 /// Joins neighbouring elements into one scalar or vector, as they lie in
@@ -45,6 +47,30 @@ struct BufferPlace {
 /// As `BufferLayout::getPlainOffset`, at run time.
 Int getPlainOffset(const BufferLayout &buffer, Int row, Int column);
 
+/// The bits that may be set in a thread's offset along `axis` of a matrix.
+uint64_t getThreadBits(const Layout &layout, int64_t axis);
+
+/// The addresses of a thread's elements in a buffer. Steps of whole atoms and
+/// panels are constants, so a few run-time offsets serve all of them.
+class BufferAddresses {
+public:
+  BufferAddresses(Emitter &emitter, const BufferPlace &place, const Seat &seat);
+
+  /// Of the element at `offset` from the thread's first.
+  Value get(ArrayRef<int64_t> offset);
+
+private:
+  Int locate(Int atRow, Int atColumn) const;
+  Int locateNear(int64_t rows, int64_t columns) const;
+
+  Emitter &emitter;
+  BufferLayout buffer;
+  Int start;
+  Position row, column;
+  Int first;
+  std::map<std::pair<int64_t, int64_t>, Value> nearby;
+};
+
 /// Writes a thread's part of a matrix from `place`, whose column must suit the
 /// widest vector that the layout allows.
 void writeBuffer(Emitter &emitter, const BufferPlace &place,
@@ -54,6 +80,12 @@ void writeBuffer(Emitter &emitter, const BufferPlace &place,
 /// The reverse of `writeBuffer`.
 Values readBuffer(Emitter &emitter, const BufferPlace &place,
                   const Layout &layout, ArrayRef<int64_t> shape);
+
+/// Starts this thread's part of a copy by cp.async, from the matrix at `corner`
+/// of `view` into the buffer at `start`.
+void copyByThreads(Emitter &emitter, int64_t warps, const ViewMatrix &matrix,
+                   const ViewAccess &access, ValueRange view, Values corner,
+                   BufferType type, Int start);
 
 /// A run-time number of elements that is added to a reader's base, and its
 /// bounds.

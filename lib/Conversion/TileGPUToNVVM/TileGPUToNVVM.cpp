@@ -79,6 +79,7 @@ static LogicalResult convertOperations(const Frame &frame) {
   addReductionLowerings(lowerings);
   addBufferLowerings(lowerings);
   addFmaLowerings(lowerings);
+  addMmaLowerings(lowerings);
   addWgmmaLowerings(lowerings);
   addAsyncCopyLowerings(lowerings);
 

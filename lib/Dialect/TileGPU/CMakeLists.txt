@@ -30,11 +30,13 @@ add_tile_library(TileGPUTransforms
   Transforms/FormRings.cpp
   Transforms/InsertBarriers.cpp
   Transforms/OverlapProducts.cpp
+  Transforms/PipelineRings.cpp
   Transforms/ProducerSlice.cpp
   Transforms/ScheduleGrid.cpp
   Transforms/SelectAccesses.cpp
   Transforms/SelectDots.cpp
   Transforms/SharedMemoryPlan.cpp
+  Transforms/ShrinkBuffers.cpp
   Transforms/SpecializeWarps.cpp
   Transforms/StreamWrites.cpp
 

@@ -242,3 +242,35 @@ tile.kernel @ring_c2() {
   }
   tile.return
 }
+
+// -----
+
+func.func @mma_c3_depth(%a: !tilegpu.buffer<16x12xf16>, %b: !tilegpu.buffer<12x8xf16>, %acc: tensor<16x8xf32>) {
+  // expected-error @+1 {{expected K to be a multiple of 8, got 12}}
+  %sum = tilegpu.mma %a, %b, %acc : !tilegpu.buffer<16x12xf16>, !tilegpu.buffer<12x8xf16> -> tensor<16x8xf32>
+  return
+}
+
+// -----
+
+func.func @mma_c1_shape(%a: !tilegpu.buffer<16x16xf16>, %acc: tensor<16x8xf32>) {
+  // expected-error @+1 {{expected an accumulator of 16x16}}
+  %sum = tilegpu.mma %a, %a, %acc : !tilegpu.buffer<16x16xf16>, !tilegpu.buffer<16x16xf16> -> tensor<16x8xf32>
+  return
+}
+
+// -----
+
+func.func @mma_c2_types(%a: !tilegpu.buffer<16x16xf32>, %acc: tensor<16x16xf32>) {
+  // expected-error @+1 {{expected f16 or bf16 summed in f32, or i8 in i32, got f32 in f32}}
+  %sum = tilegpu.mma %a, %a, %acc : !tilegpu.buffer<16x16xf32>, !tilegpu.buffer<16x16xf32> -> tensor<16x16xf32>
+  return
+}
+
+// -----
+
+func.func @mma_c4_integers(%a: !tilegpu.buffer<16x16xi8>, %acc: tensor<16x16xi32>) {
+  // expected-error @+1 {{expected only rhs to be transposed, for i8}}
+  %sum = tilegpu.mma %a, %a, %acc : !tilegpu.buffer<16x16xi8>, !tilegpu.buffer<16x16xi8> -> tensor<16x16xi32>
+  return
+}

@@ -1,4 +1,4 @@
-//===- AsyncCopyOps.cpp - Copies by the TMA engine ------------------------===//
+//===- AsyncCopyOps.cpp - Asynchronous copies -----------------------------===//
 
 #include "tile/Dialect/TileGPU/IR/TileGPU.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"

@@ -34,7 +34,7 @@ LogicalResult ReadOp::verify() {
 
 template <typename ProductOp>
 static LogicalResult verifyProduct(ProductOp op) {
-  // fma C1, wgmma C1
+  // fma C1, mma C1, wgmma C1
   auto [lhs, rhs] = op.getFactors();
   if (lhs.getDepth() != rhs.getDepth())
     return op.emitOpError("expected a depth of ")
@@ -62,17 +62,35 @@ static LogicalResult verifyProduct(ProductOp op) {
 
 LogicalResult FmaOp::verify() { return verifyProduct(*this); }
 
+// mma C2, wgmma C2
+static std::optional<std::string> findTypeObstacle(Type element,
+                                                   Type accumulator) {
+  if ((element.isInteger(8) && accumulator.isInteger(32)) ||
+      (isa<Float16Type, BFloat16Type>(element) && accumulator.isF32()))
+    return std::nullopt;
+  return llvm::formatv(
+      "expected f16 or bf16 summed in f32, or i8 in i32, got {0} in {1}",
+      element, accumulator);
+}
+
+std::optional<std::string> tilegpu::findMmaObstacle(int64_t k, Type element,
+                                                    Type accumulator) {
+  if (auto obstacle = findTypeObstacle(element, accumulator))
+    return obstacle;
+  // mma C3
+  if (int64_t depth = kVectorBytes / getStorageBytes(element); k % depth != 0)
+    return llvm::formatv("expected K to be a multiple of {0}, got {1}", depth,
+                         k);
+  return std::nullopt;
+}
+
 std::optional<std::string> tilegpu::findWgmmaObstacle(int64_t m, int64_t n,
                                                       int64_t k, Type element,
                                                       Type accumulator) {
-  // wgmma C2
-  bool isInteger = element.isInteger(8) && accumulator.isInteger(32);
-  if (!isInteger &&
-      !(isa<Float16Type, BFloat16Type>(element) && accumulator.isF32()))
-    return llvm::formatv("expected f16 or bf16 summed in f32, or i8 in i32, "
-                         "got {0} in {1}",
-                         element, accumulator);
+  if (auto obstacle = findTypeObstacle(element, accumulator))
+    return obstacle;
   // wgmma C3
+  bool isInteger = element.isInteger();
   int64_t columns = isInteger ? 16 : 8, depth = isInteger ? 32 : 16;
   if (m % kWgmmaRows != 0 || n % columns != 0 || k % depth != 0)
     return llvm::formatv("expected M, N and K to be multiples of {0}, {1} and "
@@ -81,20 +99,26 @@ std::optional<std::string> tilegpu::findWgmmaObstacle(int64_t m, int64_t n,
   return std::nullopt;
 }
 
-LogicalResult WgmmaOp::verify() {
-  if (failed(verifyProduct(*this)))
+template <typename ProductOp>
+static LogicalResult verifyTensorCoreProduct(ProductOp op) {
+  if (failed(verifyProduct(op)))
     return failure();
-  auto [lhs, rhs] = getFactors();
-  Type element = lhs.type.getElementType();
+  auto [lhs, rhs] = op.getFactors();
+  Type element = lhs.type.getElementType(), sum = op.getType().getElementType();
   if (std::optional<std::string> obstacle =
-          findWgmmaObstacle(lhs.getBreadth(), rhs.getBreadth(), lhs.getDepth(),
-                            element, getType().getElementType()))
-    return emitOpError(*obstacle);
-  // wgmma C4
+          isa<MmaOp>(op) ? findMmaObstacle(lhs.getDepth(), element, sum)
+                         : findWgmmaObstacle(lhs.getBreadth(), rhs.getBreadth(),
+                                             lhs.getDepth(), element, sum))
+    return op.emitOpError(*obstacle);
+  // mma C4, wgmma C4
   if (element.isInteger() && (lhs.depthAxis != 1 || rhs.depthAxis != 1))
-    return emitOpError("expected only rhs to be transposed, for i8");
+    return op.emitOpError("expected only rhs to be transposed, for i8");
   return success();
 }
+
+LogicalResult MmaOp::verify() { return verifyTensorCoreProduct(*this); }
+
+LogicalResult WgmmaOp::verify() { return verifyTensorCoreProduct(*this); }
 
 LogicalResult WgmmaWaitOp::verify() {
   // wgmma_wait C1

@@ -14,6 +14,7 @@ using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
 static constexpr Digit kFragmentLanes[] = {{4, 1, 2}, {8, 0, 1}};
+static constexpr int64_t kFragmentShape[] = {kFragmentRows, kFragmentColumns};
 
 namespace {
 /// Hands out the prime factors of the number of threads, one at a time.
@@ -125,16 +126,49 @@ Layout tilegpu::getWgmmaLayout(ArrayRef<int64_t> shape, int64_t warps) {
            Digit::copies(groups / down / across)}};
 }
 
+Layout tilegpu::chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps) {
+  Coordinate part(shape);
+  int64_t copies = 1;
+  for (int64_t factor = 2; warps > 1; ++factor)
+    for (; warps % factor == 0; warps /= factor) {
+      auto canSplit = [&](int64_t axis) {
+        return part[axis] % (factor * kFragmentShape[axis]) == 0;
+      };
+      int64_t axis = part[1] > part[0];
+      if (!canSplit(axis))
+        axis = 1 - axis;
+      if (canSplit(axis))
+        part[axis] /= factor;
+      else
+        copies *= factor;
+    }
+  return {kFragmentLanes,
+          {{shape[0] / part[0], 0, part[0]},
+           {shape[1] / part[1], 1, part[1]},
+           Digit::copies(copies)}};
+}
+
+/// Whether the lanes are a tensor core's, and the warps share out the matrix
+/// evenly and cut no `block`.
+static bool sharesOutBlocks(const Layout &layout, ArrayRef<int64_t> shape,
+                            ArrayRef<int64_t> block) {
+  return shape.size() == 2 && layout.getLanes() == ArrayRef(kFragmentLanes) &&
+         llvm::all_of(layout.getWarps(), [&](Digit digit) {
+           return digit.isCopy() ||
+                  (digit.stride % block[digit.axis] == 0 &&
+                   shape[digit.axis] % (digit.size * digit.stride) == 0);
+         });
+}
+
+bool tilegpu::suitsMma(const Layout &layout, ArrayRef<int64_t> shape) {
+  return sharesOutBlocks(layout, shape, kFragmentShape);
+}
+
 bool tilegpu::holdsFragments(const Layout &layout, ArrayRef<int64_t> shape,
                              int64_t columns) {
-  int64_t block[] = {kFragmentRows, columns};
-  return shape.size() == 2 && layout.getLanes() == ArrayRef(kFragmentLanes) &&
-         columns % 8 == 0 && shape[0] % block[0] == 0 &&
-         shape[1] % block[1] == 0 &&
-         llvm::all_of(layout.getWarps(), [&](Digit digit) {
-           return !digit.isCopy() && digit.stride % block[digit.axis] == 0 &&
-                  shape[digit.axis] % (digit.size * digit.stride) == 0;
-         });
+  return sharesOutBlocks(layout, shape, {kFragmentRows, columns}) &&
+         !layout.hasCopies() && columns % kFragmentColumns == 0 &&
+         shape[0] % kFragmentRows == 0 && shape[1] % columns == 0;
 }
 
 void tilegpu::forEachBlock(const Registers &registers, int64_t columns,

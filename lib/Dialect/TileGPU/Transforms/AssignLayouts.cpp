@@ -35,7 +35,7 @@ using Node = llvm::PointerUnion<Value, Operation *>;
 
 /// The layout that a group would like, and how much.
 struct Wish {
-  enum Rank { Other, Pointers, View, Fma, Wgmma };
+  enum Rank { Other, Pointers, View, Fma, Mma, Wgmma };
   Node node;
   Layout layout;
   Rank rank;
@@ -194,6 +194,8 @@ void LayoutAssigner::collectWishes(Operation *op) {
     };
     if (isa<WgmmaOp, AsyncStoreOp>(op) && warps % kWarpgroupWarps == 0) {
       wish(Wish::Wgmma, getWgmmaLayout(shape, warps));
+    } else if (isa<MmaOp>(op)) {
+      wish(Wish::Mma, chooseMmaLayout(shape, warps));
     } else if (auto fma = dyn_cast<FmaOp>(op)) {
       wish(Wish::Fma, getFmaLayout(fma, warps));
     } else if (isa<LoadOp, StoreOp>(op)) {
@@ -240,8 +242,8 @@ void LayoutAssigner::grantWishes() {
   });
   for (auto [index, wish] : llvm::enumerate(order)) {
     offers.emplace_back(wish->node, wish->layout);
-    // A wgmma works in no other layout, so all of them are served first.
-    if (index + 1 < order.size() && order[index + 1]->rank == Wish::Wgmma)
+    // Tensor cores work in no other layout, so all of them are served first.
+    if (index + 1 < order.size() && order[index + 1]->rank >= Wish::Mma)
       continue;
     for (; !offers.empty(); offers.pop_front()) {
       auto [node, layout] = offers.front();

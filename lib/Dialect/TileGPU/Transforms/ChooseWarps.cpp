@@ -34,6 +34,19 @@ static int64_t chooseForWgmma(ArrayRef<int64_t> shape) {
   return best;
 }
 
+/// One warp for each tensor core, and more where the two largest accumulators,
+/// which may be live together, would not fit in registers.
+static int64_t chooseForMma(MutableArrayRef<int64_t> accumulators) {
+  constexpr int64_t kTensorCores = 4, kPerWarp = 128 * kWarpSize;
+  llvm::sort(accumulators, std::greater());
+  // Twice as many again would have only half the registers each.
+  if (accumulators.front() > 2 * kTensorCores * kPerWarp)
+    return kMaxProductWarps;
+  return llvm::sum_of(accumulators.take_front(2)) > kTensorCores * kPerWarp
+             ? 2 * kTensorCores
+             : kTensorCores;
+}
+
 /// More warps cost occupancy and longer reductions, so each doubling has to be
 /// justified by a larger share for each thread.
 static int64_t chooseForElements(int64_t elements, bool hasProduct) {
@@ -51,6 +64,7 @@ static int64_t chooseForElements(int64_t elements, bool hasProduct) {
 
 static int64_t choose(KernelOp kernel) {
   ArrayRef<int64_t> accumulator;
+  SmallVector<int64_t> mmaAccumulators;
   constexpr int64_t kMostHeldPerThread = 256;
   int64_t elements = 1, largestHeld = 1;
   bool hasProduct = false;
@@ -58,19 +72,22 @@ static int64_t choose(KernelOp kernel) {
     hasProduct |= isa<FmaOp, RingOp>(op);
     for (Type type : op->getResultTypes()) {
       ArrayRef<int64_t> shape = getTileShape(type);
-      elements = std::max(elements, computeProduct(shape));
-      if (!llvm::all_of(op->getUsers(), llvm::IsaPred<WriteOp>))
-        largestHeld = std::max(largestHeld, computeProduct(shape));
-      if (isa<WgmmaOp>(op) &&
-          computeProduct(shape) > computeProduct(accumulator))
+      int64_t size = computeProduct(shape);
+      elements = std::max(elements, size);
+      // What only passes through to a buffer is not in registers for long.
+      bool passes = llvm::all_of(op->getUsers(), llvm::IsaPred<WriteOp>);
+      largestHeld = std::max(largestHeld, passes ? size / 4 : size);
+      if (isa<WgmmaOp>(op) && size > computeProduct(accumulator))
         accumulator = shape;
+      if (isa<MmaOp>(op))
+        mmaAccumulators.push_back(size);
     }
   });
-  if (accumulator.empty())
+  if (accumulator.empty() && mmaAccumulators.empty())
     return chooseForElements(elements, hasProduct);
-  // Warpgroups that only repeat a small product may still be needed to hold
-  // tiles.
-  int64_t warps = chooseForWgmma(accumulator);
+  // Warps that only repeat a small product may still be needed to hold tiles.
+  int64_t warps = accumulator.empty() ? chooseForMma(mmaAccumulators)
+                                      : chooseForWgmma(accumulator);
   while (warps < kMaxProductWarps &&
          largestHeld > warps * kWarpSize * kMostHeldPerThread)
     warps = std::min(2 * warps, kMaxProductWarps);

@@ -1,4 +1,4 @@
-//===- FormRings.cpp - Let TMA fill buffers -------------------------------===//
+//===- FormRings.cpp - Fill buffers asynchronously ------------------------===//
 
 #include "ProducerSlice.h"
 #include "SharedMemoryPlan.h"
@@ -45,16 +45,9 @@ static std::optional<Copy> matchCopy(WriteOp write) {
   return Copy{buffer, write, *loaded};
 }
 
-static std::optional<std::string> findObstacle(Copy copy,
-                                               ScalarAnalysis &scalars) {
+/// Why neither TMA nor cp.async can make the copy.
+static std::optional<std::string> findObstacle(Copy copy) {
   LoadOp load = copy.loaded.load;
-  if (load->hasAttr(kNoTmaAttrName))
-    return "the load forbids it";
-  if (llvm::Error error =
-          getTensorMapRecipe(copy.loaded.source, copy.buffer.getType(),
-                             /*isStore=*/false, scalars)
-              .takeError())
-    return toString(std::move(error));
   if (Value padding = load.getPadding();
       padding && !matchPattern(padding, m_Zero()) &&
       !matchPattern(padding, m_PosZeroFloat()))
@@ -65,6 +58,39 @@ static std::optional<std::string> findObstacle(Copy copy,
       failed(ProducerSlice().add(load)))
     return "the address, or the control flow around it, depends on a tile, a "
            "while loop or memory that the kernel writes";
+  return std::nullopt;
+}
+
+namespace {
+enum class Copier : uint8_t { Tma, CpAsync };
+} // namespace
+
+static std::optional<Copier> chooseCopier(Copy copy,
+                                          const Architecture &architecture,
+                                          ScalarAnalysis &scalars) {
+  auto [load, source] = copy.loaded;
+  BufferType buffer = copy.buffer.getType();
+  if (std::optional<std::string> obstacle = findObstacle(copy)) {
+    remarkDeclined(load, "asynchronous copies") << *obstacle;
+    return std::nullopt;
+  }
+  if (architecture.hasHopperInstructions) {
+    llvm::Error error =
+        load->hasAttr(kNoTmaAttrName)
+            ? llvm::createStringError("the load forbids it")
+            : getTensorMapRecipe(source, buffer, /*isStore=*/false, scalars)
+                  .takeError();
+    if (!error)
+      return Copier::Tma;
+    remarkDeclined(load, "TMA") << toString(std::move(error));
+  }
+  // Outside a loop there is nothing to run ahead of.
+  if (!load->getParentOfType<scf::ForOp>())
+    return std::nullopt;
+  llvm::Error error = analyzeCopy(source, buffer, scalars).takeError();
+  if (!error)
+    return Copier::CpAsync;
+  remarkDeclined(load, "cp.async") << toString(std::move(error));
   return std::nullopt;
 }
 
@@ -90,10 +116,11 @@ static RingType getRingType(ArrayRef<Copy> copies) {
   return RingType::get(buffers.front().getContext(), buffers);
 }
 
-static void formRing(ArrayRef<Copy> copies, std::optional<int64_t> slots,
-                     OpBuilder &ringBuilder) {
+static void formRing(ArrayRef<Copy> copies, Copier copier,
+                     std::optional<int64_t> slots, OpBuilder &ringBuilder) {
   Location loc = copies.front().loaded.load->getLoc();
-  auto ring = RingOp::create(ringBuilder, loc, getRingType(copies), nullptr);
+  auto ring = RingOp::create(ringBuilder, loc, getRingType(copies), nullptr,
+                             copier == Copier::CpAsync);
   ring.setSlots(slots);
   ringBuilder.setInsertionPointAfter(ring);
 
@@ -127,28 +154,25 @@ void FormRings::runOnOperation() {
         << int64_t(slots);
     return signalPassFailure();
   }
-  if (!architecture->hasHopperInstructions || !kernel.getOps<RoleOp>().empty())
+  if (!architecture->hasAmpereInstructions || !kernel.getOps<RoleOp>().empty())
     return;
 
   ScalarAnalysis scalars;
-  llvm::MapVector<Operation *, SmallVector<Copy, 2>> copiesByReader;
+  llvm::MapVector<std::pair<Operation *, Copier>, SmallVector<Copy, 2>> groups;
   kernel.walk([&](WriteOp write) {
     std::optional<Copy> copy = matchCopy(write);
-    if (!copy)
+    std::optional<Copier> copier =
+        copy ? chooseCopier(*copy, *architecture, scalars) : std::nullopt;
+    if (!copier)
       return;
-    if (std::optional<std::string> obstacle = findObstacle(*copy, scalars)) {
-      remarkDeclined(copy->loaded.load, "TMA") << *obstacle;
-      return;
-    }
     if (Operation *reader = findReaders(*copy).first;
         write->isBeforeInBlock(reader))
-      copiesByReader[reader].push_back(*copy);
+      groups[{reader, *copier}].push_back(*copy);
   });
 
-  // Exchanges are not known yet, and may need a little room.
-  constexpr int64_t kReserveBytes = 4 << 10;
   auto ringBuilder = OpBuilder::atBlockBegin(&kernel.front());
-  for (auto &[reader, copies] : copiesByReader) {
+  for (auto &[key, copies] : groups) {
+    auto [reader, copier] = key;
     bool inLoop = reader->getParentOfType<scf::ForOp>();
     std::optional<int64_t> fixedSlots;
     if (inLoop && slots != 0)
@@ -158,10 +182,11 @@ void FormRings::runOnOperation() {
       plan.drop(copy.buffer);
     int64_t ringBytes =
         getRingType(copies).getBytes(fixedSlots.value_or(inLoop ? 2 : 1));
-    if (plan.getBytes() + ringBytes + kReserveBytes > architecture->sharedBytes)
-      remarkDeclined(copies.front().loaded.load, "TMA")
-          << "its ring does not fit in shared memory";
+    if (plan.getBytes() + ringBytes + SharedMemoryPlan::kReserveBytes >
+        architecture->sharedBytes)
+      remarkDeclined(copies.front().loaded.load, "asynchronous copies")
+          << "their ring does not fit in shared memory";
     else
-      formRing(copies, fixedSlots, ringBuilder);
+      formRing(copies, copier, fixedSlots, ringBuilder);
   }
 }

@@ -85,6 +85,14 @@ static SmallVector<Access> getAccesses(Operation *op) {
                           offset + buffer.getType().getLayout().getBytes(),
                           isa<WriteOp>(op)});
     }
+  // Something else may take a ring's slots after its last use.
+  if (auto release = dyn_cast<RingReleaseOp>(op))
+    if (auto ring = release.getRing().getDefiningOp<RingOp>()) {
+      int64_t offset = getNumber<OffsetAttr>(ring).value_or(0);
+      accesses.push_back(
+          {nullptr, offset,
+           offset + ring.getType().getBytes(ring.getLeastSlots())});
+    }
   if (std::optional<Access> scratch = getScratch(op, /*isWrite=*/true))
     accesses.push_back(*scratch);
   return accesses;

@@ -1,6 +1,7 @@
 //===- ScheduleGrid.cpp - Map the grid onto CUDA blocks -------------------===//
 
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -85,16 +86,24 @@ static void makePersistent(KernelOp kernel) {
 
 namespace {
 struct ScheduleGrid : tilegpu::impl::ScheduleGridPassBase<ScheduleGrid> {
+  using Base::Base;
+
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    if (!kernel.getOps<RingOp>().empty() && kernel.getOps<RoleOp>().empty() &&
+    FailureOr<Architecture> architecture =
+        Architecture::lookup(arch, kernel.getLoc());
+    if (failed(architecture))
+      return signalPassFailure();
+    // Only a producer can run ahead into the next point.
+    if (architecture->hasHopperInstructions &&
+        !kernel.getOps<RingOp>().empty() && kernel.getOps<RoleOp>().empty() &&
         kernel.getOps<GridLoopOp>().empty())
       makePersistent(kernel);
 
     bool hasProduct = false, usesColumns = false;
     SmallVector<GridLoopOp> loops;
     kernel.walk([&](Operation *op) {
-      hasProduct |= isa<WgmmaOp, FmaOp>(op);
+      hasProduct |= op->hasTrait<IsProduct>();
       if (auto id = dyn_cast<BlockIdOp>(op))
         usesColumns |= id.getAxis() == 1;
       if (auto loop = dyn_cast<GridLoopOp>(op))

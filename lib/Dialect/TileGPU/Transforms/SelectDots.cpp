@@ -53,17 +53,39 @@ static Value stage(Value matrix, bool transposed, DotOp dot, Buffers &buffers) {
   return buffer;
 }
 
-static bool canUseWgmma(DotOp dot, Type accumulator) {
-  Type element = dot.getLhs().getType().getElementType();
-  std::optional<std::string> obstacle = findWgmmaObstacle(
-      dot.getM(), dot.getN(), dot.getK(), element, accumulator);
+static std::optional<std::string> findWgmmaObstacle(DotOp dot, Type element,
+                                                    Type accumulator) {
   if (int64_t warps = getTeam(dot).warps; warps % kWarpgroupWarps != 0)
-    obstacle =
-        "expected whole warpgroups, got " + std::to_string(warps) + " warps";
-  // Tensor cores have no exact product of wider types, so nothing was lost.
-  if (obstacle && getStorageBytes(element) <= 2)
-    remarkDeclined(dot, "wgmma") << *obstacle;
-  return !obstacle;
+    return "expected whole warpgroups, got " + std::to_string(warps) + " warps";
+  return findWgmmaObstacle(dot.getM(), dot.getN(), dot.getK(), element,
+                           accumulator);
+}
+
+namespace {
+enum class Instruction : uint8_t { Fma, Mma, Wgmma };
+} // namespace
+
+static Instruction choose(DotOp dot, Type accumulator,
+                          const Architecture &architecture) {
+  Type element = dot.getLhs().getType().getElementType();
+  // Tensor cores have no exact product of wider types, so nothing is lost.
+  if (getStorageBytes(element) > 2)
+    return Instruction::Fma;
+  std::optional<std::string> obstacle =
+      findMmaObstacle(dot.getK(), element, accumulator);
+  if (element.isBF16() && !architecture.hasAmpereInstructions)
+    obstacle = "those of " + architecture.name.str() + " have no bf16";
+  if (obstacle) {
+    remarkDeclined(dot, "tensor cores") << *obstacle;
+    return Instruction::Fma;
+  }
+  if (!architecture.hasHopperInstructions)
+    return Instruction::Mma;
+  obstacle = findWgmmaObstacle(dot, element, accumulator);
+  if (!obstacle)
+    return Instruction::Wgmma;
+  remarkDeclined(dot, "wgmma") << *obstacle;
+  return Instruction::Mma;
 }
 
 static void select(DotOp dot, const Architecture &architecture,
@@ -75,21 +97,26 @@ static void select(DotOp dot, const Architecture &architecture,
     sum = arith::ExtFOp::create(builder,
                                 dot.getType().clone(builder.getF32Type()), sum);
   Type accumulator = getElementTypeOrSelf(sum);
-  bool wgmma =
-      architecture.hasHopperInstructions && canUseWgmma(dot, accumulator);
+  Instruction instruction = choose(dot, accumulator, architecture);
 
   bool lhsTransposed = false, rhsTransposed = true;
-  if (!wgmma || isa<FloatType>(accumulator)) {
+  if (instruction == Instruction::Fma || isa<FloatType>(accumulator)) {
     lhsTransposed = findMinorAxis(dot.getLhs(), scalars) == 0;
     rhsTransposed = findMinorAxis(dot.getRhs(), scalars) == 0;
   }
   Value lhs = stage(dot.getLhs(), lhsTransposed, dot, buffers);
   Value rhs = stage(dot.getRhs(), rhsTransposed, dot, buffers);
-  if (wgmma) {
+  switch (instruction) {
+  case Instruction::Fma:
+    sum = FmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
+    break;
+  case Instruction::Mma:
+    sum = MmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
+    break;
+  case Instruction::Wgmma:
     sum = WgmmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
     sum = WgmmaWaitOp::create(builder, sum, /*pending=*/0, {lhs, rhs});
-  } else {
-    sum = FmaOp::create(builder, lhs, lhsTransposed, rhs, rhsTransposed, sum);
+    break;
   }
   if (widened)
     sum = arith::TruncFOp::create(builder, dot.getType(), sum);

@@ -13,7 +13,7 @@ static constexpr int64_t kUsualScratchBytes = 36 << 10;
 static constexpr int64_t kUsualRounds = 4;
 static constexpr int64_t kLeastScratchBytes = 1 << 10;
 /// Past this, a ring hides no more latency.
-static constexpr int64_t kMostSlots = 6;
+static constexpr int64_t kMostSlots = 6, kMostCpAsyncSlots = 4;
 static constexpr int64_t kAtomAlignment =
     BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes;
 
@@ -30,20 +30,34 @@ static int64_t getScratchBytes(Operation *op) {
                : 0;
 }
 
+static void setSlots(Reservation &reservation, int64_t slots) {
+  RingType ring = cast<RingOp>(reservation.owner).getType();
+  reservation.bytes = ring.getBytes(slots);
+  reservation.lastingBytes = reservation.bytes - slots * ring.getSlotBytes();
+}
+
 SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
   // An operation's position comes after those of all that it holds.
   DenseMap<Operation *, int64_t> positions;
   kernel.walk(
       [&](Operation *op) { positions.try_emplace(op, positions.size()); });
   int64_t last = positions.size();
+  auto findLastUse = [&](Operation *op) {
+    int64_t end = positions[op];
+    for (Operation *user : op->getUsers())
+      end = std::max(end,
+                     positions[op->getBlock()->findAncestorOpInBlock(*user)]);
+    return end;
+  };
 
   DenseSet<Operation *> teamsWithStaging;
   kernel.walk([&](Operation *op) {
     int64_t position = positions[op];
     if (auto ring = dyn_cast<RingOp>(op)) {
-      int64_t slots = ring.getLeastSlots();
-      reservations.push_back({op, ring.getType().getBytes(slots),
-                              ring.getType().getAlignment(), 0, last});
+      // What TMA wrote could not be overwritten without a proxy fence.
+      reservations.push_back({op, 0, ring.getType().getAlignment(), 0,
+                              ring.getCpAsync() ? findLastUse(op) : last});
+      setSlots(reservations.back(), ring.getLeastSlots());
     } else if (isa<AsyncStoreOp>(op)) {
       // A team's stores take turns in the staging of the first.
       int64_t warps = getTeam(op).warps;
@@ -52,13 +66,9 @@ SharedMemoryPlan::SharedMemoryPlan(KernelOp kernel) {
             {op, warps * AsyncStoreOp::getStagingBytesPerWarp(warps),
              kAtomAlignment, 0, last});
     } else if (auto alloc = dyn_cast<AllocOp>(op)) {
-      int64_t end = position;
-      for (Operation *user : op->getUsers())
-        end = std::max(end,
-                       positions[op->getBlock()->findAncestorOpInBlock(*user)]);
       BufferLayout layout = alloc.getType().getLayout();
-      reservations.push_back(
-          {op, layout.getBytes(), layout.getAtomBytes(), position, end});
+      reservations.push_back({op, layout.getBytes(), layout.getAtomBytes(),
+                              position, findLastUse(op)});
     } else if (int64_t scratch = getScratchBytes(op)) {
       reservations.push_back({op, scratch, kVectorBytes, position, position});
     }
@@ -77,19 +87,21 @@ static bool interfere(const Reservation &a, const Reservation &b) {
 void SharedMemoryPlan::place() {
   auto order = llvm::to_vector(llvm::make_pointer_range(reservations));
   llvm::sort(order, [](const Reservation *a, const Reservation *b) {
-    return std::tuple(b->end - b->start, b->alignment, a) <
-           std::tuple(a->end - a->start, a->alignment, b);
+    return std::tuple(b->lastingBytes > 0, b->end - b->start, b->alignment, a) <
+           std::tuple(a->lastingBytes > 0, a->end - a->start, a->alignment, b);
   });
   bytes = 0;
   SmallVector<Reservation *> placed;
   for (Reservation *next : order) {
     next->offset = 0;
-    for (Reservation *other : placed)
-      if (next->offset < other->offset + other->bytes &&
-          other->offset < next->offset + next->bytes &&
-          interfere(*next, *other))
-        next->offset =
-            llvm::alignTo(other->offset + other->bytes, next->alignment);
+    for (Reservation *other : placed) {
+      int64_t end = other->offset + other->bytes;
+      int64_t taken =
+          interfere(*next, *other) ? other->bytes : other->lastingBytes;
+      if (taken > 0 && next->offset < end &&
+          end - taken < next->offset + next->bytes)
+        next->offset = llvm::alignTo(end, next->alignment);
+    }
     placed.insert(llvm::upper_bound(placed, next,
                                     [](Reservation *a, Reservation *b) {
                                       return a->offset < b->offset;
@@ -121,13 +133,16 @@ void SharedMemoryPlan::growRings(int64_t limit) {
   auto growTo = [&](int64_t slots, bool filledInLoop) {
     for (Reservation &reservation : reservations) {
       auto ring = dyn_cast<RingOp>(reservation.owner);
-      if (!ring || ring.getSlots() || ring.isFilledInLoop() != filledInLoop)
+      if (!ring || ring.getSlots() || ring.isFilledInLoop() != filledInLoop ||
+          (ring.getCpAsync() && slots > kMostCpAsyncSlots))
         continue;
-      int64_t before =
-          std::exchange(reservation.bytes, ring.getType().getBytes(slots));
+      // So few warps need a second CUDA block beside them to hide their waits.
+      bool sharesSm = getTeam(ring).warps <= kWarpgroupWarps;
+      Reservation before = reservation;
+      setSlots(reservation, slots);
       place();
-      if (bytes > limit) {
-        reservation.bytes = before;
+      if (bytes > (sharesSm ? limit / 2 : limit)) {
+        reservation = before;
         place();
       }
     }

@@ -14,12 +14,18 @@ struct Reservation {
   int64_t alignment;
   /// The first and the last position in the kernel at which it is live.
   int64_t start, end;
+  /// The bytes at its end that stay live after that: a ring's mbarriers.
+  int64_t lastingBytes = 0;
   int64_t offset = 0;
 };
 
 /// A kernel's needs for shared memory, and a place for each.
 class SharedMemoryPlan {
 public:
+  /// What a plan should leave free while the exchanges are not known: the least
+  /// scratch, and room for aligning what follows it.
+  static constexpr int64_t kReserveBytes = 2 << 10;
+
   /// Starts with each ring at its fewest slots. Exchanges count only in a
   /// kernel that has layouts.
   explicit SharedMemoryPlan(KernelOp kernel);

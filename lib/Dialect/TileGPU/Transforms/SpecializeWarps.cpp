@@ -2,6 +2,7 @@
 
 #include "ProducerSlice.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
 
 namespace mlir::tile::tilegpu {
 #define GEN_PASS_DEF_SPECIALIZEWARPSPASS
@@ -19,27 +20,35 @@ struct Budget {
 };
 } // namespace
 
-static Budget shareRegisters(int64_t consumerWarps) {
+static Budget shareRegisters(int64_t consumerWarps, bool usesCpAsync) {
   // Only whole warpgroups can hand registers over, and one has all it can use.
   int64_t groups = consumerWarps / kWarpgroupWarps;
   if (groups < 2 || consumerWarps % kWarpgroupWarps != 0)
-    return {};
-  constexpr int64_t kLeastForProducer = 32, kGranule = 8;
+    return {usesCpAsync ? kWarpgroupWarps : 1, {}, {}};
+  constexpr int64_t kGranule = 8;
+  int64_t leastForProducer = usesCpAsync ? 56 : 32;
   int64_t total =
       (groups + 1) * getRegistersAtLaunch(consumerWarps + kWarpgroupWarps);
   int64_t consumer =
-      llvm::alignDown((total - kLeastForProducer) / groups, kGranule);
+      llvm::alignDown((total - leastForProducer) / groups, kGranule);
   return {kWarpgroupWarps, total - groups * consumer, consumer};
 }
 
 namespace {
 struct SpecializeWarps
     : tilegpu::impl::SpecializeWarpsPassBase<SpecializeWarps> {
+  using Base::Base;
+
   void runOnOperation() override {
     KernelOp kernel = getOperation();
+    FailureOr<Architecture> architecture =
+        Architecture::lookup(arch, kernel.getLoc());
+    if (failed(architecture))
+      return signalPassFailure();
     int64_t warps = getTeam(kernel).warps;
-    if (warps == 0 || warps + kWarpgroupWarps > kMaxWarps ||
-        !kernel.getOps<RoleOp>().empty())
+    // Before Hopper, a producer would keep as many registers as a consumer.
+    if (!architecture->hasHopperInstructions || warps == 0 ||
+        warps + kWarpgroupWarps > kMaxWarps || !kernel.getOps<RoleOp>().empty())
       return;
     ProducerSlice slice;
     SmallVector<RingFillOp> fills;
@@ -57,13 +66,15 @@ struct SpecializeWarps
         ring->moveBefore(&body.front());
     Block::iterator first = llvm::find_if_not(body, llvm::IsaPred<RingOp>);
 
-    Budget budget = shareRegisters(warps);
+    bool usesCpAsync =
+        llvm::any_of(rings, [](RingOp ring) { return ring.getCpAsync(); });
+    Budget budget = shareRegisters(warps, usesCpAsync);
     auto builder = OpBuilder::atBlockTerminator(&body);
     auto consumer = RoleOp::create(builder, kernel.getLoc(), warps,
                                    budget.consumerRegisters, /*single=*/false);
     auto producer =
         RoleOp::create(builder, kernel.getLoc(), budget.producerWarps,
-                       budget.producerRegisters, /*single=*/true);
+                       budget.producerRegisters, /*single=*/!usesCpAsync);
     builder.setInsertionPointToStart(producer.getBody());
     IRMapping mapping;
     slice.clone({first, consumer->getIterator()}, builder, mapping);

@@ -19,17 +19,6 @@ using namespace mlir::tile::tilegpu;
 /// Enough loads in flight to hide most of their latency.
 static constexpr int64_t kLoadsPerThread = 16;
 
-/// The rows of a piece: the most whole atoms that divide `rows`, up to `limit`,
-/// but at least one.
-static int64_t getPieceRows(int64_t rows, int64_t limit) {
-  constexpr int64_t kAtomRows = BufferLayout::kAtomRows;
-  int64_t piece =
-      std::max<int64_t>(llvm::alignDown(limit, kAtomRows), kAtomRows);
-  while (rows % piece != 0)
-    piece -= kAtomRows;
-  return piece;
-}
-
 /// Whether `write` is all that uses the load, and no effect lies between them.
 static bool onlyCopies(WriteOp write, LoadOp load) {
   for (Value link = write.getValue(); link != load;
@@ -49,12 +38,14 @@ static void stream(WriteOp write, ScalarAnalysis &scalars) {
   int64_t rows = matrix.getDimSize(0), columns = matrix.getDimSize(1);
   std::optional<LoadedMatrix> loaded = traceToLoad(write.getValue());
   if (!loaded || write.getRow() || matrix.getEncoding() ||
-      rows % BufferLayout::kAtomRows != 0 || !onlyCopies(write, loaded->load))
+      rows != write.getBuffer().getType().getRows() ||
+      !onlyCopies(write, loaded->load))
     return;
   LoadOp load = loaded->load;
   int64_t limit = getTeam(write).warps * kWarpSize * kLoadsPerThread *
                   analyzeAccess(load, scalars).width / columns;
-  int64_t pieceRows = limit < rows ? getPieceRows(rows, limit) : rows;
+  int64_t pieceRows =
+      write.getBuffer().getType().getLayout().getPieceRows(limit);
   if (pieceRows == rows)
     return;
 
@@ -66,25 +57,8 @@ static void stream(WriteOp write, ScalarAnalysis &scalars) {
   auto loop = scf::ForOp::create(builder, first, end, index(pieceRows));
   keepRolled(loop);
   builder.setInsertionPointToStart(loop.getBody());
-
-  auto [view, offsets, rowAxis, columnAxis] = loaded->source;
-  // A sum that wraps lands as far outside the view as the true one.
-  offsets[rowAxis] =
-      arith::AddIOp::create(builder, offsets[rowAxis], loop.getInductionVar());
-  Coordinate shape(offsets.size(), 1);
-  shape[rowAxis] = pieceRows;
-  shape[columnAxis] = columns;
-  Value piece = LoadOp::create(builder, matrix.clone(shape), view, offsets,
-                               load.getPadding());
-  RankedTensorType pieceType = matrix.clone({pieceRows, columns});
-  if (rowAxis < columnAxis) {
-    piece = builder.createOrFold<ReshapeOp>(pieceType, piece);
-  } else {
-    piece = builder.createOrFold<ReshapeOp>(matrix.clone({columns, pieceRows}),
-                                            piece);
-    piece =
-        PermuteOp::create(builder, pieceType, piece, ArrayRef<int64_t>{1, 0});
-  }
+  Value piece = loadPart(builder, *loaded, /*axis=*/0, loop.getInductionVar(),
+                         {pieceRows, columns});
   write->moveBefore(loop.getBody()->getTerminator());
   write.getValueMutable().set(piece);
   write.getRowMutable().assign(loop.getInductionVar());

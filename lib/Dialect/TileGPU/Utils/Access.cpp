@@ -1,7 +1,9 @@
 //===- Access.cpp - How a tile meets global memory ------------------------===//
 
 #include "tile/Dialect/TileGPU/Utils/Access.h"
+#include "tile/Dialect/TileGPU/IR/Hints.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,19 +17,10 @@ Value tilegpu::getAccessedTile(Operation *access) {
   return cast<LoadOp>(access).getResult();
 }
 
-static std::pair<Value, OperandRange> getViewAndOffsets(Operation *access) {
-  if (auto store = dyn_cast<StoreOp>(access))
-    return {store.getView(), store.getOffsets()};
-  auto load = cast<LoadOp>(access);
-  return {load.getView(), load.getOffsets()};
-}
-
-ViewAccess tilegpu::analyzeAccess(Operation *op, ScalarAnalysis &scalars) {
-  auto [viewValue, offsets] = getViewAndOffsets(op);
-  Type tile = getAccessedTile(op).getType();
-  ArrayRef<int64_t> shape = getTileShape(tile);
+static ViewAccess analyzeAccess(Value viewValue, ValueRange offsets,
+                                ArrayRef<int64_t> shape,
+                                ScalarAnalysis &scalars) {
   auto view = viewValue.getDefiningOp<MakeViewOp>();
-
   ViewAccess access;
   bool contiguous = false;
   for (auto [axis, offset] : llvm::enumerate(offsets)) {
@@ -41,7 +34,7 @@ ViewAccess tilegpu::analyzeAccess(Operation *op, ScalarAnalysis &scalars) {
   if (!contiguous)
     return access;
 
-  int64_t elementBytes = getStorageBytes(getElementTypeOrSelf(tile));
+  int64_t elementBytes = getStorageBytes(view.getType().getElementType());
   access.width =
       std::min(kVectorBytes, scalars.get(view.getBase()).getMultiple()) /
       elementBytes;
@@ -55,6 +48,14 @@ ViewAccess tilegpu::analyzeAccess(Operation *op, ScalarAnalysis &scalars) {
       std::min(access.width,
                scalars.get(view.getExtents()[access.minorAxis]).getMultiple());
   return access;
+}
+
+ViewAccess tilegpu::analyzeAccess(Operation *op, ScalarAnalysis &scalars) {
+  ArrayRef<int64_t> shape = getTileShape(getAccessedTile(op).getType());
+  if (auto store = dyn_cast<StoreOp>(op))
+    return ::analyzeAccess(store.getView(), store.getOffsets(), shape, scalars);
+  auto load = cast<LoadOp>(op);
+  return ::analyzeAccess(load.getView(), load.getOffsets(), shape, scalars);
 }
 
 std::optional<Coordinate> tilegpu::getAxisSources(Operation *op) {
@@ -94,6 +95,27 @@ std::optional<LoadedMatrix> tilegpu::traceToLoad(Value matrix) {
   return std::nullopt;
 }
 
+Value tilegpu::loadPart(ImplicitLocOpBuilder &builder,
+                        const LoadedMatrix &loaded, int64_t axis, Value start,
+                        ArrayRef<int64_t> shape) {
+  auto [load, source] = loaded;
+  // A sum that wraps lands as far outside the view as the true one.
+  Value &offset =
+      source.offsets[axis == 0 ? source.rowAxis : source.columnAxis];
+  offset = builder.createOrFold<arith::AddIOp>(offset, start);
+  auto tile = cast<RankedTensorType>(load.getType());
+  Value part = LoadOp::create(builder, tile.clone(source.getShapeInView(shape)),
+                              source.view, source.offsets, load.getPadding());
+  if (load->hasAttr(kNoTmaAttrName))
+    part.getDefiningOp()->setAttr(kNoTmaAttrName, builder.getUnitAttr());
+  if (source.rowAxis < source.columnAxis)
+    return builder.createOrFold<ReshapeOp>(tile.clone(shape), part);
+  part =
+      builder.createOrFold<ReshapeOp>(tile.clone({shape[1], shape[0]}), part);
+  return PermuteOp::create(builder, tile.clone(shape), part,
+                           ArrayRef<int64_t>{1, 0});
+}
+
 Coordinate tilegpu::getTensorMapAxes(int64_t rank, int64_t columnAxis) {
   Coordinate axes = {columnAxis};
   for (int64_t axis : llvm::reverse(llvm::seq(rank)))
@@ -122,6 +144,23 @@ static std::optional<runtime::SlotValue> getSlotValue(Value value) {
 template <typename... Args>
 static llvm::Error decline(const char *format, Args... args) {
   return llvm::createStringError(llvm::formatv(format, args...).str());
+}
+
+llvm::Expected<ViewAccess> tilegpu::analyzeCopy(const ViewMatrix &matrix,
+                                                BufferType buffer,
+                                                ScalarAnalysis &scalars) {
+  constexpr int64_t kLeastBytes = 4;
+  ViewAccess access =
+      ::analyzeAccess(matrix.view, matrix.offsets,
+                      matrix.getShapeInView(buffer.getShape()), scalars);
+  access.width = access.minorAxis == matrix.columnAxis
+                     ? std::gcd(access.width, buffer.getColumns())
+                     : 1;
+  access.minorAxis = matrix.columnAxis;
+  if (access.width * buffer.getLayout().getElementBytes() < kLeastBytes)
+    return decline("axis {0} is not known to hold aligned runs of {1} bytes",
+                   matrix.columnAxis, kLeastBytes);
+  return access;
 }
 
 /// The rows that one copy moves: all of them, or as many whole atoms as divide

@@ -8,9 +8,9 @@ using namespace mlir;
 using namespace mlir::tile::tilegpu;
 
 static constexpr Architecture kArchitectures[] = {
-    {"sm_75", 64 << 10, false},  {"sm_80", 163 << 10, false},
-    {"sm_86", 99 << 10, false},  {"sm_89", 99 << 10, false},
-    {"sm_90a", 227 << 10, true},
+    {"sm_75", 64 << 10, false, false}, {"sm_80", 163 << 10, true, false},
+    {"sm_86", 99 << 10, true, false},  {"sm_89", 99 << 10, true, false},
+    {"sm_90a", 227 << 10, true, true},
 };
 
 FailureOr<Architecture> Architecture::lookup(StringRef name, Location loc) {

@@ -52,6 +52,11 @@ static LogicalResult expectLayout(Operation *op, Value tile,
          << withLayout(tile.getType(), expected) << ", got " << tile.getType();
 }
 
+static LogicalResult reportNotAccumulator(Operation *op, Type tile) {
+  return op->emitOpError("expected a tensor-core accumulator's layout, got ")
+         << tile;
+}
+
 static LogicalResult verifyRelations(Operation *op) {
   if (auto reduce = dyn_cast<ReduceOp>(op)) {
     const Layout &input = getLayout(reduce.getInputs().front().getType());
@@ -67,13 +72,14 @@ static LogicalResult verifyRelations(Operation *op) {
              << warps << " warps";
     return expectLayout(op, wgmma,
                         getWgmmaLayout(wgmma.getType().getShape(), warps));
+  } else if (auto mma = dyn_cast<MmaOp>(op)) {
+    if (!suitsMma(getLayout(mma.getType()), mma.getType().getShape()))
+      return reportNotAccumulator(op, mma.getType());
   } else if (auto store = dyn_cast<AsyncStoreOp>(op)) {
     RankedTensorType tile = store.getValue().getType();
     if (!holdsFragments(getLayout(tile), tile.getShape(),
                         AsyncStoreOp::getPieceType(tile).getColumns()))
-      return op->emitOpError(
-                 "expected a tensor-core accumulator's layout, got ")
-             << tile;
+      return reportNotAccumulator(op, tile);
   } else if (auto take = dyn_cast<TakeOp>(op)) {
     return expectLayout(op, take.getPositions(), getLayout(take.getType()));
   } else if ((op->hasTrait<OpTrait::Elementwise>() ||

@@ -1,7 +1,9 @@
 // RUN: tile-opt %s --tilegpu-select-dots --verify-diagnostics | FileCheck %s
 // RUN: tile-opt %s --tilegpu-select-dots=arch=sm_80 | FileCheck %s --check-prefix=OLDER --implicit-check-not=wgmma
+// RUN: tile-opt %s --tilegpu-select-dots=arch=sm_75 | FileCheck %s --check-prefix=TURING
 
-// OLDER: tilegpu.fma
+// OLDER: tilegpu.mma
+// TURING: tilegpu.mma
 
 // CHECK-LABEL: @invariant_and_transposed
 // CHECK:      %[[A:.*]] = tilegpu.alloc : !tilegpu.buffer<64x32xf16>
@@ -27,7 +29,19 @@ tile.kernel @invariant_and_transposed(%v: !tile.view<?x?xf16>, %i: index) {
 // CHECK-NEXT: arith.truncf {{.*}} to tensor<5x5xf16>
 tile.kernel @odd_and_narrow(%v: !tile.view<?x?xf16>, %i: index) {
   %a = tile.load %v[%i, %i] : !tile.view<?x?xf16> -> tensor<5x5xf16>
-  // expected-remark @+1 {{not using wgmma in @odd_and_narrow: expected M, N and K to be multiples}}
+  // expected-remark @+1 {{not using tensor cores in @odd_and_narrow: expected K to be a multiple of 8, got 5}}
   %c = tile.dot %a, %a, %a : tensor<5x5xf16>, tensor<5x5xf16> -> tensor<5x5xf16>
+  tile.return
+}
+
+// CHECK-LABEL: @few_rows
+// CHECK: tilegpu.mma
+// TURING-LABEL: @few_rows
+// TURING: tilegpu.fma
+tile.kernel @few_rows(%v: !tile.view<?x?xbf16>, %i: index) {
+  %a = tile.load %v[%i, %i] : !tile.view<?x?xbf16> -> tensor<8x8xbf16>
+  %zero = arith.constant dense<0.0> : tensor<8x8xf32>
+  // expected-remark @+1 {{not using wgmma in @few_rows: expected M, N and K to be multiples}}
+  %c = tile.dot %a, %a, %zero : tensor<8x8xbf16>, tensor<8x8xbf16> -> tensor<8x8xf32>
   tile.return
 }

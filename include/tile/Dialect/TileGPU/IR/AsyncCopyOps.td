@@ -1,4 +1,4 @@
-//===- AsyncCopyOps.td - Copies by the TMA engine ----------*- tablegen -*-===//
+//===- AsyncCopyOps.td - Asynchronous copies ---------------*- tablegen -*-===//
 
 #ifndef TILEGPU_ASYNC_COPY_OPS_TD
 #define TILEGPU_ASYNC_COPY_OPS_TD
@@ -13,7 +13,8 @@ def TileGPU_RingOp : TileGPU_Op<"ring", [HasParent<"::mlir::tile::KernelOp">]> {
     `tilegpu.ring_fill`, `tilegpu.ring_wait`, `tilegpu.ring_release`. Two
     mbarriers a slot keep them in step, so ring buffers need no other barrier.
     Without `slots`, the ring grows into whatever shared memory is free, and has
-    at least two slots if it is filled in an `scf` loop.
+    at least two slots if it is filled in an `scf` loop. TMA makes the copies
+    or, with `cp_async`, all the threads of the team that fills it.
 
     - C1: it is used only by those three operations.
     - C2: one team fills it, and one team waits for and releases it.
@@ -25,9 +26,11 @@ def TileGPU_RingOp : TileGPU_Op<"ring", [HasParent<"::mlir::tile::KernelOp">]> {
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<TileGPU_Count<1, 64>>:$slots);
+  let arguments = (ins OptionalAttr<TileGPU_Count<1, 64>>:$slots, UnitAttr:$cp_async);
   let results = (outs Res<TileGPU_RingType, "", [MemAlloc]>:$result);
-  let assemblyFormat = "(`slots` $slots^)? attr-dict `:` qualified(type($result))";
+  let assemblyFormat = [{
+    (`slots` $slots^)? (`cp_async` $cp_async^)? attr-dict `:` qualified(type($result))
+  }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     bool isFilledInLoop();
@@ -42,7 +45,8 @@ def TileGPU_RingFillOp : TileGPU_Op<"ring_fill", [AttrSizedOperandSegments]> {
     Each of the slot's buffers gets a matrix from a view, from the given offsets,
     with zeros past the view's edges. `axes` names the axes of the view along
     which the buffer's rows and its columns are counted. The kernel must not
-    write to these views, and they must meet TMA's conditions.
+    write to these views. They must meet TMA's conditions or, for `cp_async`,
+    allow aligned copies of at least 4 bytes along the columns.
 
     - C1: there is one view for each buffer, with its element type.
     - C2: each view has an offset for every axis, and two different `axes`.

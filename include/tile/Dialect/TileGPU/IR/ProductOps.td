@@ -6,8 +6,12 @@
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "tile/Dialect/TileGPU/IR/TileGPUBase.td"
 
+def TileGPU_IsProduct : NativeOpTrait<"IsProduct"> {
+  let cppNamespace = "::mlir::tile::tilegpu";
+}
+
 class TileGPU_ProductOp<string mnemonic>
-    : TileGPU_Op<mnemonic, [AllTypesMatch<["acc", "result"]>]> {
+    : TileGPU_Op<mnemonic, [AllTypesMatch<["acc", "result"]>, TileGPU_IsProduct]> {
   let arguments = (ins Arg<TileGPU_BufferType, "", [MemRead]>:$lhs,
                        UnitAttr:$lhs_transposed,
                        Arg<TileGPU_BufferType, "", [MemRead]>:$rhs,
@@ -45,6 +49,28 @@ def TileGPU_FmaOp : TileGPU_ProductOp<"fma"> {
       %sum = tilegpu.fma %a, %b transposed, %acc
           : !tilegpu.buffer<5x7xf32>, !tilegpu.buffer<3x7xf32> -> tensor<5x3xf32>
       return %sum : tensor<5x3xf32>
+    }
+    ```
+  }];
+}
+
+def TileGPU_MmaOp : TileGPU_ProductOp<"mma"> {
+  let summary = "A matrix product on each warp's tensor cores";
+  let description = [{
+    As `tilegpu.fma`, by `ldmatrix` and `mma.sync`. The accumulator's lanes are
+    `[4: d1 * 2, 8: d0 * 1]`, and its warps share out whole blocks of 16 x 8.
+
+    - C1: the operands and the accumulator have the shapes of a product.
+    - C2: `f16` or `bf16` is summed in `f32`, or `i8` in `i32`.
+    - C3: K is a multiple of 16 bytes.
+    - C4: for `i8`, K runs along the rows of both buffers.
+
+    ```mlir
+    func.func @step(%a: !tilegpu.buffer<20x24xf16>, %b: !tilegpu.buffer<24x5xf16>, %acc: tensor<20x5xf32>)
+        -> tensor<20x5xf32> {
+      %sum = tilegpu.mma %a, %b, %acc
+          : !tilegpu.buffer<20x24xf16>, !tilegpu.buffer<24x5xf16> -> tensor<20x5xf32>
+      return %sum : tensor<20x5xf32>
     }
     ```
   }];

@@ -25,6 +25,14 @@ struct ViewMatrix {
   SmallVector<Value> offsets;
   int64_t rowAxis;
   int64_t columnAxis;
+
+  /// The extents, on all the view's axes, of so many rows and columns.
+  Coordinate getShapeInView(ArrayRef<int64_t> shape) const {
+    Coordinate extents(offsets.size(), 1);
+    extents[rowAxis] = shape[0];
+    extents[columnAxis] = shape[1];
+    return extents;
+  }
 };
 
 /// An operand of a product, as it lies in its buffer.
@@ -42,6 +50,14 @@ struct Factor {
 /// `accumulator`, if it cannot.
 std::optional<std::string> findWgmmaObstacle(int64_t m, int64_t n, int64_t k,
                                              Type element, Type accumulator);
+
+/// The same for mma.sync, which takes any M and N.
+std::optional<std::string> findMmaObstacle(int64_t k, Type element,
+                                           Type accumulator);
+
+/// Marks the products of two buffers.
+template <typename Op>
+struct IsProduct : OpTrait::TraitBase<Op, IsProduct> {};
 
 /// Whether `type` is a tile with a layout.
 bool hasLayout(Type type);

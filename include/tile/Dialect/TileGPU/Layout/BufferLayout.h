@@ -41,6 +41,17 @@ public:
   }
   int64_t getBytes() const { return getNumPanels() * getPanelStride(); }
 
+  /// The rows of a piece of about `limit` rows: whole atoms that divide the
+  /// buffer evenly, or else all of it.
+  int64_t getPieceRows(int64_t limit) const {
+    if (rows <= limit || rows % kAtomRows != 0)
+      return rows;
+    int64_t piece = std::max(limit - limit % kAtomRows, kAtomRows);
+    while (rows % piece != 0)
+      piece -= kAtomRows;
+    return piece;
+  }
+
   /// The byte offset of an element before the shuffle.
   int64_t getPlainOffset(int64_t row, int64_t column) const {
     return column / getPanelColumns() * getPanelStride() +

@@ -7,9 +7,10 @@
 
 namespace mlir::tile::tilegpu {
 
-/// The rows of a tensor-core accumulator that one warp, and one warpgroup, hold
-/// together.
+/// The blocks of a tensor-core accumulator that one warp, and one warpgroup,
+/// hold together.
 inline constexpr int64_t kFragmentRows = 16;
+inline constexpr int64_t kFragmentColumns = 8;
 inline constexpr int64_t kWgmmaRows = 64;
 inline constexpr int64_t kMaxWgmmaColumns = 256;
 
@@ -27,6 +28,13 @@ Layout chooseOuterProductLayout(ArrayRef<int64_t> shape, ArrayRef<int64_t> runs,
 /// The accumulator of wgmma. Warpgroups share out the rows, then the columns;
 /// any that are left over repeat the others' work.
 Layout getWgmmaLayout(ArrayRef<int64_t> shape, int64_t warps);
+
+/// An accumulator of mma.sync. Each warp takes a nearly square part, to read as
+/// few operands as possible; any that are left over repeat the others' work.
+Layout chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps);
+
+/// Whether mma.sync can sum in a matrix with this layout.
+bool suitsMma(const Layout &layout, ArrayRef<int64_t> shape);
 
 /// Whether each warp holds a matrix in whole 16 x `columns` blocks, with its
 /// lanes as in a tensor-core accumulator.

@@ -19,8 +19,9 @@ defvar ArchOption = Option<"arch", "arch", "std::string", "\"sm_90a\"",
 def SelectDotsPass : TileGPU_Pass<"select-dots"> {
   let summary = "Stage each dot's operands in buffers, and pick its instruction";
   let description = [{
-    Requires flattened views. Replaces each `tile.dot` by `tilegpu.wgmma` where
-    its types and shape allow, and by `tilegpu.fma` otherwise, with a remark. An
+    Requires flattened views. Replaces each `tile.dot` by the first of
+    `tilegpu.wgmma`, `tilegpu.mma` and `tilegpu.fma` that the architecture, its
+    types and its shape allow, with a remark if one is passed over. An
     operand is written to its buffer where it is made, so outside any loop that
     it does not depend on, and transposed if it lies that way in memory. A 16-bit
     float accumulator is summed in `f32` and rounded once.
@@ -28,14 +29,25 @@ def SelectDotsPass : TileGPU_Pass<"select-dots"> {
   let options = [ArchOption];
 }
 
+def ShrinkBuffersPass : TileGPU_Pass<"shrink-buffers"> {
+  let summary = "Fit the products' operands in the chip's shared memory";
+  let description = [{
+    Does nothing if the buffers fit. Otherwise each product gets buffers of its
+    own, written just before it, and is cut along K until they fit. A part of a
+    load that cannot have changed is loaded by itself.
+  }];
+  let options = [ArchOption];
+}
+
 def FormRingsPass : TileGPU_Pass<"form-rings"> {
-  let summary = "Let TMA fill the buffers that only copy a load";
+  let summary = "Fill the buffers that only copy a load asynchronously";
   let description = [{
     Replaces a buffer that is written once with what a `tile.load` gave by a ring
-    slot. Buffers that one product reads share a ring. It declines, with a
-    remark, unless the view meets TMA's conditions, the padding is zero, the
-    kernel cannot write the view, the address and the control flow around it
-    follow from scalars alone, and two slots fit in shared memory.
+    slot, which TMA fills if it can, and in a loop cp.async otherwise. Buffers
+    that one product reads share a ring. It declines, with a remark, unless the
+    view is aligned well enough, the padding is zero, the kernel cannot write the
+    view, the address and the control flow around it follow from scalars alone,
+    and two slots fit in shared memory.
   }];
   let options = [
     ArchOption,
@@ -48,18 +60,19 @@ def ChooseWarpsPass : TileGPU_Pass<"choose-warps"> {
   let summary = "Decide how many warps hold the tiles";
   let description = [{
     Sets `tilegpu.warps`, unless the kernel has it or has roles. The largest
-    accumulator of a wgmma decides, unless some other tile is far larger.
+    accumulator of the tensor cores decides, unless some other tile is far larger.
   }];
 }
 
 def ScheduleGridPass : TileGPU_Pass<"schedule-grid"> {
   let summary = "Map the grid onto CUDA blocks";
   let description = [{
-    Guarantees that no `tile.block_id` is left. A kernel with rings becomes
-    persistent, so that one point's copies overlap the end of the point before.
-    A kernel with products walks its grid in bands, so that blocks that run
-    together share operands in the L2 cache.
+    Guarantees that no `tile.block_id` is left. On Hopper a kernel with rings
+    becomes persistent, so that one point's copies overlap the end of the point
+    before. A kernel with products walks its grid in bands, so that blocks that
+    run together share operands in the L2 cache.
   }];
+  let options = [ArchOption];
 }
 
 def OverlapProductsPass : TileGPU_Pass<"overlap-products"> {
@@ -74,10 +87,12 @@ def OverlapProductsPass : TileGPU_Pass<"overlap-products"> {
 def SpecializeWarpsPass : TileGPU_Pass<"specialize-warps"> {
   let summary = "Give the filling of rings to a warp of its own";
   let description = [{
-    Splits a kernel with rings into two roles. The producer keeps each
+    On Hopper, splits a kernel with rings into two roles. The producer keeps each
     `tilegpu.ring_fill`, with the scalars and control flow that it needs, and so
     runs ahead; the consumers keep the rest, and get the producer's registers.
+    The producer is one thread, or a warpgroup if a ring uses cp.async.
   }];
+  let options = [ArchOption];
 }
 
 def StreamWritesPass : TileGPU_Pass<"stream-writes"> {
@@ -121,6 +136,15 @@ def AllocateSharedPass : TileGPU_Pass<"allocate-shared"> {
     get what is left.
   }];
   let options = [ArchOption];
+}
+
+def PipelineRingsPass : TileGPU_Pass<"pipeline-rings"> {
+  let summary = "Let a team fill its own ring some trips ahead";
+  let description = [{
+    Where a loop fills, waits for and releases a slot of a ring of n, each trip
+    fills the slot of the trip n - 1 later, and a loop in front fills the first.
+    Nothing is filled for a trip that will not run.
+  }];
 }
 
 def InsertBarriersPass : TileGPU_Pass<"insert-barriers"> {

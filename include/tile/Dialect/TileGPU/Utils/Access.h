@@ -40,6 +40,16 @@ struct LoadedMatrix {
 
 std::optional<LoadedMatrix> traceToLoad(Value matrix);
 
+/// Loads again the part of a loaded matrix that has `shape` and starts at
+/// `start` along `axis`.
+Value loadPart(ImplicitLocOpBuilder &builder, const LoadedMatrix &loaded,
+               int64_t axis, Value start, ArrayRef<int64_t> shape);
+
+/// How cp.async copies `matrix` into `buffer`, or else why it cannot.
+llvm::Expected<ViewAccess> analyzeCopy(const ViewMatrix &matrix,
+                                       BufferType buffer,
+                                       ScalarAnalysis &scalars);
+
 /// The tensor map with which TMA copies between `matrix` and `buffer`, one
 /// panel at a time, or else the reason why it cannot.
 llvm::Expected<runtime::TensorMapRecipe>

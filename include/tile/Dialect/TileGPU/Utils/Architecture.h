@@ -11,6 +11,8 @@ struct Architecture {
   StringRef name;
   /// The most shared memory that one CUDA block may have.
   int64_t sharedBytes;
+  /// cp.async, mbarriers, and mma of bf16 and of 32 bytes of K.
+  bool hasAmpereInstructions;
   /// TMA, wgmma, stmatrix and setmaxnreg.
   bool hasHopperInstructions;
 

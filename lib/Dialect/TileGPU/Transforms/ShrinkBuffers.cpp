@@ -1,0 +1,146 @@
+//===- ShrinkBuffers.cpp - Fit products in a smaller shared memory --------===//
+
+#include "SharedMemoryPlan.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Access.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile::tilegpu {
+#define GEN_PASS_DEF_SHRINKBUFFERSPASS
+#include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
+} // namespace mlir::tile::tilegpu
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+/// Every instruction takes a multiple of this much of K.
+static constexpr int64_t kDepthBytes = 32;
+
+/// The matrix that `buffer` holds, if it is written whole as soon as it is
+/// made, and never again.
+static TypedValue<RankedTensorType> getContent(Value buffer) {
+  auto alloc = buffer.getDefiningOp<AllocOp>();
+  auto write = alloc ? dyn_cast<WriteOp>(alloc->getNextNode()) : nullptr;
+  if (!write || write.getBuffer() != buffer ||
+      llvm::count_if(buffer.getUsers(), llvm::IsaPred<WriteOp>) != 1 ||
+      write.getValue().getType().getEncoding() ||
+      write.getValue().getType().getDimSize(0) != alloc.getType().getRows())
+    return nullptr;
+  return write.getValue();
+}
+
+static BufferType withDepth(const Factor &factor, int64_t depth) {
+  Coordinate shape = factor.type.getShape();
+  shape[factor.depthAxis] = depth;
+  return BufferType::get(factor.type.getContext(), shape[0], shape[1],
+                         factor.type.getElementType());
+}
+
+/// Halves K until both operands fit in `bytes`.
+static int64_t chooseDepth(ArrayRef<Factor> factors, int64_t bytes) {
+  int64_t least = kDepthBytes / factors[0].type.getLayout().getElementBytes();
+  int64_t depth = factors[0].getDepth();
+  while (depth > least &&
+         withDepth(factors[0], depth).getLayout().getBytes() +
+                 withDepth(factors[1], depth).getLayout().getBytes() >
+             bytes)
+    depth = llvm::bit_floor<uint64_t>(depth - 1);
+  return depth;
+}
+
+/// A new buffer with the terms of an operand from `start` along K.
+static Value stagePart(ImplicitLocOpBuilder &builder,
+                       TypedValue<RankedTensorType> matrix,
+                       const Factor &factor, int64_t start, int64_t depth) {
+  BufferType type = withDepth(factor, depth);
+  auto kernel = matrix.getParentRegion()->getParentOfType<KernelOp>();
+  std::optional<LoadedMatrix> loaded = traceToLoad(matrix);
+  Value part;
+  if (loaded && !mayBeWrittenIn(kernel, loaded->source.view)) {
+    part = loadPart(builder, *loaded, factor.depthAxis,
+                    arith::ConstantIndexOp::create(builder, start),
+                    type.getShape());
+  } else {
+    Coordinate offsets(2);
+    offsets[factor.depthAxis] = start;
+    part = builder.createOrFold<SliceOp>(
+        matrix.getType().clone(type.getShape()), matrix, ValueRange(), offsets,
+        DenseI64ArrayAttr());
+  }
+  Value buffer = AllocOp::create(builder, type);
+  WriteOp::create(builder, part, buffer, /*row=*/nullptr);
+  return buffer;
+}
+
+template <typename ProductOp>
+static void restage(ProductOp product, int64_t bytes) {
+  auto lhs = getContent(product.getLhs()), rhs = getContent(product.getRhs());
+  constexpr bool kIsAsync = std::is_same_v<ProductOp, WgmmaOp>;
+  auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
+  if (!lhs || !rhs ||
+      (kIsAsync && !(wait && wait.getAcc() == product &&
+                     wait.getPending() == 0 && product->hasOneUse())))
+    return;
+
+  std::array<Factor, 2> factors = product.getFactors();
+  int64_t whole = factors[0].getDepth(), step = chooseDepth(factors, bytes);
+  ImplicitLocOpBuilder builder(product.getLoc(), product);
+  Value sum = product.getAcc();
+  for (int64_t start = 0; start < whole; start += step) {
+    int64_t depth = std::min(step, whole - start);
+    Value left = stagePart(builder, lhs, factors[0], start, depth);
+    Value right = stagePart(builder, rhs, factors[1], start, depth);
+    sum = ProductOp::create(builder, left, product.getLhsTransposed(), right,
+                            product.getRhsTransposed(), sum);
+    if (kIsAsync)
+      sum = WgmmaWaitOp::create(builder, sum, /*pending=*/0, {left, right});
+  }
+  if (kIsAsync) {
+    wait.replaceAllUsesWith(sum);
+    wait.erase();
+  }
+  product.replaceAllUsesWith(sum);
+  product.erase();
+}
+
+namespace {
+struct ShrinkBuffers : tilegpu::impl::ShrinkBuffersPassBase<ShrinkBuffers> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    FailureOr<Architecture> architecture =
+        Architecture::lookup(arch, kernel.getLoc());
+    if (failed(architecture))
+      return signalPassFailure();
+    int64_t room = architecture->sharedBytes - SharedMemoryPlan::kReserveBytes;
+    if (SharedMemoryPlan(kernel).getBytes() <= room)
+      return;
+
+    SmallVector<Operation *> products;
+    SmallVector<AllocOp> buffers;
+    kernel.walk([&](Operation *op) {
+      if (op->hasTrait<IsProduct>())
+        products.push_back(op);
+      if (auto alloc = dyn_cast<AllocOp>(op); alloc && getContent(alloc))
+        buffers.push_back(alloc);
+    });
+    if (!products.empty())
+      remarkDeclined(products.front(), "whole operands")
+          << "they do not fit in the shared memory of " << architecture->name;
+    for (Operation *product : products)
+      TypeSwitch<Operation *>(product).Case<FmaOp, MmaOp, WgmmaOp>(
+          [&](auto op) { restage(op, room); });
+    for (AllocOp buffer : buffers)
+      if (buffer->hasOneUse()) {
+        buffer->user_begin()->erase();
+        buffer.erase();
+      }
+  }
+};
+} // namespace
