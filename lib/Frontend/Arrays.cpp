@@ -3,6 +3,7 @@
 #include "State.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -19,12 +20,23 @@ Operand frontend::getExtent(KernelBuilder &b, const Array &array,
       array.indexType);
 }
 
-Tile frontend::getStride(KernelBuilder &b, const Array &array, int64_t axis) {
+Operand frontend::getStride(KernelBuilder &b, const Array &array,
+                            int64_t axis) {
   axis = normalizeAxis(axis, array.shape.size());
+  if (std::optional<int64_t> known = array.strides[axis])
+    return *known;
   State &state = b.getState();
   return state.fromIndex(
       StrideOp::create(state.ir, state.get(array.handle), axis),
       array.indexType);
+}
+
+static Array makeArray(State &state, const Array &model, Value base,
+                       ValueRange extents, ValueRange strides) {
+  Value view =
+      MakeViewOp::create(state.ir, state.getViewType(model.dtype, model.shape),
+                         base, extents, strides);
+  return std::get<Array>(state.wrapLike(view, model));
 }
 
 Array frontend::sliceArray(KernelBuilder &b, const Array &array, int64_t axis,
@@ -38,27 +50,36 @@ Array frontend::sliceArray(KernelBuilder &b, const Array &array, int64_t axis,
     extents.push_back(ir.createOrFold<ExtentOp>(view, each));
     strides.push_back(ir.createOrFold<StrideOp>(view, each));
   }
-  auto clamp = [&](Value bound, Value least) -> Value {
-    return arith::MaxSIOp::create(
-        ir, arith::MinSIOp::create(ir, bound, extents[axis]), least);
+  auto clamp = [&](Value bound, Value least) {
+    return ir.createOrFold<arith::MaxSIOp>(
+        ir.createOrFold<arith::MinSIOp>(bound, extents[axis]), least);
   };
   Value first = state.toIndex(start, "the start of a slice");
   first = clamp(first, state.index(0));
   Value last = clamp(state.toIndex(stop, "the stop of a slice"), first);
-  extents[axis] = arith::SubIOp::create(ir, last, first);
+  extents[axis] = ir.createOrFold<arith::SubIOp>(last, first);
   Value base = BaseOp::create(ir, view);
   base = OffsetOp::create(ir, base,
                           arith::MulIOp::create(ir, first, strides[axis]));
 
-  auto type = cast<ViewType>(view.getType());
-  SmallVector<int64_t> fixed(type.getShape());
-  fixed[axis] = ShapedType::kDynamic;
-  Value part = MakeViewOp::create(
-      ir, ViewType::get(&state.context, fixed, type.getElementType()), base,
-      extents, strides);
-  Array result = std::get<Array>(state.wrapLike(part, array));
-  result.shape[axis] = Array::kDynamic;
-  return result;
+  Array result = array;
+  result.shape[axis] =
+      array.shape[axis] == Array::kDynamic
+          ? Array::kDynamic
+          : getConstantIntValue(extents[axis]).value_or(Array::kDynamic);
+  return makeArray(state, result, base, extents, strides);
+}
+
+Array frontend::makeStandIn(KernelBuilder &b, const Array &model) {
+  State &state = b.getState();
+  if (model.handle.builder != state.serial)
+    valueError("this array belongs to another kernel");
+  SmallVector<Value> extents;
+  for (int64_t extent : model.shape)
+    extents.push_back(state.index(std::max<int64_t>(extent, 0)));
+  Value base = BaseOp::create(state.ir, state.kernel.getArgument(model.origin));
+  return makeArray(state, model, base, extents,
+                   SmallVector<Value>(extents.size(), state.index(1)));
 }
 
 static Shape getOrder(const Array &array, const Shape &order) {
@@ -103,9 +124,7 @@ Window::Window(KernelBuilder &b, const TileAccess &access,
   State &state = b.getState();
   for (auto [axis, position, length, step] :
        llvm::zip_equal(order, access.index, lengths, steps)) {
-    Value index = state.toIndex(position, "an index");
-    offsets[axis] =
-        state.ir.createOrFold<arith::MulIOp>(index, state.index(step));
+    offsets[axis] = state.scaleIndex(position, step, "an index");
     shape[axis] = length;
   }
 }

@@ -96,6 +96,13 @@ Type State::getType(DType dtype, ArrayRef<int64_t> shape) {
   return getTileOrScalarType(shape, getElementType(dtype, ir));
 }
 
+ViewType State::getViewType(DType dtype, const Shape &shape) {
+  auto extents = llvm::map_to_vector(shape, [](int64_t extent) {
+    return extent < 0 ? ShapedType::kDynamic : extent;
+  });
+  return ViewType::get(&context, extents, getType(dtype));
+}
+
 Value State::index(int64_t number) {
   return arith::ConstantIndexOp::create(ir, number);
 }
@@ -108,9 +115,25 @@ Value State::toIndex(const Operand &x, StringRef what) {
   Value value = get(toTile(*builder, x));
   if (Value known = indices.lookup(value))
     return known;
+  // A large number must not turn into a negative one.
+  if (dtype == DType::UInt64)
+    value = get(binary(*builder, Binary::Minimum, x, int64_t(INT64_MAX)));
   return isUnsigned(dtype)
              ? ir.createOrFold<arith::IndexCastUIOp>(ir.getIndexType(), value)
              : ir.createOrFold<arith::IndexCastOp>(ir.getIndexType(), value);
+}
+
+Value State::scaleIndex(const Operand &x, int64_t step, StringRef what) {
+  Value position = toIndex(x, what);
+  const Tile *tile = asTile(x);
+  bool isSmall = (getBitWidth(getDType(x)) <= 32 && step <= INT32_MAX) ||
+                 (tile && indices.contains(get(*tile)));
+  if (step > 1 && !isSmall) {
+    int64_t most = INT64_MAX / step;
+    position = ir.createOrFold<arith::MaxSIOp>(
+        ir.createOrFold<arith::MinSIOp>(position, index(most)), index(-most));
+  }
+  return ir.createOrFold<arith::MulIOp>(position, index(step));
 }
 
 Tile State::fromIndex(Value value, DType dtype) {
@@ -148,18 +171,20 @@ Tile KernelBuilder::addScalar(const std::string &name, DType dtype) {
 }
 
 Array KernelBuilder::addArray(const std::string &name, DType dtype,
-                              const Shape &shape, DType indexType) {
+                              const Shape &shape, DType indexType,
+                              Strides strides) {
   checkShape(Shape(shape.size(), 1));
   if (indexType != DType::Int32 && indexType != DType::Int64)
     typeError("expected '{0}' to be indexed by int32 or int64, got {1}", name,
               indexType);
-  auto extents = llvm::map_to_vector(shape, [](int64_t extent) {
-    return extent < 0 ? ShapedType::kDynamic : extent;
-  });
-  Value view = addParameter(
-      *state, name,
-      ViewType::get(&state->context, extents, state->getType(dtype)));
-  return {{view.getAsOpaquePointer(), state->serial}, dtype, shape, indexType};
+  Value view = addParameter(*state, name, state->getViewType(dtype, shape));
+  strides.resize(shape.size());
+  return {{view.getAsOpaquePointer(), state->serial},
+          dtype,
+          shape,
+          indexType,
+          std::move(strides),
+          cast<BlockArgument>(view).getArgNumber()};
 }
 
 void KernelBuilder::setWarps(int64_t warps) {

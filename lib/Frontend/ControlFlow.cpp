@@ -70,6 +70,8 @@ static void adopt(Region &region, Block *block) {
                             block);
 }
 
+size_t KernelBuilder::countOpenBodies() const { return state->bodies.size(); }
+
 void KernelBuilder::abandon() {
   state->close(state->bodies.empty() ? Body::Arm : state->bodies.back().kind);
 }

@@ -28,8 +28,14 @@ static Tile prepare(KernelBuilder &b, const Operand &x, char &letter) {
   return astype(b, x, dtype == DType::Bool ? DType::UInt8 : dtype);
 }
 
+static void checkText(StringRef text) {
+  if (text.contains('\0'))
+    valueError("expected a text without null characters");
+}
+
 void frontend::print(KernelBuilder &b, std::string_view format,
                      const Operands &values) {
+  checkText(format);
   const llvm::Regex valid(R"(^[-+ #0]*[0-9]{0,3}(\.[0-9]{0,3})?$)");
   State &state = b.getState();
   std::string checked;
@@ -66,6 +72,7 @@ void frontend::print(KernelBuilder &b, std::string_view format,
 
 void frontend::assertTrue(KernelBuilder &b, const Operand &condition,
                           const std::string &message) {
+  checkText(message);
   if (getDType(condition) != DType::Bool)
     typeError("expected a condition of bool, got {0}", getDType(condition));
   State &state = b.getState();

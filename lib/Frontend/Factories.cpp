@@ -13,6 +13,13 @@ static Tile castScalar(KernelBuilder &b, const Operand &x, DType dtype,
                        StringRef what) {
   if (!getShape(x).empty())
     typeError("expected {0} to be a scalar, got shape {1}", what, getShape(x));
+  // A loose integer may have either signedness, but must not lose bits.
+  if (!asTile(x) && isInteger(getDType(x)) && isInteger(dtype))
+    if (const auto *number = std::get_if<int64_t>(&x);
+        getBitWidth(dtype) < 64 &&
+        !(number && (llvm::isIntN(getBitWidth(dtype), *number) ||
+                     llvm::isUIntN(getBitWidth(dtype), *number))))
+      return castImplicitly(b, x, dtype);
   return astype(b, x, dtype);
 }
 

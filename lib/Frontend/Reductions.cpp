@@ -64,7 +64,8 @@ Combination::Combination(KernelBuilder &b, const Operands &combined,
     if (!(op.hasTrait<OpTrait::Elementwise>() || isa<arith::ConstantOp>(op)) ||
         !llvm::all_of(op.getResultTypes(), isNumberType))
       typeError(
-          "expected the combining function to do only arithmetic on scalars");
+          "expected the combining function to do only arithmetic on scalars, "
+          "with no loop that is not unrolled");
   YieldOp::create(state.ir, yielded);
   block = state.close(Body::Combiner).block;
 

@@ -112,8 +112,10 @@ Tile frontend::roll(KernelBuilder &b, const Tile &x, const Operand &distance,
   Tile amount =
       state.make<arith::IndexCastOp>(DType::Int64, state.getType(DType::Int64),
                                      state.toIndex(distance, "the distance"));
+  Operand whole = getDType(distance) == DType::UInt64 ? distance : amount;
   Tile start =
-      binary(b, Binary::Sub, length, binary(b, Binary::Mod, amount, length));
+      binary(b, Binary::Sub, length,
+             astype(b, binary(b, Binary::Mod, whole, length), DType::Int64));
   Tile rolled = x;
   if (std::optional<int64_t> known = getKnownInteger(b, start); !known)
     rolled = sliceAlong(b, concatenate(b, {x, x}, axis), axis, {start, length});
@@ -148,11 +150,11 @@ static Subscripts locatePart(KernelBuilder &b, const Tile &x,
        llvm::zip_equal(index, shape, x.shape)) {
     if (whole % length != 0)
       typeError("expected shape {0} to divide {1}", shape, x.shape);
+    State &state = b.getState();
+    Value start = state.scaleIndex(position, length, "an index");
     spans.emplace_back(
-        Span{binary(b, Binary::Mul, position,
-                    astype(b, length,
-                           isUnsigned(getDType(position)) ? DType::UInt64
-                                                          : DType::Int64)),
+        Span{state.make<arith::IndexCastOp>(DType::Int64,
+                                            state.getType(DType::Int64), start),
              length});
   }
   return spans;

@@ -76,6 +76,7 @@ struct KernelBuilder::State {
   /// `value`, which has the type of `model`.
   Variable wrapLike(Value value, const Variable &model) const;
   Type getType(DType dtype, ArrayRef<int64_t> shape = {});
+  ViewType getViewType(DType dtype, const Shape &shape);
 
   /// Creates or folds an operation with one result, which holds `dtype`.
   template <typename Op, typename... Args>
@@ -86,6 +87,8 @@ struct KernelBuilder::State {
   Value index(int64_t number);
   /// An integer scalar as an `index`. `what` names it in an error.
   Value toIndex(const Operand &x, StringRef what);
+  /// The same times `step`, where a product too far out stays far out.
+  Value scaleIndex(const Operand &x, int64_t step, StringRef what);
   /// An `index` that is known to fit `dtype`.
   Tile fromIndex(Value value, DType dtype);
 

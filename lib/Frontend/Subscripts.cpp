@@ -168,19 +168,21 @@ static Subscripts complete(Subscripts subscripts, size_t rank) {
 static Selection select(KernelBuilder &b, const Shape &shape,
                         const Subscripts &subscripts) {
   Selection selection;
-  std::optional<size_t> lastPicker;
-  Subscripts all = complete(subscripts, shape.size());
-  for (auto [number, subscript] : llvm::enumerate(all)) {
+  // An ellipsis stands between them even where it stands for no axis.
+  std::optional<size_t> last;
+  for (auto [number, subscript] : llvm::enumerate(subscripts)) {
+    if (!std::holds_alternative<Operand>(subscript))
+      continue;
+    selection.isScattered |= last && *last + 1 != number;
+    last = number;
+  }
+  for (const Subscript &subscript : complete(subscripts, shape.size())) {
     if (std::holds_alternative<NewAxis>(subscript)) {
       selection.shape.push_back(1);
       continue;
     }
     int64_t extent = shape[selection.cuts.size()];
     const auto *position = std::get_if<Operand>(&subscript);
-    if (position) {
-      selection.isScattered |= lastPicker && *lastPicker + 1 != number;
-      lastPicker = number;
-    }
     if (position && getShape(*position).empty()) {
       selection.cuts.push_back(
           cutFrom(b, *position, 1, 1, extent, /*wraps=*/true));

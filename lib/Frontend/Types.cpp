@@ -117,7 +117,8 @@ bool frontend::haveSameType(const Variable &first, const Variable &second) {
   if (first.index() != second.index())
     return false;
   if (const auto *array = std::get_if<Array>(&first);
-      array && array->indexType != std::get<Array>(second).indexType)
+      array && (array->indexType != std::get<Array>(second).indexType ||
+                array->strides != std::get<Array>(second).strides))
     return false;
   return std::visit(
       [](const auto &a, const auto &b) {

@@ -17,9 +17,10 @@ using namespace mlir::tile::interpreter;
 namespace {
 class Interpreter {
 public:
-  Interpreter(KernelOp kernel, Memory memory, std::array<int64_t, 3> grid)
+  Interpreter(KernelOp kernel, Memory memory, std::array<int64_t, 3> grid,
+              function_ref<bool()> shouldStop)
       : kernel(kernel), symbols(kernel->getParentOp()),
-        memory(std::move(memory)), grid(grid) {}
+        memory(std::move(memory)), grid(grid), shouldStop(shouldStop) {}
 
   LogicalResult runGrid(const Data &arguments) {
     if (llvm::is_contained(grid, 0))
@@ -46,6 +47,8 @@ private:
   FailureOr<Data> run(Region &region, ArrayRef<DatumRef> arguments) {
     if (region.empty())
       return Data();
+    if (shouldStop && shouldStop())
+      return startError(region.getParentOp()) << "interrupted";
     for (auto [value, datum] :
          llvm::zip_equal(region.getArguments(), arguments))
       values[value] = datum;
@@ -258,6 +261,7 @@ private:
   SymbolTable symbols;
   Memory memory;
   std::array<int64_t, 3> grid;
+  function_ref<bool()> shouldStop;
   std::array<int64_t, 3> block = {};
   /// One table serves every call, because helpers do not recurse.
   DenseMap<Value, DatumRef> values;
@@ -267,7 +271,8 @@ private:
 
 LogicalResult interpreter::interpret(KernelOp kernel,
                                      ArrayRef<Argument> arguments,
-                                     std::array<int64_t, 3> grid) {
+                                     std::array<int64_t, 3> grid,
+                                     function_ref<bool()> shouldStop) {
   FailureOr<Memory> memory =
       Memory::create(kernel, arguments, llvm::max_element(grid)[0] > 1);
   if (failed(memory))
@@ -282,5 +287,6 @@ LogicalResult interpreter::interpret(KernelOp kernel,
       datum.origins.push_back(number);
     data.push_back(share(std::move(datum)));
   }
-  return Interpreter(kernel, std::move(*memory), grid).runGrid(data);
+  return Interpreter(kernel, std::move(*memory), grid, shouldStop)
+      .runGrid(data);
 }

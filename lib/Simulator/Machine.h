@@ -21,6 +21,7 @@ struct Launch {
   GlobalMemory &memory;
   uint64_t blocks, threads, dynamicSharedBytes;
   std::vector<std::byte> parameters;
+  std::function<bool()> shouldStop = nullptr;
 
   /// The first fault, which ends the launch.
   std::optional<std::string> fault = {};

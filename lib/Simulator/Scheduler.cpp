@@ -318,6 +318,8 @@ void Scheduler::run() {
     bool ran = false;
     for (Warp *warp : warps)
       ran |= runWarp(*warp);
+    if (launch.shouldStop && launch.shouldStop())
+      launch.fault = "interrupted";
     if (ran || launch.fault)
       continue;
     if (std::exchange(changes, launch.changes) != launch.changes)

@@ -45,8 +45,8 @@ namespace {
 
 class Simulator final : public runtime::GpuDriver {
 public:
-  Simulator(const Architecture &architecture, uint64_t seed)
-      : architecture(architecture), seed(seed) {}
+  Simulator(const Architecture &architecture, SimulatorOptions options)
+      : architecture(architecture), options(std::move(options)) {}
 
   Outcome getArchitecture(std::string &name) override {
     name = architecture.name;
@@ -123,7 +123,8 @@ public:
     for (size_t i = 0; i < arguments.size(); ++i)
       std::memcpy(launch.parameters.data() + kernel.parameters[i].offset,
                   arguments[i], kernel.parameters[i].size);
-    run(launch, seed);
+    launch.shouldStop = options.shouldStop;
+    run(launch, options.seed);
     if (launch.fault)
       return {TILE_ERROR_DEVICE,
               concat("in kernel '", kernel.name, "': ", *launch.fault)};
@@ -166,7 +167,7 @@ private:
   }
 
   const Architecture &architecture;
-  uint64_t seed;
+  SimulatorOptions options;
   GlobalMemory memory;
   std::list<simulator::Module> modules;
 };
@@ -178,7 +179,7 @@ Outcome createSimulator(const SimulatorOptions &options,
   std::string known;
   for (const Architecture &architecture : architectures) {
     if (architecture.name == options.architecture) {
-      driver = std::make_unique<Simulator>(architecture, options.seed);
+      driver = std::make_unique<Simulator>(architecture, options);
       return {};
     }
     known += concat(known.empty() ? "" : ", ", architecture.name);

@@ -138,7 +138,7 @@ static bool readThroughCapsule(nb::handle value, Actual &actual, Call &call) {
     return false;
   // It is left unconsumed, so that it frees the tensor by itself.
   PyObject *capsule =
-      call.capsules.emplace_back(exportCapsule(value, call)).ptr();
+      call.owners.emplace_back(exportCapsule(value, call)).ptr();
   if (PyCapsule_IsValid(capsule, "dltensor")) {
     readTensor(*static_cast<const dlpack::Tensor *>(
                    PyCapsule_GetPointer(capsule, "dltensor")),
@@ -173,7 +173,10 @@ bool python::readArray(nb::handle value, Actual &actual, Call &call) {
   actual.isArray = true;
   std::span<const int64_t> view = call.getSlots(actual);
   actual.range = runtime::getAddressRange(view, actual.type->bytes);
-  actual.isWide = !llvm::all_of(view.subspan(1), llvm::isInt<32>);
+  actual.isWide = actual.formal->isWide ||
+                  !llvm::all_of(view.subspan(1), llvm::isInt<32>) ||
+                  actual.range.end - actual.range.begin >
+                      __int128(INT32_MAX) * actual.type->bytes;
   if (actual.range.isEmpty())
     call.slots[actual.firstSlot] = 0;
   else if (view[0] == 0)

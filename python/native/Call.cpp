@@ -16,7 +16,7 @@ enum class Tag : uint8_t { Scalar, Array, Integer, Float, Text, List, Object };
 
 /// The widest access of a GPU. Nothing on a CPU gains from alignment.
 static constexpr int64_t kGpuAlignment = 16;
-static constexpr unsigned kMaxConstantDepth = 64;
+static constexpr unsigned kMaxDepth = 64;
 
 static int64_t toWord(Tag tag) { return static_cast<int64_t>(tag); }
 static int64_t toWord(const void *pointer) {
@@ -35,8 +35,56 @@ static void addIdentity(nb::handle value, Call &call) {
   call.identities.push_back(nb::borrow(value));
 }
 
-static void addConstant(nb::handle value, const Formal &formal, Call &call,
-                        unsigned depth = 0) {
+namespace {
+/// Adds arguments to a call.
+class Reader {
+public:
+  Reader(const Signature &signature, Call &call)
+      : signature(signature), call(call) {}
+
+  void read(nb::handle value, const Formal &formal, unsigned depth = 0);
+
+private:
+  void readConstant(nb::handle value, const Formal &formal, unsigned depth);
+  bool readActual(nb::handle value, const Formal &formal);
+  void readItems(const nb::tuple &items, const nb::tuple &names,
+                 const Formal &formal, unsigned depth);
+  /// Adds the kind of a tuple, list or frozen dataclass to the key, and gives
+  /// its items, with a dataclass's names for them.
+  bool open(nb::handle value, const Formal &formal, unsigned depth,
+            nb::tuple &items, nb::tuple &names);
+
+  const Signature &signature;
+  Call &call;
+};
+} // namespace
+
+bool Reader::open(nb::handle value, const Formal &formal, unsigned depth,
+                  nb::tuple &items, nb::tuple &names) {
+  static const nb::handle kFields = intern("__dataclass_fields__");
+  if (PyTuple_Check(value.ptr()) || PyList_CheckExact(value.ptr())) {
+    items = nb::tuple(value);
+  } else {
+    if (!nb::hasattr(value.type(), kFields))
+      return false;
+    nb::object fields = signature.getFields(value);
+    if (fields.is_none())
+      return false;
+    names = nb::tuple(fields);
+    items = nb::tuple(fields.attr("values")());
+  }
+  if (depth == kMaxDepth)
+    formal.reject(LaunchError::Value,
+                  "expected a value nested at most {0} deep", depth);
+  call.key.append({toWord(Tag::List), static_cast<int64_t>(items.size())});
+  addIdentity(value.type(), call);
+  for (nb::handle name : names)
+    addIdentity(name, call);
+  return true;
+}
+
+void Reader::readConstant(nb::handle value, const Formal &formal,
+                          unsigned depth) {
   PyObject *object = value.ptr();
   if (PyLong_CheckExact(object)) {
     int overflow = 0;
@@ -48,20 +96,17 @@ static void addConstant(nb::handle value, const Formal &formal, Call &call,
     call.key.append({toWord(Tag::Float),
                      std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(object))});
   } else if (PyUnicode_CheckExact(object)) {
-    Py_ssize_t size = 0;
-    const char *text = PyUnicode_AsUTF8AndSize(object, &size);
-    if (!text)
-      throw nb::python_error();
-    addText(std::string_view(text, size), call);
-  } else if (PyTuple_Check(object) || PyList_CheckExact(object)) {
-    if (depth == kMaxConstantDepth)
-      formal.reject(LaunchError::Value,
-                    "expected a constant nested at most {0} deep", depth);
-    nb::tuple items(value);
-    call.key.append({toWord(Tag::List), static_cast<int64_t>(items.size())});
-    addIdentity(value.type(), call);
+    addText({static_cast<const char *>(PyUnicode_DATA(object)),
+             static_cast<size_t>(PyUnicode_GET_LENGTH(object)) *
+                 PyUnicode_KIND(object)},
+            call);
+    call.key.push_back(PyUnicode_KIND(object));
+  } else if (PyBool_Check(object) || value.is_none() ||
+             PyObject_TypeCheck(object, signature.dtypeClass)) {
+    addIdentity(value, call);
+  } else if (nb::tuple items, names; open(value, formal, depth, items, names)) {
     for (nb::handle item : items)
-      addConstant(item, formal, call, depth + 1);
+      readConstant(item, formal, depth + 1);
   } else if (isNumPyScalar(value)) {
     addIdentity(value.type(), call);
     auto bytes = nb::cast<nb::bytes>(value.attr("tobytes")());
@@ -74,6 +119,83 @@ static void addConstant(nb::handle value, const Formal &formal, Call &call,
   } else {
     addIdentity(value, call);
   }
+}
+
+static void addArrayType(const Actual &array, Call &call) {
+  auto rank = static_cast<int64_t>(array.rank);
+  call.key.append({toWord(Tag::Array), toWord(array.type), rank, array.isWide});
+  auto addStatic = [&](const std::vector<int64_t> &axes, size_t firstSlot) {
+    for (int64_t axis : axes) {
+      if (axis < -rank || axis >= rank)
+        array.formal->reject(LaunchError::Type,
+                             "expected an array with the static axis {0}, got "
+                             "one of rank {1}",
+                             axis, rank);
+      call.key.push_back(
+          call.getSlots(array)[firstSlot + (axis + rank) % rank]);
+    }
+  };
+  addStatic(array.formal->staticExtents, 1);
+  addStatic(array.formal->staticStrides, 1 + rank);
+}
+
+bool Reader::readActual(nb::handle value, const Formal &formal) {
+  Actual &actual = call.actuals.emplace_back();
+  actual.formal = &formal;
+  actual.firstSlot = call.slots.size();
+  if (readScalar(value, actual, call)) {
+    call.key.append({toWord(Tag::Scalar), toWord(actual.type)});
+  } else if (formal.scalarType) {
+    formal.reject(LaunchError::Type, "expected a number, got {0}",
+                  getTypeName(value));
+  } else if (readArray(value, actual, call)) {
+    addArrayType(actual, call);
+  } else {
+    call.actuals.pop_back();
+    return false;
+  }
+  return true;
+}
+
+void Reader::readItems(const nb::tuple &items, const nb::tuple &names,
+                       const Formal &formal, unsigned depth) {
+  if (!formal.items.empty() && !formal.repeats &&
+      formal.items.size() != items.size())
+    formal.reject(LaunchError::Type, "expected {0} items, got {1}",
+                  formal.items.size(), items.size());
+  call.outline.push_back(items.size());
+  // Another thread may empty a list while the kernel runs.
+  call.owners.push_back(items);
+  for (size_t index = 0; index < items.size(); ++index) {
+    Formal &own = call.itemFormals.emplace_front();
+    if (!formal.items.empty())
+      own = formal.items[formal.repeats ? 0 : index];
+    own.name = names.empty()
+                   ? formal.name + "[" + std::to_string(index) + "]"
+                   : formal.name + "." + nb::str(names[index]).c_str();
+    read(items[index], own, depth + 1);
+  }
+}
+
+void Reader::read(nb::handle value, const Formal &formal, unsigned depth) {
+  if (!formal.isConstant && !value.is_none() &&
+      !PyObject_TypeCheck(value.ptr(), signature.dtypeClass)) {
+    if (formal.items.empty() && readActual(value, formal))
+      return call.outline.push_back(Call::kActual);
+    if (nb::tuple items, names; open(value, formal, depth, items, names))
+      return readItems(items, names, formal, depth);
+    if (!formal.items.empty())
+      formal.reject(LaunchError::Type, "expected a tuple or a list, got {0}",
+                    getTypeName(value));
+    if (!nb::cast<bool>(signature.isDType(value)))
+      formal.reject(LaunchError::Type,
+                    "expected an array or a number, or a tuple, list or frozen "
+                    "dataclass of them, "
+                    "as it is not a Constant, got {0}",
+                    getTypeName(value));
+  }
+  readConstant(value, formal, depth);
+  call.outline.push_back(Call::kConstant);
 }
 
 static void *readStream(nb::handle stream) {
@@ -148,44 +270,12 @@ static std::optional<int> findDevice(const Call &call) {
   return first ? std::optional(first->device) : std::nullopt;
 }
 
-static void addArrayType(const Actual &array, Call &call) {
-  auto rank = static_cast<int64_t>(array.rank);
-  call.key.append({toWord(Tag::Array), toWord(array.type), rank, array.isWide});
-  for (int64_t axis : array.formal->staticAxes) {
-    if (axis < -rank || axis >= rank)
-      array.formal->reject(LaunchError::Type,
-                           "expected an array with the static axis {0}, got "
-                           "one of rank {1}",
-                           axis, rank);
-    call.key.push_back(call.getSlots(array)[1 + (axis + rank) % rank]);
-  }
-}
-
 Call::Call(const Signature &signature, nb::handle givenStream,
            nb::handle arguments)
     : stream(readStream(givenStream)) {
-  for (size_t index = 0; index < signature.formals.size(); ++index) {
-    const Formal &formal = signature.formals[index];
-    nb::handle value = PyTuple_GET_ITEM(arguments.ptr(), index);
-    if (formal.isConstant || value.is_none() ||
-        PyObject_TypeCheck(value.ptr(), signature.dtypeClass)) {
-      addConstant(value, formal, *this);
-      continue;
-    }
-    Actual &actual = actuals.emplace_back();
-    actual.formal = &formal;
-    actual.firstSlot = slots.size();
-    if (readScalar(value, actual, *this))
-      key.append({toWord(Tag::Scalar), toWord(actual.type)});
-    else if (!formal.scalarType && readArray(value, actual, *this))
-      addArrayType(actual, *this);
-    else
-      formal.reject(LaunchError::Type, "expected {0}, got {1}",
-                    formal.scalarType
-                        ? "a number"
-                        : "an array or a number, as it is not a Constant",
-                    getTypeName(value));
-  }
+  Reader reader(signature, *this);
+  for (auto [index, formal] : llvm::enumerate(signature.formals))
+    reader.read(PyTuple_GET_ITEM(arguments.ptr(), index), formal);
   device = findDevice(*this).value_or(givenStream.is_none() ? kHost : 0);
 }
 

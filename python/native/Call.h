@@ -10,15 +10,22 @@
 
 #include "llvm/ADT/SmallVector.h"
 
+#include <forward_list>
+
 namespace mlir::tile::python {
 
-/// What a kernel's annotations say of one parameter.
+/// What a kernel's annotations say of one parameter, or of an item of one.
 struct Formal {
   std::string name;
   bool isConstant = false;
   const ElementType *scalarType = nullptr;
-  /// The axes whose extents are compiled in; negative ones count from the end.
-  std::vector<int64_t> staticAxes;
+  bool isWide = false;
+  /// The axes whose extents, and whose strides, are compiled in; negative ones
+  /// count from the end.
+  std::vector<int64_t> staticExtents, staticStrides;
+  /// For a tuple or a list: one for each item or, if `repeats`, one for all.
+  std::vector<Formal> items;
+  bool repeats = false;
 
   template <typename... Values>
   [[noreturn]] void reject(LaunchError::Kind kind, const char *format,
@@ -32,6 +39,10 @@ struct Signature {
   std::vector<Formal> formals;
   /// The class of dtypes, which are constants without being annotated.
   PyTypeObject *dtypeClass = nullptr;
+  /// Whether a value is another library's dtype.
+  nanobind::callable isDType;
+  /// Gives a dict of a frozen dataclass's attributes, or None for other values.
+  nanobind::callable getFields;
 };
 
 /// A CUDA device's number, or this for the host.
@@ -47,7 +58,7 @@ struct Actual {
   size_t rank = 0;
   int device = kHost;
   bool readOnly = false;
-  /// Whether an extent or stride is beyond 32 bits.
+  /// Whether an extent, a stride or an element's offset is beyond 32 bits.
   bool isWide = false;
   runtime::AddressRange range = {};
   runtime::ViewFacts facts = {};
@@ -73,12 +84,18 @@ struct Call {
   llvm::SmallVector<Actual, 8> actuals;
   llvm::SmallVector<int64_t, 48> slots;
 
+  /// The arguments, depth first: each is one of these, or a number of items.
+  static constexpr int kConstant = -1, kActual = -2;
+  llvm::SmallVector<int, 16> outline;
+  /// Those of the items of tuples, lists and dataclasses.
+  std::forward_list<Formal> itemFormals;
+
   /// Calls with equal keys can run the same code.
   llvm::SmallVector<int64_t, 64> key;
   /// The constants that the key knows by their addresses.
   llvm::SmallVector<nanobind::object, 4> identities;
-  /// What keeps the arrays' memory exported.
-  llvm::SmallVector<nanobind::object, 4> capsules;
+  /// What keeps the arrays alive, and their memory exported.
+  llvm::SmallVector<nanobind::object, 4> owners;
 };
 
 runtime::Grid readGrid(nanobind::handle grid);

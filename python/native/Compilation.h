@@ -25,6 +25,7 @@ public:
   /// Throws the first error reported since the last call, if `result` is a
   /// failure.
   void require(LogicalResult result, LaunchError::Kind kind);
+  void forgetError() { firstError.reset(); }
 
   /// The remarks and warnings so far.
   std::vector<Message> remarks;

@@ -19,8 +19,35 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::python;
 using runtime::GpuDriver;
+using Clock = std::chrono::steady_clock;
 
 namespace {
+/// Lets Python's signal handlers run during a slow launch, so that Ctrl-C ends
+/// it.
+class Interruption {
+public:
+  bool poll() {
+    Clock::time_point now = Clock::now();
+    if (!raised && now - last > std::chrono::milliseconds(100)) {
+      last = now;
+      nanobind::gil_scoped_acquire locked;
+      if (PyErr_CheckSignals())
+        raised.emplace();
+    }
+    return raised.has_value();
+  }
+
+  /// Throws what a handler has raised.
+  void rethrow() {
+    if (raised)
+      throw *std::exchange(raised, std::nullopt);
+  }
+
+private:
+  Clock::time_point last = Clock::now();
+  std::optional<nanobind::python_error> raised;
+};
+
 class InterpretedKernel : public Executable {
 public:
   explicit InterpretedKernel(const std::string &text) : program(text) {
@@ -42,9 +69,13 @@ public:
       arguments.emplace_back().slots.assign(own.begin(), own.end());
     }
     std::scoped_lock lock(mutex);
-    program.require(
-        interpreter::interpret(program.getKernel(), arguments, call.grid),
-        LaunchError::Runtime);
+    program.forgetError();
+    Interruption interruption;
+    LogicalResult result =
+        interpreter::interpret(program.getKernel(), arguments, call.grid,
+                               [&] { return interruption.poll(); });
+    interruption.rethrow();
+    program.require(result, LaunchError::Runtime);
   }
 
 private:
@@ -87,7 +118,10 @@ public:
 class SimulatedKernel : public CompiledKernel {
 public:
   SimulatedKernel(const std::string &ptx, StringRef architecture) {
-    require(simulator::createSimulator({architecture.str()}, driver));
+    require(simulator::createSimulator(
+        {.architecture = architecture.str(),
+         .shouldStop = [this] { return interruption.poll(); }},
+        driver));
     finishLoading(runtime::loadGpuModule(
         ptx,
         [this](GpuDriver *&current) {
@@ -102,13 +136,17 @@ public:
     std::scoped_lock lock(mutex);
     Copies copies(call, slots, driver.get(), [](size_t) { return true; });
     copies.reset();
-    require(module->launch(/*kernel=*/0, call.grid, copies.getSlots()));
+    runtime::Outcome outcome =
+        module->launch(/*kernel=*/0, call.grid, copies.getSlots());
+    interruption.rethrow();
+    require(outcome);
     require(driver->synchronize(nullptr));
     copies.writeBack();
   }
 
 private:
   std::mutex mutex;
+  Interruption interruption;
   std::unique_ptr<GpuDriver> driver;
 };
 
@@ -175,7 +213,6 @@ std::vector<double> Executable::time(const Call &call, size_t maxRuns,
 
 std::vector<double> Executable::timeOn(GpuDriver *driver, const Call &call,
                                        size_t maxRuns, double seconds) {
-  using Clock = std::chrono::steady_clock;
   auto since = [](Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
   };

@@ -75,6 +75,7 @@ static void bindValues(nb::module_ &m) {
   nb::class_<Array>(m, "Array")
       .def_ro("dtype", &Array::dtype)
       .def_ro("shape", &Array::shape)
+      .def_ro("strides", &Array::strides)
       .def_ro("index_type", &Array::indexType);
   nb::class_<SourcePosition>(m, "SourcePosition")
       .def(nb::init<std::string, unsigned, unsigned>());
@@ -95,6 +96,7 @@ static void bindValues(nb::module_ &m) {
 
 static void bindControlFlow(nb::class_<KernelBuilder> &builder) {
   builder.def("abandon", &KernelBuilder::abandon)
+      .def("count_open_bodies", &KernelBuilder::countOpenBodies)
       .def("begin_arm", &KernelBuilder::beginArm)
       .def("end_arm", &KernelBuilder::endArm)
       .def("branch", &KernelBuilder::branch)
@@ -148,6 +150,7 @@ static void bindOperations(nb::class_<KernelBuilder> &builder) {
       .def("get_extent", &getExtent)
       .def("get_stride", &getStride)
       .def("slice_array", &sliceArray)
+      .def("make_stand_in", &makeStandIn)
       .def("load", &load, any, any, maybe)
       .def("store", &store)
       .def("count_tiles", &countTiles)

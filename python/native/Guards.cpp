@@ -39,7 +39,7 @@ static bool isSameValue(nb::handle now, nb::handle then) {
 
 /// `then` is a shallow copy of the container `now`.
 static bool hasSameContent(nb::handle now, nb::handle then) {
-  if (PyDict_Check(now.ptr()))
+  if (PyDict_Check(then.ptr()))
     return haveSameItems(nb::tuple(now.attr("items")()),
                          nb::tuple(then.attr("items")()));
   if (PyList_Check(now.ptr()))
@@ -51,7 +51,7 @@ static bool holds(PyObject *guard, nb::handle missing) {
   nb::handle owner = PyTuple_GET_ITEM(guard, 1),
              key = PyTuple_GET_ITEM(guard, 2),
              then = PyTuple_GET_ITEM(guard, 3);
-  // The kinds are "item", "attribute" and "equal".
+  // The kinds are "item", "attribute", "never" and "equal".
   switch (PyUnicode_READ_CHAR(PyTuple_GET_ITEM(guard, 0), 0)) {
   case 'i': {
     PyObject *now = PyDict_GetItem(owner.ptr(), key.ptr());
@@ -59,6 +59,8 @@ static bool holds(PyObject *guard, nb::handle missing) {
   }
   case 'a':
     return isSameValue(nb::getattr(owner, key, missing), then);
+  case 'n':
+    return false;
   default:
     return hasSameContent(owner, then);
   }

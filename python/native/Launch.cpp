@@ -14,6 +14,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstdlib>
@@ -24,15 +25,18 @@ namespace nb = nanobind;
 using namespace nb::literals;
 
 namespace {
+using Numbers = std::vector<std::optional<int64_t>>;
+
 /// What Python needs to know of an argument that is passed at run time.
 struct Description {
   std::string dtype;
-  /// None for a scalar.
-  std::optional<std::vector<int64_t>> shape;
+  /// None for a scalar. Each holds None where it is not compiled in.
+  std::optional<Numbers> shape, strides;
   bool isWide = false;
   std::string facts;
 };
-using Descriptions = std::vector<std::optional<Description>>;
+/// As `Call::outline`, with nothing for a constant.
+using Descriptions = std::vector<std::optional<std::variant<int, Description>>>;
 
 /// A kernel with an argument for each of its parameters.
 struct Application {
@@ -83,19 +87,38 @@ static std::string spellFacts(const Actual &array) {
       facts.strideAlign, facts.extentAlign, facts.bounded, array.isAlone);
 }
 
-/// One for each parameter; none for a constant.
-static Descriptions describe(const Signature &signature, const Call &call) {
-  Descriptions all(signature.formals.size());
-  for (const Actual &actual : call.actuals) {
-    Description &one =
-        all[actual.formal - signature.formals.data()].emplace(Description());
-    one.dtype = actual.type->name;
-    if (!actual.isArray)
-      continue;
-    auto extents = call.getSlots(actual).subspan(1, actual.rank);
-    one.shape.emplace(extents.begin(), extents.end());
-    one.isWide = actual.isWide;
-    one.facts = spellFacts(actual);
+static Numbers keepStatic(std::span<const int64_t> numbers,
+                          const std::vector<int64_t> &axes) {
+  Numbers kept(numbers.size());
+  for (int64_t axis : axes) {
+    size_t place = (axis + numbers.size()) % numbers.size();
+    kept[place] = numbers[place];
+  }
+  return kept;
+}
+
+static Description describe(const Actual &actual, const Call &call) {
+  if (!actual.isArray)
+    return {std::string(actual.type->name), std::nullopt, std::nullopt, false,
+            ""};
+  std::span<const int64_t> view = call.getSlots(actual);
+  return {
+      std::string(actual.type->name),
+      keepStatic(view.subspan(1, actual.rank), actual.formal->staticExtents),
+      keepStatic(view.subspan(1 + actual.rank), actual.formal->staticStrides),
+      actual.isWide, spellFacts(actual)};
+}
+
+static Descriptions describe(const Call &call) {
+  Descriptions all;
+  const Actual *next = call.actuals.begin();
+  for (int entry : call.outline) {
+    if (entry == Call::kConstant)
+      all.emplace_back();
+    else if (entry == Call::kActual)
+      all.emplace_back(describe(*next++, call));
+    else
+      all.emplace_back(entry);
   }
   return all;
 }
@@ -115,8 +138,7 @@ static nb::object findVariant(const Application &application, Call &call) {
     return known;
 
   nb::list made(application.kernel.attr("_specialize")(
-      application.arguments, describe(*application.signature, call), target,
-      call.device));
+      application.arguments, describe(call), target, call.device));
   for (const nb::object &constant : call.identities)
     made.append(constant);
   if (PyDict_Size(variants.ptr()) >= kMaxVariants)
@@ -142,34 +164,42 @@ static auto dispatch(nb::handle stream, nb::handle grid, nb::handle kernel,
 }
 
 static void bindSignature(nb::module_ &module) {
+  nb::class_<Formal>(module, "Formal")
+      .def(nb::init<>())
+      .def_rw("name", &Formal::name)
+      .def_rw("is_constant", &Formal::isConstant)
+      .def_rw("is_wide", &Formal::isWide)
+      .def_rw("static_extents", &Formal::staticExtents)
+      .def_rw("static_strides", &Formal::staticStrides)
+      .def_rw("items", &Formal::items)
+      .def_rw("repeats", &Formal::repeats)
+      .def(
+          "set_scalar_dtype",
+          [](Formal &self, const std::string &dtype) {
+            self.scalarType = ElementType::find(dtype);
+            if (!self.scalarType)
+              self.reject(LaunchError::Type, "cannot be passed as {0}", dtype);
+          },
+          "dtype"_a);
+
   nb::class_<Signature>(module, "Signature")
       .def(
           "__init__",
-          [](Signature *self, const nb::type_object &dtypeClass) {
+          [](Signature *self, std::vector<Formal> formals,
+             const nb::type_object &dtypeClass, nb::callable isDType,
+             nb::callable getFields) {
             // The class lives as long as its module.
-            new (self) Signature{
-                {}, reinterpret_cast<PyTypeObject *>(dtypeClass.ptr())};
+            new (self)
+                Signature{std::move(formals),
+                          reinterpret_cast<PyTypeObject *>(dtypeClass.ptr()),
+                          std::move(isDType), std::move(getFields)};
           },
-          "dtype_class"_a)
-      .def(
-          "add",
-          [](Signature &self, const std::string &name, bool isConstant,
-             const std::optional<std::string> &scalarType,
-             const std::vector<int64_t> &staticAxes) {
-            Formal formal = {name, isConstant, nullptr, staticAxes};
-            if (scalarType) {
-              formal.scalarType = ElementType::find(*scalarType);
-              if (!formal.scalarType)
-                formal.reject(LaunchError::Type, "cannot be passed as {0}",
-                              *scalarType);
-            }
-            self.formals.push_back(formal);
-          },
-          "name"_a, "is_constant"_a, "scalar_dtype"_a.none(), "static_axes"_a);
+          "formals"_a, "dtype_class"_a, "is_dtype"_a, "get_fields"_a);
 
   nb::class_<Description>(module, "Description")
       .def_ro("dtype", &Description::dtype)
       .def_ro("shape", &Description::shape)
+      .def_ro("strides", &Description::strides)
       .def_ro("is_wide", &Description::isWide)
       .def_ro("facts", &Description::facts);
 }
@@ -224,8 +254,7 @@ void python::bindLaunch(nb::module_ &module) {
         Call call(*application.signature, stream, application.arguments);
         std::string target = chosen.value_or(getTarget(call));
         call.specialize(target);
-        return std::tuple(describe(*application.signature, call), target,
-                          call.device,
+        return std::tuple(describe(call), target, call.device,
                           std::vector(call.slots.begin(), call.slots.end()));
       },
       "stream"_a.none(), "kernel"_a.none(), "kernel_args"_a.none(),

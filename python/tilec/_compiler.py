@@ -6,6 +6,7 @@ import math
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -31,6 +32,34 @@ def compiler_timeout(timeout_sec: float | None) -> Iterator[None]:
         yield
     finally:
         _timeout = before
+
+
+_idle = threading.Condition()
+_busy_threads = 0
+
+
+@contextlib.contextmanager
+def postponing_forks() -> Iterator[None]:
+    """A child would inherit the locks that a compiling thread holds, but not the thread."""
+    global _busy_threads
+    with _idle:
+        _busy_threads += 1
+    try:
+        yield
+    finally:
+        with _idle:
+            _busy_threads -= 1
+            _idle.notify_all()
+
+
+def _wait_until_idle() -> None:
+    _idle.acquire()
+    _idle.wait_for(lambda: _busy_threads == 0)
+
+
+os.register_at_fork(
+    before=_wait_until_idle, after_in_parent=_idle.release, after_in_child=_idle.release
+)
 
 
 def get_architecture(target: str, device: int) -> str:

@@ -67,6 +67,10 @@ def _find(value: object) -> DType | None:
     return _BY_NAME.get(name.removeprefix("torch.").removesuffix("_"))
 
 
+def is_dtype(value: object) -> bool:
+    return _find(value) is not None
+
+
 def as_dtype(value: object) -> DType:
     if dtype := _find(value):
         return dtype

@@ -2,13 +2,14 @@
 
 import functools
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
-from tilec import _dtypes, _frontend, _native
-from tilec._compiler import Program, compiler_timeout, get_architecture
+from tilec import _dtypes, _frontend, _native, _records
+from tilec._compiler import Program, compiler_timeout, get_architecture, postponing_forks
 from tilec._errors import TileTypeError
 from tilec._hints import ByTarget, Hint, Hints
 from tilec._native import launch
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from tilec._explain import Explanation
 
 __all__ = ["ByTarget", "compiler_timeout", "kernel", "launch"]
-
-Descriptions = Sequence[_native.Description | None]
 
 
 class kernel:
@@ -50,6 +49,18 @@ class kernel:
             raise TileTypeError("a kernel cannot be called: use launch(stream, grid, kernel, args)")
         return kernel(args[0], **vars(self._hints))
 
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Pickles a kernel by its name, as a function is."""
+        name = getattr(self._function, "__qualname__", "")
+        holder: object = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            holder = getattr(holder, part, None)
+        if holder is self:
+            return name
+        if isinstance(holder, kernel) and holder._function is self._function:
+            return functools.partial(kernel.replace_hints, **vars(self._hints)), (holder,)
+        return functools.partial(kernel, **vars(self._hints)), (self._function,)
+
     def replace_hints(self, **hints: Hint) -> "kernel":
         """Returns a kernel of the same function, with these hints in place of the earlier ones."""
         return kernel(self._function, **vars(self._hints.replace(**hints)))
@@ -62,11 +73,11 @@ class kernel:
         """
         from tilec._explain import explain
 
-        descriptions, chosen, device, _ = _native.describe(None, self, args, target)
+        outline, chosen, device, _ = _native.describe(None, self, args, target)
         architecture = target or get_architecture(chosen, device)
         if architecture == "interp":
             return self.explain(args, "cpu")
-        return explain(self._trace(self._add_defaults(args), descriptions, architecture)[0])
+        return explain(self._trace(self._add_defaults(args), outline, architecture)[0])
 
     def _wrap(self, function: Callable[..., None]) -> None:
         if not isinstance(function, FunctionType):
@@ -74,10 +85,10 @@ class kernel:
         functools.update_wrapper(self, function, updated=())
         self._function = function
         self._parameters = _frontend.get_parameters(function)
-        self._signature = _native.Signature(_dtypes.DType)
-        for each in self._parameters:
-            scalar = each.scalar_dtype.name if each.scalar_dtype else None
-            self._signature.add(each.name, each.is_constant, scalar, list(each.static_shape_dims))
+        formals = [each.formal for each in self._parameters]
+        self._signature = _native.Signature(
+            formals, _dtypes.DType, _dtypes.is_dtype, _records.get_frozen_attributes
+        )
         # The fast path keeps these, by its own keys.
         self._variants: dict[bytes, tuple[object, ...]] = {}
         # Calls that differ may yet come to the same program.
@@ -87,42 +98,25 @@ class kernel:
     def _add_defaults(self, args: Sequence[object]) -> tuple[object, ...]:
         defaults = [each.default for each in self._parameters[len(args) :]]
         if len(args) > len(self._parameters) or any(d is inspect.Parameter.empty for d in defaults):
-            names = ", ".join(each.name for each in self._parameters)
+            names = ", ".join(each.formal.name for each in self._parameters)
             raise TileTypeError(f"expected the arguments ({names}), got {len(args)} arguments")
         return (*args, *defaults)
 
     def _trace(
-        self, args: Sequence[object], descriptions: Descriptions, architecture: str
+        self, args: Sequence[object], outline: _frontend.Outline, architecture: str
     ) -> tuple[Program, tuple[object, ...]]:
         """Returns the program for these arguments, and the guards under which it stays valid."""
         assert self._function
-        types = list(map(_get_type, self._parameters, args, descriptions))
-        trace = _frontend.trace(self._function, types, warps=self._hints.get_warps(architecture))
-        facts = tuple(each.facts for each in descriptions if each)
+        trace = _frontend.trace(self._function, args, outline, self._hints.get_warps(architecture))
+        facts = tuple(each.facts for each in outline if isinstance(each, _native.Description))
         return Program(trace.text, facts, architecture), tuple(map(tuple, trace.guards))
 
     def _specialize(
-        self, args: Sequence[object], descriptions: Descriptions, target: str, device: int
+        self, args: Sequence[object], outline: _frontend.Outline, target: str, device: int
     ) -> tuple[_native.Executable, tuple[object, ...], object]:
-        program, guards = self._trace(args, descriptions, get_architecture(target, device))
+        program, guards = self._trace(args, outline, get_architecture(target, device))
         key = program.key, target, device
-        with self._loading:
+        with postponing_forks(), self._loading:
             if key not in self._executables:
                 self._executables[key] = _native.Executable.load(program.build(), target, device)
         return self._executables[key], guards, _frontend.MISSING
-
-
-def _get_type(
-    parameter: _frontend.Parameter, value: object, description: _native.Description | None
-) -> _frontend.ArrayType | _frontend.ScalarType | _frontend.ConstantValue:
-    if description is None:
-        return _frontend.ConstantValue(value)
-    dtype, extents = _dtypes.by_name(description.dtype), description.shape
-    if extents is None:
-        return _frontend.ScalarType(dtype)
-    static = {axis % len(extents) for axis in parameter.static_shape_dims}
-    shape = tuple(extent if axis in static else None for axis, extent in enumerate(extents))
-    index_dtype = parameter.index_dtype or _dtypes.by_name("int32")
-    if description.is_wide:
-        index_dtype = _dtypes.by_name("int64")
-    return _frontend.ArrayType(dtype, shape, index_dtype)

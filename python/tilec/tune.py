@@ -132,12 +132,14 @@ def _make_key(
     args: Sequence[object],
     timeout: float | None,
 ) -> str:
-    descriptions, target, device, slots = _native.describe(stream, kernel, args, None)
+    outline, target, device, slots = _native.describe(stream, kernel, args, None)
     architecture = get_architecture(target, device)
-    program, _ = kernel._trace(kernel._add_defaults(args), descriptions, architecture)
+    program, _ = kernel._trace(kernel._add_defaults(args), outline, architecture)
     # Each array's first slot is its address, which does not bear on the time.
     start = 0
-    for each in filter(None, descriptions):
+    for each in outline:
+        if not isinstance(each, _native.Description):
+            continue
         if each.shape is not None:
             slots[start] = 0
         start += 1 + 2 * len(each.shape or ())

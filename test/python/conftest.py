@@ -9,7 +9,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness import PROJECT, Target, Tools, arrays, cuda_architecture, get_processor  # noqa: E402
 
-TARGETS = "interp,cpu,sim:sm_90a,sim:sm_80,cuda"
+TARGETS = "interp,cpu,sim:sm_90a,sim:sm_80,sim:sm_75,cuda"
 
 
 def pytest_addoption(parser):

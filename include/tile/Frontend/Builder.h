@@ -26,7 +26,7 @@ public:
   /// Add the kernel's parameters, in order.
   Tile addScalar(const std::string &name, DType dtype);
   Array addArray(const std::string &name, DType dtype, const Shape &shape,
-                 DType indexType);
+                 DType indexType, Strides strides = {});
 
   /// On a GPU, the number of warps that hold the tiles.
   void setWarps(int64_t warps);
@@ -43,6 +43,8 @@ public:
 
   /// Drops the innermost body, such as to build it again with other types.
   void abandon();
+  /// How many bodies have been begun and not ended.
+  size_t countOpenBodies() const;
 
   /// Names one arm of a branch that is yet to be joined.
   using Arm = size_t;

@@ -203,10 +203,12 @@ struct Ordering {
 
 /// Loose where the array's type fixes it.
 Operand getExtent(KernelBuilder &b, const Array &array, int64_t axis);
-Tile getStride(KernelBuilder &b, const Array &array, int64_t axis);
+Operand getStride(KernelBuilder &b, const Array &array, int64_t axis);
 /// The bounds are clamped to the array.
 Array sliceArray(KernelBuilder &b, const Array &array, int64_t axis,
                  const Operand &start, const Operand &stop);
+/// An array of the type of `model`, for a path on which it is never used.
+Array makeStandIn(KernelBuilder &b, const Array &model);
 
 /// How an array is cut into tiles, and which one is meant.
 struct TileAccess {

@@ -9,6 +9,7 @@
 #define TILE_FRONTEND_TYPES_H
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -72,6 +73,7 @@ constexpr bool isRestricted(DType dtype) { return dtype >= DType::TFloat32; }
 DType promote(DType first, DType second);
 
 using Shape = std::vector<int64_t>;
+using Strides = std::vector<std::optional<int64_t>>;
 
 /// Names a value in the IR of one builder.
 struct Handle {
@@ -96,6 +98,10 @@ struct Array {
   Shape shape;
   /// The type of its extents and strides.
   DType indexType;
+  /// Its strides, where they are known when compiling.
+  Strides strides;
+  /// The number of a parameter whose memory it may lie in.
+  unsigned origin = 0;
 };
 
 /// A tile, or a *loose* number, which takes its type from where it is used.

@@ -25,9 +25,10 @@ struct Argument {
 
 /// Runs `kernel` for each point of `grid`, stopping at the first error, which
 /// goes to the context's diagnostic handler. Its module must have passed
-/// `tile-check-program`.
+/// `tile-check-program`. `shouldStop` is asked often, and makes it fail.
 LogicalResult interpret(KernelOp kernel, ArrayRef<Argument> arguments,
-                        std::array<int64_t, 3> grid);
+                        std::array<int64_t, 3> grid,
+                        function_ref<bool()> shouldStop = nullptr);
 
 } // namespace mlir::tile::interpreter
 

@@ -5,6 +5,7 @@
 
 #include "tile/Runtime/GpuDriver.h"
 
+#include <functional>
 #include <memory>
 
 namespace mlir::tile::simulator {
@@ -13,6 +14,8 @@ struct SimulatorOptions {
   std::string architecture = "sm_90a";
   /// Chooses how threads interleave.
   uint64_t seed = 0;
+  /// Is asked often during a launch, and makes it fail.
+  std::function<bool()> shouldStop = nullptr;
 };
 
 runtime::Outcome createSimulator(const SimulatorOptions &options,

@@ -4,48 +4,25 @@ Constants are computed as Python would. An operation on a run-time value goes to
 does a branch or loop that depends on one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from .._dtypes import DType
+from .. import _native
+from .._dtypes import by_name, int32, int64
 from .._errors import TileTypeError
 from .._language.arrays import Array
 from .._language.tile import Tile
+from .._records import get_attributes, get_parts, with_parts
 from .compilation import Compilation
 from .functions import load_function
 from .guards import MISSING, Guard
-from .parameters import Parameter, get_parameters
+from .parameters import get_parameters
 
-__all__ = [
-    "MISSING",
-    "ArrayType",
-    "ConstantValue",
-    "Guard",
-    "Parameter",
-    "ScalarType",
-    "Trace",
-    "get_parameters",
-    "trace",
-]
+__all__ = ["MISSING", "Outline", "Trace", "get_parameters", "trace"]
 
-
-@dataclass(frozen=True)
-class ArrayType:
-    dtype: DType
-    # None where an extent is known only at run time.
-    shape: tuple[int | None, ...]
-    index_dtype: DType
-
-
-@dataclass(frozen=True)
-class ScalarType:
-    dtype: DType
-
-
-@dataclass(frozen=True, eq=False)
-class ConstantValue:
-    value: Any
+# The arguments, depth first. None stands for a constant, and a number for so many items.
+Outline: TypeAlias = Sequence[_native.Description | int | None]
 
 
 @dataclass(frozen=True)
@@ -57,34 +34,41 @@ class Trace:
 
 
 def _declare(
-    compilation: Compilation, name: str, argument: ArrayType | ScalarType | ConstantValue
+    builder: _native.Builder,
+    name: str,
+    value: object,
+    outline: Iterator[_native.Description | int | None],
 ) -> object:
-    if isinstance(argument, ConstantValue):
-        return argument.value
-    if isinstance(argument, ScalarType):
-        return Tile(compilation.builder.add_scalar(name, argument.dtype.native))
-    shape = [-1 if extent is None else extent for extent in argument.shape]
-    return Array(
-        compilation.builder.add_array(
-            name, argument.dtype.native, shape, argument.index_dtype.native
-        )
-    )
+    entry = next(outline)
+    if entry is None:
+        return value
+    if isinstance(entry, int):
+        suffixes = [f".{field}" for field in get_attributes(value) or ()]
+        suffixes = suffixes or [f"[{number}]" for number in range(entry)]
+        items = zip(suffixes, get_parts(value) or (), strict=True)
+        return with_parts(value, [_declare(builder, name + s, item, outline) for s, item in items])
+    dtype = by_name(entry.dtype).native
+    if entry.shape is None:
+        return Tile(builder.add_scalar(name, dtype))
+    shape = [-1 if extent is None else extent for extent in entry.shape]
+    index_dtype = int64 if entry.is_wide else int32
+    return Array(builder.add_array(name, dtype, shape, index_dtype.native, entry.strides or []))
 
 
 def trace(
     function: Callable[..., Any],
-    arguments: Sequence[ArrayType | ScalarType | ConstantValue],
+    arguments: Sequence[object],
+    outline: Outline,
     warps: int | None = None,
 ) -> Trace:
     """The kernel's parameters are the arguments that are not constant."""
-    kernel = load_function(function)
-    names = [parameter.name for parameter in get_parameters(function)]
+    kernel, entries = load_function(function), iter(outline)
     with Compilation(function.__name__, kernel.position) as compilation:
         if warps is not None:
             compilation.builder.set_warps(warps)
         values = {
-            name: _declare(compilation, name, argument)
-            for name, argument in zip(names, arguments, strict=True)
+            name: _declare(compilation.builder, name, argument, entries)
+            for name, argument in zip(kernel.signature.parameters, arguments, strict=True)
         }
         if kernel.run(compilation, values) is not None:
             raise TileTypeError("a kernel cannot return a value; store it to an array")

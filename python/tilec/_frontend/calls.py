@@ -8,10 +8,10 @@ import functools
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Enum
-from types import FunctionType, MethodType
+from types import FunctionType, MappingProxyType, MethodType
 from typing import TYPE_CHECKING, Any
 
-from .._dtypes import DType, as_dtype, bool_, float32, int32
+from .._dtypes import DType, as_dtype, bool_, float32, float64, int32, int64
 from .._errors import TileSyntaxError, TileTypeError
 from .._language import debugging, elementwise
 from .._language.static import static_iter
@@ -19,7 +19,7 @@ from .._language.tile import Tile, as_sequence, describe, known
 from .control_flow import Range, truth
 from .functions import Function, load_function
 from .guards import MISSING
-from .merging import natives
+from .reach import is_users
 
 if TYPE_CHECKING:
     from .compilation import Compilation
@@ -42,6 +42,7 @@ _PURE_BUILTINS = frozenset(
         "isinstance",
         "issubclass",
         "len",
+        "list",
         "map",
         "max",
         "min",
@@ -60,12 +61,18 @@ _PURE_BUILTINS = frozenset(
     ]
 )
 _READING_METHODS = ("count", "get", "index", "items", "keys", "values")
+# These read nothing that their arguments hold, and these only the arguments' own items.
+_BLIND = (callable, isinstance, issubclass, type, functools.partial)
+_SHALLOW = (bool, enumerate, len, list, reversed, tuple, zip)
 
 
 def _fold(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda *values: functools.reduce(
-        combine, as_sequence(values[0]) if len(values) == 1 else values
-    )
+    def apply(*values: Any, **keywords: Any) -> Any:
+        if "key" in keywords:
+            raise TileTypeError("a 'key' cannot be applied to run-time values; use where")
+        return functools.reduce(combine, as_sequence(values[0]) if len(values) == 1 else values)
+
+    return apply
 
 
 def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
@@ -73,11 +80,13 @@ def _range(first: Any, stop: Any = None, step: Any = 1) -> Range:
 
 
 def _to_int(x: Tile) -> Tile:
-    return x if "int" in x.dtype.name else x.astype(int32)
+    return x if "int" in x.dtype.name else x.astype(int64 if x.dtype is float64 else int32)
 
 
-def _to_float(x: Tile) -> Tile:
-    return x if x.dtype.name == "float64" else x.astype(float32)
+def _to_float(x: Any) -> Any:
+    if not isinstance(x, Tile):
+        return float(x)
+    return x if x.dtype is float64 else x.astype(float32)
 
 
 # What stands in for a function of Python's when it is given a run-time value.
@@ -91,6 +100,13 @@ _AT_RUN_TIME: dict[Any, Callable[..., Any]] = {
     int: _to_int,
     float: _to_float,
     round: elementwise.round,
+    str: debugging.to_text,
+    repr: debugging.to_text,
+    format: debugging.to_text,
+    math.fabs: lambda x: abs(_to_float(x)),
+    math.pow: lambda x, y: _to_float(x) ** _to_float(y),
+    math.trunc: _to_int,
+    math.isfinite: lambda x: abs(_to_float(x)) < math.inf,
     **{
         getattr(math, name): getattr(elementwise, name)
         for name in [
@@ -123,9 +139,9 @@ def _library_of(function: object) -> str:
 
 def _is_pure(function: Any) -> bool:
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
-    if isinstance(owner, list | dict | set):
+    if isinstance(owner, list | dict | set | MappingProxyType):
         return name in _READING_METHODS
-    if isinstance(owner, tuple | str | int | float | range):
+    if isinstance(owner, tuple | str | int | float | range) and not is_users(function):
         return True
     if getattr(builtins, name, None) is function:
         return name in _PURE_BUILTINS
@@ -147,26 +163,60 @@ def _as_callback(compilation: Compilation, value: Any) -> Any:
     return value
 
 
+def _call_in_python(
+    compilation: Compilation, function: Any, arguments: Sequence[Any], keywords: dict[str, Any]
+) -> Any:
+    if _library_of(function) == "tilec":
+        if function is debugging.print:
+            compilation.reach.watch(*arguments)
+        return function(*arguments, **keywords)
+    if function is reversed and len(arguments) == 1 and isinstance(arguments[0], Range):
+        return arguments[0].__reversed__()
+    if any(function is kind for kind in (bool, int, float)):
+        arguments = [known(argument) for argument in arguments]
+    owner = getattr(function, "__self__", None)
+    if debugging.has_tiles((*arguments, *keywords.values())):
+        if isinstance(owner, str):
+            raise TileTypeError("only an f-string or printf can format a run-time value")
+        if isinstance(function, Hashable) and function in _AT_RUN_TIME:
+            function = _AT_RUN_TIME[function]
+
+    arguments = [_as_callback(compilation, argument) for argument in arguments]
+    keywords = {name: _as_callback(compilation, value) for name, value in keywords.items()}
+    reach = compilation.reach
+    if not any(function is each for each in _BLIND):
+        is_shallow = any(function is each for each in _SHALLOW)
+        for value in (*arguments, *keywords.values()):
+            (reach.watch_surface if is_shallow else reach.watch)(value)
+        if isinstance(owner, dict):
+            reach.watch_surface(owner)
+        else:
+            reach.watch(function)
+    result = function(*arguments, **keywords)
+    # Both arms of a branch, and each try at a loop, must see all of an iterator's items.
+    return static_iter(result) if isinstance(result, Iterator) else result
+
+
 def call(
     compilation: Compilation, function: Any, arguments: Sequence[Any], keywords: dict[str, Any]
 ) -> Any:
+    guards = compilation.guards
     if not callable(function):
         raise TileTypeError(f"{describe(function)} cannot be called")
     if isinstance(function, Function):
         return function.call(compilation, arguments, keywords)
     if isinstance(function, functools.partial):
+        guards.watch((function.args, function.keywords))
         return call(
             compilation, function.func, (*function.args, *arguments), function.keywords | keywords
         )
     if function is print:
-        return debugging.print(*arguments, **keywords)
+        return call(compilation, debugging.print, arguments, keywords)
     if function is getattr:
-        return compilation.guards.read_attribute(*arguments)
+        return guards.read_attribute(*arguments)
     if function is hasattr:
         holder, name = arguments
-        return compilation.guards.read_attribute(holder, name, MISSING) is not MISSING
-    if function is list:
-        return tuple(*arguments)
+        return guards.read_attribute(holder, name, MISSING) is not MISSING
     if (
         isinstance(function, type)
         and _library_of(function) != "builtins"
@@ -174,27 +224,18 @@ def call(
     ):
         return as_dtype(function)(*arguments)
     if _is_pure(function):
-        if any(function is kind for kind in (bool, int, float)):
-            arguments = [known(argument) for argument in arguments]
-        if (
-            isinstance(function, Hashable)
-            and function in _AT_RUN_TIME
-            and natives(tuple(arguments))
-        ):
-            function = _AT_RUN_TIME[function]
-        if _library_of(function) != "tilec":
-            arguments = [_as_callback(compilation, argument) for argument in arguments]
-        result = function(*arguments, **keywords)
-        # Both arms of a branch, and each try at a loop, must see all of an iterator's items.
-        return static_iter(result) if isinstance(result, Iterator) else result
+        return _call_in_python(compilation, function, arguments, keywords)
     if isinstance(function, MethodType):
         return call(compilation, function.__func__, (function.__self__, *arguments), keywords)
     if isinstance(method := type(function).__call__, FunctionType):
+        guards.read_attribute(function, "__call__")
         return call(compilation, method, (function, *arguments), keywords)
     name = getattr(function, "__name__", type(function).__name__)
     if getattr(function, "tilec_host_only", False) or not isinstance(function, FunctionType):
         raise TileSyntaxError(
             f"'{name}' cannot be called in a kernel; static_eval can call it while compiling"
         )
-    compilation.guards.read_attribute(function, "__code__")
+    for attribute in ("__code__", "__defaults__", "__kwdefaults__"):
+        if getattr(function, attribute):
+            guards.read_attribute(function, attribute)
     return load_function(function).call(compilation, arguments, keywords)

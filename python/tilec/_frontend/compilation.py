@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 
 from .. import _native
 from .._errors import Position, TileError, TileRecursionError, TileTypeError, TileValueError
 from .._language import context
+from .._language.debugging import escape
 from .calls import call
 from .guards import Guards
+from .reach import Reach
+
+MAX_STEPS = 1_000_000
+
+
+def _to_native(position: Position) -> _native.SourcePosition:
+    return _native.SourcePosition(escape(position.file), position.line, position.column)
 
 
 class Compilation:
     """While it is entered, the language's functions build its kernel and errors get its place."""
 
     def __init__(self, name: str, position: Position) -> None:
-        self._builder = _native.Builder(name, _native.SourcePosition(*position))
+        self._builder = _native.Builder(escape(name), _to_native(position))
         self.guards = Guards()
+        self.reach = Reach(self.guards)
+        self._steps = 0
         # The place that each call in progress has reached, from the kernel's.
         self.stack = [position]
         self._told = [position]
@@ -25,10 +37,43 @@ class Compilation:
     def builder(self) -> _native.Builder:
         if self._told != self.stack:
             self._told = self.stack.copy()
-            self._builder.set_position(
-                [_native.SourcePosition(*place) for place in reversed(self.stack)]
-            )
+            self._builder.set_position([_to_native(place) for place in reversed(self.stack)])
         return self._builder
+
+    def count_step(self) -> None:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise TileValueError(
+                f"expected a kernel of at most {MAX_STEPS} statements and expressions, "
+                "once its loops are unrolled and its calls inlined"
+            )
+
+    @contextmanager
+    def unwinding(self) -> Iterator[None]:
+        """After an error in this context, the kernel can be built on from where it began."""
+        calls, bodies = self.stack.copy(), self._builder.count_open_bodies()
+        try:
+            yield
+        except Exception as error:
+            failure = self._locate(error)
+            self.stack[:] = calls
+            while self._builder.count_open_bodies() > bodies:
+                self._builder.abandon()
+            if failure is error:
+                raise
+            raise failure from None
+
+    def _locate(self, error: Exception) -> Exception:
+        positions = self.stack[::-1]
+        if isinstance(error, TileError):
+            error.positions = error.positions or tuple(positions)
+        elif isinstance(error, RecursionError):
+            return TileRecursionError("calls or expressions nest too deeply", positions)
+        elif isinstance(error, TypeError | AttributeError):
+            return TileTypeError(str(error), positions)
+        elif isinstance(error, ValueError | LookupError | ArithmeticError | MemoryError):
+            return TileValueError(f"{type(error).__name__}: {error}", positions)
+        return error
 
     def call(self, function: object, *arguments: object) -> object:
         return call(self, function, arguments, {})
@@ -44,14 +89,6 @@ class Compilation:
         traceback: TracebackType | None,
     ) -> None:
         context.active.reset(self._token)
-        positions = self.stack[::-1]
-        if isinstance(error, TileError):
-            error.positions = error.positions or tuple(positions)
+        if isinstance(error, Exception) and isinstance(failure := self._locate(error), TileError):
             # The compiler's own frames would only bury the kernel's.
-            raise error.with_traceback(None)
-        if isinstance(error, RecursionError):
-            raise TileRecursionError("calls or expressions nest too deeply", positions) from None
-        if isinstance(error, TypeError | AttributeError):
-            raise TileTypeError(str(error), positions) from None
-        if isinstance(error, ValueError | LookupError | ArithmeticError):
-            raise TileValueError(f"{type(error).__name__}: {error}", positions) from None
+            raise failure.with_traceback(None) from failure.__cause__

@@ -4,17 +4,21 @@ The IR has no jumps. So `break`, `continue` and `return` set flags, which are me
 variable, and what follows them runs under a branch on the flags.
 """
 
-from collections.abc import Callable, Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
-from .._dtypes import bool_
-from .._errors import TileTypeError
-from .._language.context import builder
+from .._dtypes import bool_, int64, uint64
+from .._errors import TileError, TileTypeError
+from .._language.context import builder, compilation
+from .._language.elementwise import cdiv, where
 from .._language.tile import Tile, describe, known, operand
 from .merging import (
     UNREAD,
     Conflict,
+    is_number,
     is_run_time,
     leaves,
     make_run_time,
@@ -42,8 +46,25 @@ class Range:
     stop: Any
     step: Any
 
+    def __iter__(self) -> NoReturn:
+        raise TileTypeError(
+            "a range whose bounds are not constant can only be reversed, or run over by a for"
+        )
+
+    __len__ = __contains__ = __getitem__ = lambda self, *_: self.__iter__()
+
+    def __reversed__(self) -> "Range":
+        count = cdiv(self.stop - self.start, self.step)
+        last = self.start + (count - 1) * self.step
+        return Range(last, self.start - self.step, -self.step)
+
+    def __repr__(self) -> str:
+        return "a range whose bounds are not constant"
+
 
 def truth(value: Any) -> Tile | bool:
+    if isinstance(value, Range):
+        value = where(value.step > 0, value.start < value.stop, value.start > value.stop)
     if isinstance(value, Tile):
         if any(extent > 1 for extent in value.shape):
             raise TileTypeError(
@@ -129,25 +150,62 @@ def end_loop(scope: Scope) -> None:
 class _Carrier:
     """Finds types for the variables that a loop carries, by building its body until they hold."""
 
-    def __init__(self, scope: Scope, assigned: Iterable[str], flags: Iterable[str]) -> None:
+    def __init__(self, scope: Scope, carried: Iterable[str], *, always_runs: bool = False) -> None:
         self.scope = scope
         self.outside = scope.values
         self.initial: Variables = {}
-        for name in dict.fromkeys([*assigned, *flags]):
-            if name not in scope.values:
-                self.outside[name] = Unusable("is assigned only inside a loop, which may not run")
-            elif not isinstance(scope.values[name], Unusable):
+        self._is_probing = False
+        for name in dict.fromkeys(carried):
+            if name in scope.values and not isinstance(scope.values[name], Unusable):
                 self.initial[name] = scope.values[name]
+            elif always_runs:
+                self.initial[name] = UNREAD
+            elif name not in scope.values:
+                self.outside[name] = Unusable("is assigned only inside a loop, which may not run")
+
+    def build(self, body: Action) -> list[Any]:
+        """`body` begins the loop and fills it. Returns the values for the next iteration."""
+        while True:
+            try:
+                with compilation().unwinding():
+                    body()
+            except TileTypeError:
+                if not self._probe(body):
+                    raise
+            else:
+                if (following := self._finish()) is not None:
+                    return following
+
+    def _probe(self, body: Action) -> bool:
+        """Learns what numbers become in the first iteration, where they still fit any dtype."""
+        numbers = [name for name, x in self.initial.items() if any(map(is_number, leaves(x)))]
+        if all(name.startswith("<") for name in numbers):
+            return False
+        self._is_probing = True
+        try:
+            with compilation().unwinding():
+                body()
+        except TileError:
+            return False
+        finally:
+            self._is_probing = False
+        builder().abandon()
+        before = len(natives(tuple(self.initial.values())))
+        for name in numbers:
+            with contextlib.suppress(Conflict):
+                self.initial[name] = unify(self.initial[name], self.scope.values[name])[0]
+        return len(natives(tuple(self.initial.values()))) > before
 
     def start(self) -> list[Any]:
-        self._entering = make_run_time(tuple(self.initial.values()))
+        initial = tuple(self.initial.values())
+        self._entering = initial if self._is_probing else make_run_time(initial)
         return natives(self._entering)
 
     def bind(self, values: list[Any]) -> None:
         carried = with_natives(self._entering, values)
         self.scope.values = self.outside | dict(zip(self.initial, carried, strict=True))
 
-    def finish(self) -> list[Any] | None:
+    def _finish(self) -> list[Any] | None:
         """The values for the next iteration; or, having dropped the body, None to try again."""
         ending = self.scope.values
         following, misfits = [], {}
@@ -189,23 +247,20 @@ class _Carrier:
 
 
 def count(
-    scope: Scope,
-    bounds: Range | range,
-    assigned: Iterable[str],
-    flags: Iterable[str],
-    body: Callable[[Tile], None],
+    scope: Scope, bounds: Range | range, carried: Iterable[str], body: Callable[[Tile], None]
 ) -> None:
-    """A `for` over a range. `flags` are those that it has to carry."""
-    carrier = _Carrier(scope, assigned, flags)
+    """A `for` over a range, which may change the variables and flags in `carried`."""
+    carrier = _Carrier(scope, carried)
     start, stop, step = (operand(bound) for bound in (bounds.start, bounds.stop, bounds.step))
-    following = None
-    while following is None:
+
+    def fill() -> None:
         counter, *values = builder().begin_for(start, stop, step, carrier.start())
         carrier.bind(values)
         scope.values.update(RUNNING)
         body(wrap(counter))  # type: ignore[arg-type]
-        leaving = truth(scope.values[LEAVES])
-        following = carrier.finish()
+
+    following = carrier.build(fill)
+    leaving = truth(scope.values[LEAVES])
     leave = None if leaving is False else builder().to_tile(operand(leaving))
     carrier.bind(builder().end_for(following, leave))
     end_loop(scope)
@@ -214,22 +269,49 @@ def count(
 def repeat(
     scope: Scope,
     test: Callable[[], Any],
-    assigned: Iterable[str],
-    flags: Iterable[str],
+    carried: Iterable[str],
     body: Action,
+    *,
+    always_runs: bool,
 ) -> None:
     """A `while`."""
-    carrier = _Carrier(scope, assigned, flags)
-    following = None
-    while following is None:
+    carrier = _Carrier(scope, carried, always_runs=always_runs)
+
+    def fill() -> None:
         carrier.bind(builder().begin_while(carrier.start()))
         goes_on = choose(scope, truth(scope.values[LEAVES]), lambda: False, lambda: truth(test()))
         carrier.bind(builder().continue_while(builder().to_tile(operand(goes_on))))
         scope.values.update(RUNNING)
         body()
-        following = carrier.finish()
-    carrier.bind(builder().end_while(following))
+
+    carrier.bind(builder().end_while(carrier.build(fill)))
     end_loop(scope)
+
+
+def pick(scope: Scope, items: Sequence[Any], position: Tile) -> Any:
+    """The item at a position that is known only at run time, and is clamped."""
+    if not items or position.ndim or "int" not in position.dtype.name:
+        raise TileTypeError(
+            f"expected an integer scalar to pick one of {len(items)} items, "
+            f"got {describe(position)}"
+        )
+    if position.dtype is not uint64:
+        position = position.astype(int64)
+        position = where(position < 0, position + len(items), position)
+
+    def search(first: int, end: int) -> Any:
+        if first + 1 == end:
+            return items[first]
+        middle = (first + end) // 2
+        below, above = partial(search, first, middle), partial(search, middle, end)
+        return choose(scope, position < middle, below, above)
+
+    try:
+        return search(0, len(items))
+    except TileTypeError as error:
+        raise TileTypeError(
+            f"expected a constant index, as {error.message}; static_iter makes a loop's counter one"
+        ) from None
 
 
 def choose(

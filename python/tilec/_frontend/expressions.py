@@ -3,57 +3,26 @@
 from __future__ import annotations
 
 import ast
-import operator
 from collections.abc import Callable, Iterator, Sequence
-from types import FunctionType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._dtypes import bool_
 from .._errors import TileError, TileStaticEvalError, TileSyntaxError, TileTypeError
 from .._language import static
 from .._language.context import builder
-from .._language.debugging import Text, to_text
+from .._language.debugging import Text, has_tiles, to_text
 from .._language.tile import Tile, as_tile, describe, known, operand, subscripts
 from .calls import call
-from .control_flow import Range, choose, negate, truth
+from .control_flow import choose, negate, pick, truth
 from .functions import Function
-from .guards import MISSING
-from .merging import is_number
-from .scope import Scope
+from .merging import is_number, natives
+from .operators import find_overload, operate
+from .reach import is_users
+from .scope import Scope, assigned_names
 
 if TYPE_CHECKING:
     from .compilation import Compilation
 
-OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.MatMult: operator.matmul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: operator.pow,
-    ast.LShift: operator.lshift,
-    ast.RShift: operator.rshift,
-    ast.BitAnd: operator.and_,
-    ast.BitOr: operator.or_,
-    ast.BitXor: operator.xor,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-    # So that a mask means the same whether or not it is constant.
-    ast.Invert: lambda x: not x if isinstance(x, bool) else ~x,
-    ast.Not: lambda x: negate(truth(x)),
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Is: operator.is_,
-    ast.IsNot: operator.is_not,
-    ast.In: lambda x, items: x in items,
-    ast.NotIn: lambda x, items: x not in items,
-}
 _CONVERSIONS: dict[int, Callable[[object], str]] = {ord("r"): repr, ord("s"): str, ord("a"): ascii}
 _KEYWORDS = (static.static_eval, static.static_assert, static.static_iter)
 
@@ -63,22 +32,6 @@ def _refuse_captured_array(value: object) -> None:
         raise TileTypeError(
             "a kernel cannot read an array that it captures; pass it as an argument"
         )
-
-
-def _find_overload(value: object, name: str) -> FunctionType | None:
-    """A special method that the user wrote. It is compiled like any function, not run."""
-    method = getattr(type(value), name, None)
-    if isinstance(method, FunctionType) and not method.__module__.startswith("tilec."):
-        # Those that a dataclass generates have no source.
-        return None if method.__code__.co_filename == "<string>" else method
-    return None
-
-
-def unroll(iterable: Any) -> tuple[Any, ...]:
-    if isinstance(iterable, Range):
-        raise TileTypeError("expected a range with constant bounds here")
-    _refuse_captured_array(iterable)
-    return static.static_iter(iterable)
 
 
 def _widen_bool(value: Any, model: Tile) -> Any:
@@ -101,31 +54,36 @@ class Evaluator:
         raise TileSyntaxError(f"{what} cannot be used in a kernel")
 
     def evaluate(self, node: ast.expr) -> Any:
+        self.compilation.count_step()
         return getattr(self, f"evaluate_{type(node).__name__}", self.refuse)(node)
 
     def apply(self, node: ast.AST, function: Callable[..., Any], *operands: Any) -> Any:
         self.locate(node)
         return function(*operands)
 
-    def operate(self, node: ast.AST, kind: ast.AST, *operands: Any) -> Any:
-        """Applies an operator. A captured list counts as a tuple, as the kernel's own do."""
-        function = OPERATORS[type(kind)]
+    def operate(self, node: ast.AST, kind: ast.AST, *operands: Any, in_place: bool = False) -> Any:
         self.locate(node)
-        name = function.__name__.rstrip("_")
-        if method := _find_overload(operands[0], f"__{name}__"):
-            return call(self.compilation, method, operands, {})
-        if method := _find_overload(operands[-1], f"__r{name}__"):
-            return call(self.compilation, method, operands[::-1], {})
-        if not isinstance(kind, ast.Is | ast.IsNot):
-            operands = tuple(tuple(x) if isinstance(x, list) else x for x in operands)
-        return function(*operands)
+        return operate(self.compilation, kind, operands, in_place=in_place)
+
+    def truth(self, value: Any) -> Tile | bool:
+        if hasattr(type(value), "__bool__") or hasattr(type(value), "__len__"):
+            self.compilation.reach.watch_surface(value)
+        return truth(value)
+
+    def unroll(self, iterable: Any) -> tuple[Any, ...]:
+        _refuse_captured_array(iterable)
+        if isinstance(iterable, tuple) and not find_overload(iterable, "__iter__"):
+            self.compilation.guards.watch(iterable)
+        else:
+            self.compilation.reach.watch_surface(iterable)
+        return static.static_iter(iterable)
 
     def assign(self, target: ast.expr, value: Any) -> None:
         self.locate(target)
         if isinstance(target, ast.Name):
             self.scope.values[target.id] = value
         elif isinstance(target, ast.Tuple | ast.List):
-            self._unpack(target.elts, unroll(value))
+            self._unpack(target.elts, self.unroll(value))
         elif isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
             self.update(target.value, self.evaluate(target.slice), value)
         else:
@@ -145,7 +103,7 @@ class Evaluator:
         for place, target in enumerate(targets):
             if isinstance(target, ast.Starred) and len(items) >= len(targets) - 1:
                 end = len(items) - (len(targets) - place - 1)
-                items = (*items[:place], items[place:end], *items[end:])
+                items = (*items[:place], list(items[place:end]), *items[end:])
         if len(items) != len(targets):
             raise TileTypeError(f"expected {len(targets)} values to unpack, got {len(items)}")
         for target, item in zip(targets, items, strict=True):
@@ -155,7 +113,7 @@ class Evaluator:
         items: list[Any] = []
         for node in nodes:
             if isinstance(node, ast.Starred):
-                items += self.apply(node, unroll, self.evaluate(node.value))
+                items += self.apply(node, self.unroll, self.evaluate(node.value))
             else:
                 items.append(self.evaluate(node))
         return tuple(items)
@@ -176,13 +134,16 @@ class Evaluator:
         self.locate(node)
         if is_number(holder) and not hasattr(holder, node.attr):
             holder = as_tile(holder)
+        member = getattr(type(holder), node.attr, None)
+        if isinstance(member, property) and is_users(member.fget) and natives(holder):
+            return call(self.compilation, member.fget, [holder], {})
         return self.compilation.guards.read_attribute(holder, node.attr)
 
-    def evaluate_Tuple(self, node: ast.Tuple | ast.List) -> tuple[Any, ...]:
+    def evaluate_Tuple(self, node: ast.Tuple) -> tuple[Any, ...]:
         return self._evaluate_all(node.elts)
 
-    # Nothing in a kernel changes in place.
-    evaluate_List = evaluate_Tuple
+    def evaluate_List(self, node: ast.List) -> list[Any]:
+        return list(self._evaluate_all(node.elts))
 
     def evaluate_Slice(self, node: ast.Slice) -> slice:
         return slice(
@@ -192,16 +153,22 @@ class Evaluator:
     def evaluate_Subscript(self, node: ast.Subscript) -> Any:
         holder, key = self.evaluate(node.value), self.evaluate(node.slice)
         self.locate(node)
-        if isinstance(holder, tuple | list) and isinstance(known(key), Tile):
-            raise TileTypeError(
-                "expected a constant index into a tuple; static_iter makes a loop's counter one"
-            )
         _refuse_captured_array(holder)
-        if method := _find_overload(holder, "__getitem__"):
+        if method := find_overload(holder, "__getitem__"):
+            self.compilation.guards.read_attribute(holder, "__getitem__")
             return call(self.compilation, method, (holder, key), {})
+        if isinstance(holder, tuple | list):
+            self.compilation.guards.watch(holder)
+            if isinstance(known(key), Tile):
+                return pick(self.scope, holder, key)
+        else:
+            self.compilation.reach.watch_surface(holder)
+        self.compilation.reach.watch(key)
         return (as_tile(holder) if is_number(holder) else holder)[key]
 
     def evaluate_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        if isinstance(node.op, ast.Not):
+            return negate(self.condition(node.operand))
         return self.operate(node, node.op, self.evaluate(node.operand))
 
     def evaluate_BinOp(self, node: ast.BinOp) -> Any:
@@ -211,7 +178,7 @@ class Evaluator:
         self, node: ast.expr, first: Any, rest: Callable[[], Any], *, if_true: bool
     ) -> Any:
         """`first and rest()` if `if_true`, or else `first or rest()`."""
-        condition = self.apply(node, truth, first)
+        condition = self.apply(node, self.truth, first)
         if not isinstance(condition, Tile):
             return rest() if condition == if_true else first
         goes_on = condition if if_true else ~condition
@@ -261,7 +228,7 @@ class Evaluator:
             return truth(holds)
         value = self.evaluate(node)
         self.locate(node)
-        return truth(value)
+        return self.truth(value)
 
     def evaluate_IfExp(self, node: ast.IfExp) -> Any:
         return choose(
@@ -279,7 +246,8 @@ class Evaluator:
                 continue
             value = self.evaluate(part.value)
             spec = self.evaluate(part.format_spec) if part.format_spec else ""
-            if part.conversion in _CONVERSIONS and not isinstance(value, Tile):
+            self.compilation.reach.watch(value)
+            if part.conversion in _CONVERSIONS and not has_tiles(value):
                 value = _CONVERSIONS[part.conversion](value)
             text += self.apply(node, to_text, value, spec)
         return text if text.values else text.format % ()
@@ -301,29 +269,39 @@ class Evaluator:
 
     def evaluate_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp) -> tuple[Any, ...]:
         inner = Evaluator(self.compilation, Scope(self.scope.source, self.scope))
+        # What `:=` binds belongs to the function.
+        shared = set(assigned_names([node]))
+        inner.scope.values = {k: v for k, v in self.scope.values.items() if k in shared}
 
         def generate(clauses: Sequence[ast.comprehension]) -> Iterator[Any]:
             if not clauses:
                 yield inner.evaluate(node.elt)
                 return
             clause = clauses[0]
-            for item in inner.apply(clause.iter, unroll, inner.evaluate(clause.iter)):
+            for item in inner.apply(clause.iter, self.unroll, inner.evaluate(clause.iter)):
                 inner.assign(clause.target, item)
                 if all(inner.condition(test) for test in clause.ifs):
                     yield from generate(clauses[1:])
 
-        return tuple(generate(node.generators))
+        items = tuple(generate(node.generators))
+        self.scope.values.update({k: v for k, v in inner.scope.values.items() if k in shared})
+        return items
 
-    evaluate_ListComp = evaluate_GeneratorExp
+    def evaluate_ListComp(self, node: ast.ListComp) -> list[Any]:
+        return list(self.evaluate_GeneratorExp(node))
 
     def evaluate_Call(self, node: ast.Call) -> Any:
         function = self.evaluate(node.func)
         if any(function is keyword for keyword in _KEYWORDS):
             return self._call_keyword(node, function)
         arguments = self._evaluate_all(node.args)
+        if function is super:
+            return super(*(arguments or self.scope.get_method_context(self.compilation.guards)))
         keywords: dict[str, Any] = {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
+            if not keyword.arg:
+                self.compilation.reach.watch_surface(value)
             keywords.update({keyword.arg: value} if keyword.arg else value)
         return self.apply(node, call, self.compilation, function, arguments, keywords)
 
@@ -338,22 +316,18 @@ class Evaluator:
         return self.apply(node, function, first, *map(self.evaluate_in_python, node.args[1:]))
 
     def evaluate_in_python(self, node: ast.expr) -> Any:
-        guards = self.compilation.guards
         visible = {}
         for part in ast.walk(node):
             if isinstance(part, ast.NamedExpr):
                 self.refuse(part, "an assignment while compiling")
-            if isinstance(part, ast.Name) and self.scope.find(part.id, guards) is not MISSING:
+            if isinstance(part, ast.Name) and self.scope.has(part.id, self.compilation.guards):
                 visible[part.id] = self.evaluate(part)
-                guards.watch_reachable(visible[part.id])
-        for part in ast.walk(node):
-            if isinstance(part, ast.Attribute) and isinstance(part.value, ast.Name):
-                holder = visible.get(part.value.id)
-                if hasattr(holder, part.attr):
-                    guards.read_attribute(holder, part.attr)
         self.locate(node)
+        code = compile(ast.Expression(node), self.scope.source.file, "eval")
+        self.compilation.reach.watch_names(code)
+        self.compilation.reach.watch(*visible.values())
         try:
-            return eval(compile(ast.Expression(node), self.scope.source.file, "eval"), visible)
+            return eval(code, visible)
         except TileError:
             raise
         except Exception as error:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final
 
 from .. import _native
@@ -11,6 +11,7 @@ from .._language.arrays import Array, TiledView
 from .._language.context import builder
 from .._language.shapes import zeros
 from .._language.tile import Tile, as_tile, describe, is_numpy_scalar, operand
+from .._records import get_parts, with_parts
 
 # What a variable holds on a path that can never read it.
 UNREAD: Final = object()
@@ -34,27 +35,14 @@ def is_number(value: object) -> bool:
     return type(value) in (bool, int, float) or is_numpy_scalar(value)
 
 
-def _parts(value: Any) -> tuple[Any, ...] | None:
-    if isinstance(value, tuple):
-        return value
-    if isinstance(value, TiledView):
-        return (value.array,)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        return tuple(getattr(value, field.name) for field in dataclasses.fields(value))
-    return None
+def _parts(value: Any) -> Sequence[Any] | None:
+    return (value.array,) if isinstance(value, TiledView) else get_parts(value)
 
 
 def _rebuild(model: Any, parts: list[Any]) -> Any:
-    if all(new is old for new, old in zip(parts, _parts(model) or (), strict=True)):
-        return model
-    if isinstance(model, tuple):
-        return getattr(model, "_make", tuple)(parts)
     if isinstance(model, TiledView):
-        return dataclasses.replace(model, array=parts[0])
-    copy = object.__new__(type(model))
-    for field, part in zip(dataclasses.fields(model), parts, strict=True):
-        object.__setattr__(copy, field.name, part)
-    return copy
+        return model if parts[0] is model.array else dataclasses.replace(model, array=parts[0])
+    return with_parts(model, parts)
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -87,7 +75,7 @@ def stand_in(value: Any) -> Any:
         if not is_run_time(leaf) or builder().is_visible(leaf.native):
             return leaf
         if isinstance(leaf, Array):
-            raise Conflict(leaf, "nothing")
+            return Array(builder().make_stand_in(leaf.native))
         return zeros(leaf.shape, leaf.dtype)
 
     return map_leaves(replace, value)

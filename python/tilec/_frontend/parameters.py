@@ -2,24 +2,27 @@
 
 import inspect
 import re
+import typing
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .._dtypes import DType
+from .. import _native
+from .._dtypes import as_dtype, int32, int64
 from .._errors import TileSyntaxError, TileTypeError
-from .._language.annotations import ArrayAnnotation, ConstantAnnotation, ScalarAnnotation
+from .._language.annotations import (
+    ArrayAnnotation,
+    ConstantAnnotation,
+    ListAnnotation,
+    ScalarAnnotation,
+)
 from . import source
 
 
 @dataclass
 class Parameter:
-    name: str
     default: Any
-    is_constant: bool = False
-    index_dtype: DType | None = None
-    scalar_dtype: DType | None = None
-    static_shape_dims: tuple[int, ...] = ()
+    formal: _native.Formal
 
 
 def _resolve(annotation: object, function: Any) -> object:
@@ -33,18 +36,30 @@ def _resolve(annotation: object, function: Any) -> object:
         return ConstantAnnotation() if re.match(r"(\w+\.)?Constant\b", annotation) else None
 
 
-def _read(given: inspect.Parameter, function: Any) -> Parameter:
-    parameter = Parameter(given.name, given.default)
-    annotation = _resolve(given.annotation, function)
-    for note in getattr(annotation, "__metadata__", (annotation,)):
+def _read(name: str, annotation: object) -> _native.Formal:
+    formal = _native.Formal()
+    formal.name = name
+    notes = typing.get_args(annotation) if hasattr(annotation, "__metadata__") else (annotation,)
+    for note in notes:
         if isinstance(note, ConstantAnnotation):
-            parameter.is_constant = True
+            formal.is_constant = True
         elif isinstance(note, ArrayAnnotation):
-            parameter.index_dtype = note.index_dtype
-            parameter.static_shape_dims = tuple(note.static_shape_dims)
+            if note.index_dtype not in (int32, int64):
+                raise TileTypeError(
+                    f"expected '{name}' to be indexed by int32 or int64, got {note.index_dtype}"
+                )
+            formal.is_wide = note.index_dtype == int64
+            formal.static_extents = list(note.static_shape_dims)
+            formal.static_strides = list(note.static_stride_dims)
         elif isinstance(note, ScalarAnnotation):
-            parameter.scalar_dtype = note.dtype
-    return parameter
+            formal.set_scalar_dtype(as_dtype(note.dtype).name)
+        elif isinstance(note, ListAnnotation):
+            formal.items, formal.repeats = [_read(name, note.element)], True
+        elif (kind := typing.get_origin(note)) in (tuple, list):
+            items = typing.get_args(note)
+            formal.items = [_read(name, item) for item in items if item is not ...]
+            formal.repeats = kind is list or ... in items
+    return formal
 
 
 def get_parameters(function: Callable[..., Any]) -> list[Parameter]:
@@ -57,4 +72,7 @@ def get_parameters(function: Callable[..., Any]) -> list[Parameter]:
             raise TileSyntaxError(
                 f"a kernel cannot take '{parameter}'", [source.start_of(function)]
             )
-    return [_read(parameter, function) for parameter in parameters]
+    return [
+        Parameter(each.default, _read(each.name, _resolve(each.annotation, function)))
+        for each in parameters
+    ]

@@ -59,12 +59,24 @@ class Scope:
         value = guards.read_item(self.outer.__globals__, name)
         return getattr(builtins, name, MISSING) if value is MISSING else value
 
+    def has(self, name: str, guards: Guards) -> bool:
+        return self.find(name, guards) is not MISSING
+
+    def get_method_context(self, guards: Guards) -> tuple[Any, Any]:
+        """The arguments that `super()` leaves out."""
+        if isinstance(self.outer, Scope) or not self.outer.__code__.co_argcount:
+            raise TileSyntaxError("expected arguments for super() outside a method")
+        return self.get("__class__", guards), self.get(self.outer.__code__.co_varnames[0], guards)
+
     def get(self, name: str, guards: Guards) -> Any:
         value = self.find(name, guards)
         if value is MISSING:
             raise TileSyntaxError(f"'{name}' is not defined here")
         if value is UNREAD:
-            raise TileTypeError(f"'{name}' belongs to a function that has returned from a branch")
+            raise TileTypeError(
+                f"'{name}' is not assigned yet, or belongs to a function that has returned "
+                "from a branch"
+            )
         if isinstance(value, Unusable):
             raise TileTypeError(f"'{name}' {value.reason}")
         return value

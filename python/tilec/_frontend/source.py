@@ -3,6 +3,7 @@
 import ast
 import linecache
 import os
+import re
 import time
 import warnings
 from collections.abc import Iterator
@@ -16,11 +17,23 @@ Definition = ast.FunctionDef | ast.Lambda
 _IMPORTED_AT = time.time()
 
 
-def _walk_code(code: CodeType) -> Iterator[CodeType]:
+def walk_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _walk_code(constant)
+            yield from walk_code(constant)
+
+
+def _mangle_private_names(tree: ast.AST) -> None:
+    """In a class `A`, `x.__name` stands for `x._A__name`."""
+    pending = [(tree, "")]
+    while pending:
+        node, owner = pending.pop()
+        if isinstance(node, ast.ClassDef):
+            owner = node.name.lstrip("_")
+        elif isinstance(node, ast.Attribute) and owner and re.fullmatch(r"__.*(?<!__)", node.attr):
+            node.attr = f"_{owner}{node.attr}"
+        pending += ((child, owner) for child in ast.iter_child_nodes(node))
 
 
 class Source:
@@ -39,9 +52,11 @@ class Source:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                return ast.parse("".join(self.lines), self.file)
+                tree = ast.parse("".join(self.lines), self.file)
         except SyntaxError:
             return ast.Module([], [])
+        _mangle_private_names(tree)
+        return tree
 
     @cached_property
     def _definitions(self) -> dict[tuple[str, int], list[Definition]]:
@@ -56,7 +71,7 @@ class Source:
 
     @cached_property
     def _codes(self) -> list[CodeType]:
-        return list(_walk_code(compile(self._tree, self.file, "exec", dont_inherit=True)))
+        return list(walk_code(compile(self._tree, self.file, "exec", dont_inherit=True)))
 
     def find(self, code: CodeType, *, verify: bool) -> Definition | None:
         candidates = self._definitions.get((code.co_name, code.co_firstlineno), [])

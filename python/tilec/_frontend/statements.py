@@ -12,7 +12,7 @@ from .._language.tile import Tile
 from . import control_flow
 from .calls import call
 from .control_flow import LEAVES, RESULT, RETURNS, RUNNING, SKIPS, Range
-from .expressions import Evaluator, unroll
+from .expressions import Evaluator
 from .scope import assigned_names
 
 
@@ -43,6 +43,7 @@ class Interpreter(Evaluator):
                 control_flow.unless_skipping(self.scope, rest, in_loop=self.loop_depth > 0)
                 return
             self.locate(statement)
+            self.compilation.count_step()
             getattr(self, f"execute_{type(statement).__name__}", self.refuse)(statement)
 
     def execute_Pass(self, node: ast.Pass) -> None:
@@ -54,25 +55,25 @@ class Interpreter(Evaluator):
     def execute_Assign(self, node: ast.Assign) -> None:
         value = self.evaluate(node.value)
         for target in node.targets:
+            # Python would run it later, and see what its variables hold by then.
+            if isinstance(node.value, ast.GeneratorExp) and isinstance(target, ast.Name):
+                self.refuse(node.value, "a generator that is kept in a variable")
             self.assign(target, value)
 
     def execute_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
-            self.assign(node.target, self.evaluate(node.value))
+            self.execute_Assign(ast.Assign([node.target], node.value))
 
     def execute_AugAssign(self, node: ast.AugAssign) -> None:
+        def combine(old: Any) -> Any:
+            return self.operate(node, node.op, old, self.evaluate(node.value), in_place=True)
+
         target = node.target
         if isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
             key = self.evaluate(target.slice)
-            part = self.evaluate(target.value)[key]
-            self.update(
-                target.value, key, self.operate(node, node.op, part, self.evaluate(node.value))
-            )
+            self.update(target.value, key, combine(self.evaluate(target.value)[key]))
         else:
-            self.assign(
-                target,
-                self.operate(node, node.op, self.evaluate(target), self.evaluate(node.value)),
-            )
+            self.assign(target, combine(self.evaluate(target)))
 
     def execute_FunctionDef(self, node: ast.FunctionDef) -> None:
         function: Any = self.evaluate_Lambda(node)
@@ -83,7 +84,7 @@ class Interpreter(Evaluator):
     def execute_Assert(self, node: ast.Assert) -> None:
         value = self.evaluate(node.test)
         is_tile = isinstance(value, Tile) and value.ndim > 0
-        holds = value if is_tile else control_flow.truth(value)
+        holds = value if is_tile else self.truth(value)
         if holds is True:
             return
         message = self.evaluate(node.msg) if node.msg else ast.unparse(node.test)
@@ -111,8 +112,10 @@ class Interpreter(Evaluator):
         if isinstance(loop, ast.For):
             self.assign(loop.target, item)
         self.loop_depth += 1
-        self._execute_body(loop, loop.body)
-        self.loop_depth -= 1
+        try:
+            self._execute_body(loop, loop.body)
+        finally:
+            self.loop_depth -= 1
 
     def execute_For(self, node: ast.For) -> None:
         if node.orelse:
@@ -120,12 +123,10 @@ class Interpreter(Evaluator):
         iterable = self.evaluate(node.iter)
         self.locate(node)
         if isinstance(iterable, range | Range):
-            assigned = assigned_names([node.target, *node.body])
-            control_flow.count(
-                self.scope, iterable, assigned, _flags_to_carry(node), partial(self._iterate, node)
-            )
+            carried = [*assigned_names([node.target, *node.body]), *_flags_to_carry(node)]
+            control_flow.count(self.scope, iterable, carried, partial(self._iterate, node))
             return
-        for item in unroll(iterable):
+        for item in self.unroll(iterable):
             self.scope.values[SKIPS] = self.scope.values[LEAVES]
             control_flow.unless_skipping(
                 self.scope, partial(self._iterate, node, item), in_loop=True
@@ -137,14 +138,14 @@ class Interpreter(Evaluator):
             self.refuse(node.orelse[0], "the 'else' of a loop")
         if any(assigned_names([node.test])):
             self.refuse(node.test, "an assignment in a loop's condition")
+        is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
         control_flow.repeat(
             self.scope,
             partial(self.condition, node.test),
-            assigned_names(node.body),
-            _flags_to_carry(node),
+            [*assigned_names(node.body), *_flags_to_carry(node)],
             partial(self._iterate, node),
+            always_runs=is_endless,
         )
-        is_endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
         kinds = set(map(type, _walk_own(node.body)))
         if is_endless and ast.Return in kinds and ast.Break not in kinds:
             self.scope.values.update(dict.fromkeys(RUNNING, True))

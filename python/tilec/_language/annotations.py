@@ -16,10 +16,7 @@ class ConstantAnnotation:
 
 @dataclass(frozen=True, kw_only=True)
 class ArrayAnnotation:
-    """The type of an array's extents and strides, and the extents to compile in.
-
-    Unit and aligned strides are always compiled in, so `static_stride_dims` changes nothing.
-    """
+    """The type of an array's extents and strides, and the axes for which they are constants."""
 
     index_dtype: DType = int32
     static_shape_dims: tuple[int, ...] = ()
@@ -31,6 +28,13 @@ class ScalarAnnotation:
     """The type that a Python number is passed as."""
 
     dtype: DType
+
+
+@dataclass(frozen=True)
+class ListAnnotation:
+    """What holds for each item of a list: an annotation, or a type such as `IndexedWithInt64`."""
+
+    element: object
 
 
 Constant: TypeAlias = Annotated[T, ConstantAnnotation()]

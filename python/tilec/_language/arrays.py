@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from .. import _native
-from .._dtypes import DType, from_native
+from .._dtypes import DType, from_native, int64
 from .._errors import TileTypeError, TileValueError
 from .context import builder
 from .modes import MemoryOrder, MemoryScope, PaddingMode, ordering, padding
 from .tile import (
+    NativeOperand,
     Operand,
     Operands,
     Shape,
@@ -25,6 +26,10 @@ from .tile import (
 )
 
 WEAK = ordering(MemoryOrder.WEAK, MemoryScope.NONE)
+
+
+def _wrap(number: NativeOperand) -> Tile | int:
+    return Tile(number) if isinstance(number, _native.Tile) else int(number)
 
 
 class Array:
@@ -45,13 +50,12 @@ class Array:
 
     @property
     def shape(self) -> tuple[Tile | int, ...]:
-        extents = (builder().get_extent(self.native, axis) for axis in range(self.ndim))
-        return tuple(Tile(n) if isinstance(n, _native.Tile) else int(n) for n in extents)
+        return tuple(_wrap(builder().get_extent(self.native, axis)) for axis in range(self.ndim))
 
     @property
-    def strides(self) -> tuple[Tile, ...]:
+    def strides(self) -> tuple[Tile | int, ...]:
         """In elements."""
-        return tuple(Tile(builder().get_stride(self.native, axis)) for axis in range(self.ndim))
+        return tuple(_wrap(builder().get_stride(self.native, axis)) for axis in range(self.ndim))
 
     def slice(self, axis: int, start: Operand, stop: Operand) -> Array:
         """The part from `start` up to `stop` along `axis`, in the same memory."""
@@ -80,7 +84,11 @@ class Array:
         raise TileTypeError("an array cannot be subscripted; use load, gather or its slice method")
 
     def __repr__(self) -> str:
-        return f"an array of {self.dtype} with rank {self.ndim}"
+        shape = tuple("?" if extent < 0 else str(extent) for extent in self.native.shape)
+        text = f"an array of {self.dtype} with shape ({', '.join(shape)})"
+        if any(stride is not None for stride in self.native.strides):
+            text += f" and the strides {self.native.strides}"
+        return text + (", indexed by int64" if self.native.index_type == int64.native else "")
 
 
 def as_array(value: object) -> Array:

@@ -1,5 +1,6 @@
 """The kernel that is being compiled."""
 
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Protocol
 
@@ -11,6 +12,9 @@ class Compilation(Protocol):
     @property
     def builder(self) -> _native.Builder:
         """The builder, set to the place in the source that is being compiled."""
+
+    def unwinding(self) -> AbstractContextManager[None]:
+        """After an error in this context, the kernel can be built on from where it began."""
 
     def call(self, function: object, *arguments: object) -> object:
         """Calls a function of the user's as a kernel would."""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
 
 from .._errors import TileStaticAssertionError, TileTypeError
+from .._records import get_parts
 from .arrays import Array
 from .tile import Tile, describe, flag, known
 
@@ -42,7 +43,7 @@ def static_iter(iterable: Iterable[T]) -> tuple[T, ...]:
 
 def ensure_constant(value: T, /) -> T:
     """Returns `value`, and fails the compilation unless it is constant."""
-    for item in value if isinstance(value, tuple) else ():
+    for item in get_parts(value) or ():
         ensure_constant(item)
     if isinstance(known(value), Tile | Array):
         raise TileStaticAssertionError(f"expected a constant, got {describe(value)}")

@@ -9,7 +9,7 @@ from types import EllipsisType
 from typing import Any, NoReturn, TypeAlias
 
 from .. import _native
-from .._dtypes import DType, as_dtype, from_native
+from .._dtypes import DType, as_dtype, from_native, int64
 from .._errors import TileTypeError, TileValueError
 from . import modes
 from .context import builder
@@ -154,6 +154,9 @@ class Tile:
     def __rdivmod__(self, other: Operand) -> tuple[Tile, Tile]:
         return other // self, other % self
 
+    def __float__(self) -> float:
+        return float(self._need_constant())
+
     def __hash__(self) -> NoReturn:
         raise TileTypeError(f"expected a constant key, got {describe(self)}")
 
@@ -173,7 +176,7 @@ class Slice:
     length: int
 
 
-Subscript: TypeAlias = Operand | slice | Slice | EllipsisType | None
+Subscript: TypeAlias = Operands | slice | Slice | EllipsisType | None
 
 
 def describe(value: object) -> str:
@@ -273,6 +276,13 @@ def _subscript(key: object) -> Any:
         return _native.OtherAxes()
     if isinstance(key, Slice):
         return _native.Span(operand(key.start), integer(key.length, "a slice's length"))
+    if isinstance(key, list | tuple | range):
+        from .shapes import astile
+
+        positions = list(key)
+        if any(isinstance(known(position), bool | float) for position in positions):
+            raise TileTypeError(f"expected integers in a subscript, got {key}")
+        return astile(positions, dtype=int64).native
     if not isinstance(key, slice):
         return operand(key)
     start, stop = (None if bound is None else operand(bound) for bound in (key.start, key.stop))

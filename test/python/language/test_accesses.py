@@ -127,14 +127,41 @@ def test_masks_and_bounds(run, dtype):
     assert raw.tolist() == [0, 0, 12, 13]
 
 
-def test_advanced_indexing(run):
+def test_huge_indices_lie_outside(run):
+    @ct.kernel
+    def move(x, out, far: ct.ScalarInt64, top):
+        ct.store(out, 0, ct.load(x, far, 4, padding_value=7))
+        ct.store(out, 1, ct.load(x, -far, 4, padding_value=7))
+        ct.store(out, 2, ct.load(x, offset=top, shape=4, padding_value=7))
+        ct.store(out, far, ct.zeros(4, ct.int32))
+
+    out = np.zeros(12, "i4")
+    run(move, np.ones(8, "i4"), out, 2**62, np.uint64(2**64 - 1))
+    assert (out == 7).all()
+
+
+def test_indices_of_64_bits_on_request(run):
+    @ct.kernel
+    def measure(x: ct.IndexedWithInt64, out):
+        ct.static_assert(x.shape[0].dtype == ct.num_tiles(x, 0, 4).dtype == ct.int64)
+        for i in range(ct.num_tiles(x, 0, 4)):
+            tile = ct.load(x, i, 4, padding_mode=ZERO) + ct.gather(x, 4 * i)
+            ct.store(out, i, tile + x.shape[0] * 2**31 * x.strides[0])
+
+    x, out = np.arange(6, dtype="i4"), np.zeros(6, "i8")
+    run(measure, x, out)
+    np.testing.assert_array_equal(out - 6 * 2**31, [0, 1, 2, 3, 8, 9])
+
+
+@each(ALL)
+def test_advanced_indexing(run, dtype):
     @ct.kernel
     def move(x, out, start):
         rows = ct.astile((3, 0, 9), dtype=ct.int32)
         tile = ct.load_advanced_indexing(x, (rows, ct.Slice(start, 3)), padding_mode=ZERO)
         ct.store_advanced_indexing(out, (ct.Slice(0, 3), rows % 4), tile)
 
-    x, out = sample("f4", (4, 5)), np.zeros((3, 4), "f4")
+    x, out = sample(dtype, (4, 5)), np.zeros((3, 4), dtype)
     run(move, x, out, 3)
     expected = np.zeros_like(out)
     expected[:2, [3, 0]] = x[[3, 0], 3:]
@@ -169,6 +196,50 @@ def test_atomics_from_many_blocks(run, dtype):
         ufunc.at(row, bins[inside], values[inside])
     run(combine, values, bins, out, grid=(5,))
     np.testing.assert_array_equal(out, expected)
+
+
+@each([*WORDS, *FLOATS[:2]])
+def test_atomics_on_views_and_raw_memory(run, dtype):
+    ufuncs = {"add": np.add}
+    if dtype in WORDS:
+        ufuncs |= {"max": np.maximum, "min": np.minimum}
+    if dtype in INTEGERS:
+        ufuncs |= {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
+    names = tuple(ufuncs)
+
+    @ct.kernel
+    def combine(values, tiled, raw):
+        tile = ct.load(values, (ct.bid(0), 0), (1, 8), padding_mode=ZERO)
+        at = ct.arange(8, dtype=ct.int32)
+        for row, name in enumerate(names):
+            getattr(tiled.tiled_view((1, 8)), f"atomic_store_{name}")((row, 0), tile)
+            update = getattr(raw.get_raw_memory(), f"atomic_{name}_offset")
+            update(row * raw.strides[0] + at, tile[0], mask=at < 7)
+
+    values = sample(dtype, (5, 7), None if dtype in INTEGERS else 2)
+    tiled = sample(dtype, (len(names), 7), 5)
+    raw = tiled.copy()
+    expected = [
+        ufunc(row, ufunc.reduce(values, 0, dtype))
+        for row, ufunc in zip(tiled, ufuncs.values(), strict=True)
+    ]
+    run(combine, values, tiled, raw, grid=(5,))
+    np.testing.assert_array_equal(tiled, expected)
+    np.testing.assert_array_equal(raw, expected)
+
+
+@each(WORDS)
+def test_exchanges_in_raw_memory(run, dtype):
+    @ct.kernel
+    def swap(x, old):
+        at, memory = ct.arange(4, dtype=ct.int32), x.get_raw_memory()
+        ct.store(old, (0, 0), memory.atomic_cas_offset(at, 2, 7, mask=at < 3)[None])
+        ct.store(old, (1, 0), memory.atomic_xchg_offset(at, 5, mask=at < 2)[None])
+
+    x, old = np.array([1, 2, 3], dtype), np.zeros((2, 4), dtype)
+    run(swap, x, old)
+    assert old.tolist() == [[1, 2, 3, 2], [1, 7, 0, 0]]
+    assert x.tolist() == [5, 5, 3]
 
 
 @each(WORDS)

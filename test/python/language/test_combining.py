@@ -89,6 +89,22 @@ def test_custom_reductions(run):
     )
 
 
+@each([BOOL, *ARITHMETIC])
+def test_custom_combiners_on_each_dtype(run, dtype):
+    def larger(a, b):
+        return a if a > b else b
+
+    def last_nonzero(a, b):
+        return b if b else a
+
+    def compute(x):
+        return ct.reduce(abs(x), 1, larger, False), ct.scan(x, 1, last_nonzero, False)
+
+    x = sample(dtype, (3, 70), 2)
+    positions = np.maximum.accumulate(np.where(x != 0, np.arange(70), 0), 1)
+    run.check(compute, [x], [abs(x).max(1), np.take_along_axis(x, positions, 1)])
+
+
 @pytest.mark.parametrize("reverse", [False, True])
 def test_scan_of_a_linear_recurrence(run, reverse):
     a, b = sample("i4", (3, 300)), sample("i4", (3, 300))

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import math
-from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -207,7 +206,93 @@ def library_functions(n):
     )
 
 
+def walrus_in_comprehension(n):
+    last = 0
+    squares = [(last := last + k * n) if n > k else 1 for k in (1, 2, 3)]
+    return last + sum(squares)
+
+
+def range_as_a_value(n):
+    total = (1 if range(n) else 2) + (10 if range(4, n, -1) else 20)
+    for i in reversed(range(1, n, 3)):
+        total = total * 2 + i
+    for i in reversed(range(n, 0, -2)):
+        total = total * 2 + i
+    return total
+
+
+def lists(n):
+    first, *rest = [n, 1] + [2] * 2
+    rest = [k + n for k in rest] if n > 3 else rest
+    return first + sum(rest) + int(isinstance(rest, list)) + 2 * int([1, 2] == (1, 2))
+
+
+def run_time_index(n):
+    weights = [(3, 1), (n, 2), (7, n * n)]
+    scale, offset = weights[n % 6 - 3]
+    return scale * 100 + offset
+
+
+@dataclasses.dataclass(frozen=True)
+class Tally:
+    count: int
+
+    def __post_init__(self):
+        object.__setattr__(self, "_Tally__twice", 2 * self.count)
+
+    def __add__(self, other):
+        return Tally(self.count + other)
+
+    def __iadd__(self, other):
+        return Tally(self.count + 10 * other)
+
+    @property
+    def size(self):
+        return self.__twice if self.count > 0 else -1
+
+    def weigh(self):
+        return self.size
+
+
+class HeavyTally(Tally):
+    def weigh(self):
+        return super().weigh() * 3
+
+
+def special_methods(n):
+    tally = Tally(0) + n
+    for i in range(n):
+        tally += i
+    return tally.size + HeavyTally(n).weigh()
+
+
+def assigned_in_endless_loop(n):
+    while True:
+        n += 3
+        square = n * n
+        if square > 50:
+            break
+    return square
+
+
+def assigned_after_a_break(n):
+    total = 0
+    for weight in (3, 5, 7):
+        if weight == n:
+            break
+        part = weight * n
+        total += part
+    return total
+
+
+def more_math(n):
+    half = n / 2
+    return math.trunc(math.pow(math.fabs(half), 2) + 0.1) + int(math.isfinite(1 / (half - 1.25)))
+
+
 CASES = [
+    walrus_in_comprehension, range_as_a_value, lists, run_time_index, special_methods,
+    assigned_in_endless_loop, assigned_after_a_break, more_math,
     branches, early_returns, break_and_continue, return_from_nested_loops, collatz,
     while_with_return, ranges, constant_becomes_float, tuples, unrolled, functions, records,
     library_functions,
@@ -257,6 +342,49 @@ def test_variable_reused_with_another_type(interpret):
     interpret.check(compute, [np.int32([2, 4, 6, 8, 10])], [np.int32(33)])
 
 
+def test_number_takes_an_unsigned_type_in_a_loop(run):
+    def compute(x):
+        digest = 0
+        for i in range(5):
+            digest = digest * 31 ^ x[i]
+        return (digest,)
+
+    x, digest = np.uint32([2**32 - 1, 5, 2**31, 77, 9]), np.uint32(0)
+    for each in x:
+        digest = digest * np.uint32(31) ^ each
+    run.check(compute, [x], [digest])
+
+
+def test_helper_returns_a_slice_early(run):
+    def part(x, n):
+        if n > 0:
+            if n % 2:
+                return x.slice(0, n, n + 2)
+            n += 1
+        return x.slice(0, n + 4, n + 6)
+
+    @ct.kernel
+    def kernel(out, x):
+        ct.store(out, ct.bid(0), ct.load(part(x, ct.bid(0)), 0, 2))
+
+    out = np.zeros(6, "i4")
+    run(kernel, out, np.arange(10, dtype="i4"), grid=(3,))
+    assert out.tolist() == [4, 5, 1, 2, 7, 8]
+
+
+def test_int_of_a_float64(interpret):
+    interpret.check(lambda x: (int(x),), [np.float64(2**40 + 0.5)], [np.int64(2**40)])
+
+
+def test_strings_with_run_time_values(interpret, capfd):
+    @ct.kernel
+    def kernel(n):
+        print("n=" + str(n) + "!", [n, 1], Walker(n, "w"), format(n, "+04d"), f"{(n,)!r} \udc80")
+
+    interpret(kernel, 5)
+    assert capfd.readouterr().out == "n=5! [5, 1] Walker(at=5, name=w) +005 (5,) \\udc80\n"
+
+
 def test_work_while_compiling(interpret):
     @ct.kernel
     def kernel(out, size: ct.Constant[int], double: ct.Constant[bool]):
@@ -274,94 +402,3 @@ def test_work_while_compiling(interpret):
     out = np.zeros(8, "i2")
     interpret(kernel, out, 5, True)
     assert out.tolist() == list(range(60, 76, 2))
-
-
-SCALE = 3
-
-
-class Settings:
-    offset = 1
-
-
-def apply_scale(x):
-    return x * SCALE
-
-
-def test_captured_values_are_followed(interpret, monkeypatch):
-    weights, bias = [1, 2], 0
-
-    @ct.kernel
-    def kernel(out):
-        ct.store(out, (), apply_scale(weights[1]) + Settings.offset + bias)
-
-    def result():
-        out = np.zeros((), "i4")
-        interpret(kernel, out)
-        return out
-
-    assert result() == 7
-    monkeypatch.setitem(globals(), "SCALE", 5)
-    assert result() == 11
-    monkeypatch.setattr(Settings, "offset", 2)
-    assert result() == 12
-    weights[1] = 4
-    assert result() == 22
-    bias = 100
-    assert result() == 122
-
-
-class Scaler:
-    def __init__(self):
-        self.inner = SimpleNamespace(size=1)
-
-    def __mul__(self, x):
-        return SCALE * x
-
-    def method(self):
-        return 1
-
-
-def read_size(scaler):
-    return scaler.inner.size
-
-
-def one():
-    return 1
-
-
-def two(self=None):
-    return 2
-
-
-# How a kernel reads captured state, and a change to it.
-READS = {
-    "getattr": (lambda s: getattr(s, "extra", 0), lambda t, _: setattr(t, "extra", 4)),
-    "hasattr": (lambda s: hasattr(s, "extra"), lambda t, _: setattr(t, "extra", 4)),
-    "operator": (lambda s: s * 2, lambda _, patch: patch.setitem(globals(), "SCALE", 8)),
-    "method": (lambda s: s.method(), lambda _, patch: patch.setattr(Scaler, "method", two)),
-    "code": (
-        lambda s: one(),
-        lambda _, patch: patch.setattr(one, "__code__", (lambda: 3).__code__),
-    ),
-    "static": (lambda s: ct.static_eval(read_size(s)), lambda t, _: setattr(t.inner, "size", 5)),
-    "function": (
-        lambda s: getattr(one, "scale", 0),
-        lambda _, patch: patch.setattr(one, "scale", 2, raising=False),
-    ),
-}
-
-
-@pytest.mark.parametrize("case", READS)
-def test_indirect_reads_are_followed(interpret, monkeypatch, case):
-    (read, change), scaler, out = READS[case], Scaler(), np.zeros((), "i4")
-
-    @ct.kernel
-    def kernel(out):
-        ct.store(out, (), read(scaler))
-
-    interpret(kernel, out)
-    before = read(scaler)
-    assert out == before
-    change(scaler, monkeypatch)
-    interpret(kernel, out)
-    assert out == read(scaler) != before

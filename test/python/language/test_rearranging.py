@@ -63,11 +63,13 @@ def subscripted(x, i, rows, columns):
         x[2:5, ::2], x[-1], x[..., 1], x[::-1, None, -3:], x[1:100, 5:1:-2], x[i], x[-i, i],
         x[i : i + 3, 1], x[rows], x[:, columns], x[rows, rows], x[rows[:, None], columns],
         x[1, :, columns], x[rows, :, rows], x[None, rows, 1:3], x[:, rows[:, None], columns],
+        x[[0, 2]], x[1, (3, 0)], x[[[1], [i]], [4, -1]], x[:, rows, ..., rows],
     )  # fmt: skip
 
 
-def test_subscripts(run):
-    inputs = sample("i4", (7, 6, 5)), np.int32(2), np.int32([4, 0, -1]), np.int64([1, 1, 3, -5])
+@each(ALL)
+def test_subscripts(run, dtype):
+    inputs = sample(dtype, (7, 6, 5)), np.int32(2), np.int32([4, 0, -1]), np.int64([1, 1, 3, -5])
     run.check(subscripted, inputs, subscripted(*inputs))
 
 
@@ -82,32 +84,46 @@ def test_slices_whose_length_follows_from_arithmetic(interpret):
 def updated(copy, x, y, i):
     a, b, c, d, e, f = (copy(x) for _ in range(6))
     a[1:3] = y
-    b[::3, 1::2] = 5
+    b[::3, 1::2] = y[1, 1]
     c[i] = y[0]
     d[i : i + 2, ::-1] = y
-    e[4:0:-2] += y
+    e[4:0:-2] = y
     f[i, -1] = y[1, 2]
     return a, b, c, d, e, f, x
 
 
-def test_updates_leave_other_names_alone(run):
-    inputs = sample("f4", (7, 6)), sample("f4", (2, 6)), np.int32(3)
+@each(ALL)
+def test_updates_leave_other_names_alone(run, dtype):
+    inputs = sample(dtype, (7, 6)), sample(dtype, (2, 6)), np.int32(3)
     run.check(lambda *tiles: updated(lambda x: x, *tiles), inputs, updated(np.copy, *inputs))
+
+
+def test_updates_by_numbers_and_operators(run):
+    def compute(x, y):
+        x[::3, 1::2] = 5
+        x[4:0:-2] += y
+        return (x,)
+
+    x, y = sample("f4", (7, 6)), sample("f4", (2, 6))
+    run.check(compute, [x, y], compute(x.copy(), y))
 
 
 def shifted(x, distance, axis):
     positions = np.arange(x.shape[axis]).reshape([-1] + [1] * (x.ndim - 1 - axis)) - distance
-    return np.where((positions >= 0) & (positions < x.shape[axis]), np.roll(x, distance, axis), -1)
+    inside = (positions >= 0) & (positions < x.shape[axis])
+    return np.where(inside, np.roll(x, distance, axis), np.ones_like(x))
 
 
-@pytest.mark.parametrize("distance", [-23, -2, 0, 3])
-def test_roll_and_shift(run, distance):
-    x = sample("i4", (5, 11))
+@pytest.mark.parametrize(
+    ("dtype", "distance"), [("i4", -23), ("i4", -2), ("i4", 0), *((x, 3) for x in ALL)], ids=str
+)
+def test_roll_and_shift(run, dtype, distance):
+    x = sample(dtype, (5, 11))
 
     def compute(x, given):
         cases = [(amount, axis) for amount in (distance, given) for axis in (0, 1)]
         return *(ct.roll(x, *case) for case in cases), *(
-            ct.shift(x, *case, fill_value=-1) for case in cases
+            ct.shift(x, *case, fill_value=1) for case in cases
         )
 
     expected = [
@@ -129,3 +145,12 @@ def test_positions_at_run_time_are_clamped(run):
         [x, np.int64(1000)],
         [x[5], x[0], x[4:], x[3:], x[[5, 5]]],
     )
+
+
+def test_huge_positions_do_not_wrap(run):
+    def compute(x, far, top):
+        return ct.extract(x, far, 4), ct.roll(x, top), ct.shift(x, top), x[top]
+
+    x, top = sample("i4", 12), 2**64 - 2
+    expected = [x[8:], np.roll(x, top % 12), np.zeros_like(x), x[-1]]
+    run.check(compute, [x, np.int64(2**62), np.uint64(top)], expected)

@@ -139,6 +139,19 @@ def test_extents_beyond_32_bits(interpreted):
         assert out[0] == extent
 
 
+def test_offsets_beyond_32_bits():
+    @ct.kernel
+    def last(x, out):
+        row = x.shape[0] - 1
+        ct.store(out, (), x.get_raw_memory().load_offset(row * x.strides[0] + 1))
+
+    # Only the page that is written takes memory.
+    x, out = np.zeros((3, 2**30 + 8), np.int8), np.zeros((), np.int8)
+    x[2, 1] = 9
+    ct.launch(None, (1,), last, (x, out))
+    assert out == 9
+
+
 @pytest.mark.parametrize("wrap", [np.asarray, Exported])
 def test_read_only_arrays(host, wrap):
     frozen, free = np.frombuffer(bytes(32), np.float32), np.ones(8, np.float32)
@@ -161,7 +174,7 @@ GOOD = {"stream": None, "grid": (1,), "kernel": scale, "kernel_args": (X, X, 1.0
 @pytest.mark.parametrize(
     ("x", "error", "message"),
     [
-        ([1.0], ct.TileTypeError, "expected an array or a number, .* got list"),
+        ({1.0}, ct.TileTypeError, "expected an array or a number, .* got set"),
         (X.astype(np.complex64), ct.TileTypeError, "got complex64"),
         (X.astype(">f4"), ct.TileTypeError, "got >f4"),
         (X.astype(object), ct.TileTypeError, "got object"),
