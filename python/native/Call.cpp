@@ -284,7 +284,7 @@ void Call::specialize(std::string_view target) {
   key.push_back(device);
   if (target == "interp")
     return;
-  int64_t alignment = target == "cpu" ? 1 : kGpuAlignment;
+  int64_t alignment = target.starts_with("cpu") ? 1 : kGpuAlignment;
   for (Actual &array : actuals) {
     if (!array.isArray)
       continue;

@@ -107,11 +107,14 @@ Compilation python::compileKernel(const std::string &text,
         });
 
   CompileOptions options;
-  options.target = target;
+  auto [kind, processor] = StringRef(target).split(':');
+  options.target = kind;
+  if (!processor.empty())
+    options.cpu = processor;
   options.variants = false;
-  options.output = target != "cpu" ? OutputKind::Ptx
-                   : explain       ? OutputKind::Assembly
-                                   : OutputKind::Object;
+  options.output = kind != "cpu" ? OutputKind::Ptx
+                   : explain     ? OutputKind::Assembly
+                                 : OutputKind::Object;
   FailureOr<std::string> artifact = compile(program.getModule(), options);
   program.require(artifact, LaunchError::Compiler);
   result.artifact = std::move(*artifact);

@@ -43,9 +43,9 @@ struct Compilation {
   std::vector<std::pair<std::string, std::string>> stages;
 };
 
-/// Compiles for "cpu" or a GPU architecture, given the text of `#tile.facts`,
-/// or an empty one, for each parameter. To `explain` is to record the stages,
-/// and to give assembly in place of an object.
+/// Compiles for "cpu", "cpu:NAME" or a GPU architecture, given the text of
+/// `#tile.facts`, or an empty one, for each parameter. To `explain` is to
+/// record the stages, and to give assembly in place of an object.
 Compilation compileKernel(const std::string &text,
                           const std::vector<std::string> &facts,
                           const std::string &target, bool explain);

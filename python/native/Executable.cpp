@@ -184,6 +184,26 @@ public:
     return timeOn(scope.getDriver(), call, maxRuns, seconds);
   }
 };
+
+/// Runs arrays that are on the host by copying them to the first GPU and back.
+class StagedCudaKernel : public CudaKernel {
+public:
+  explicit StagedCudaKernel(const std::string &ptx) : CudaKernel(ptx, 0) {}
+
+  void launch(const Call &call, std::span<const int64_t> slots) override {
+    OnDevice scope(0);
+    Copies copies(call, slots, scope.getDriver(), [](size_t) { return true; });
+    copies.reset();
+    require(module->launch(/*kernel=*/0, call.grid, copies.getSlots()));
+    require(scope.getDriver()->synchronize(nullptr));
+    copies.writeBack();
+  }
+
+  std::vector<double> time(const Call &call, size_t maxRuns,
+                           double seconds) override {
+    return timeOn(nullptr, call, maxRuns, seconds);
+  }
+};
 } // namespace
 
 std::unique_ptr<Executable> Executable::load(const std::string &image,
@@ -191,10 +211,12 @@ std::unique_ptr<Executable> Executable::load(const std::string &image,
                                              int device) {
   if (target == "interp")
     return std::make_unique<InterpretedKernel>(image);
-  if (target == "cpu")
+  if (target.starts_with("cpu"))
     return std::make_unique<CpuKernel>(image);
   if (StringRef architecture = target; architecture.consume_front("sim:"))
     return std::make_unique<SimulatedKernel>(image, architecture);
+  if (device == kHost)
+    return std::make_unique<StagedCudaKernel>(image);
   return std::make_unique<CudaKernel>(image, device);
 }
 

@@ -11,7 +11,7 @@ namespace mlir::tile::python {
 class Executable {
 public:
   /// `image` is tile IR for the target "interp", an object for "cpu", and PTX
-  /// for "sim:ARCH" and for "cuda", which runs on GPU number `device`.
+  /// for "sim:ARCH" and for "cuda". The arrays are on `device`.
   static std::unique_ptr<Executable>
   load(const std::string &image, const std::string &target, int device);
   virtual ~Executable() = default;

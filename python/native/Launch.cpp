@@ -69,10 +69,11 @@ Application::Application(nb::handle kernel, nb::handle given) : kernel(kernel) {
 }
 
 static std::string getTarget(const Call &call) {
-  if (call.device != kHost)
-    return "cuda";
   const char *chosen = std::getenv("TILEC_TARGET");
-  return chosen && *chosen ? chosen : "cpu";
+  std::string_view name = chosen ? chosen : "";
+  if (call.device != kHost)
+    return std::string(name.starts_with("cuda:") ? name : "cuda");
+  return std::string(name.empty() ? "cpu" : name);
 }
 
 static std::string spellFacts(const Actual &array) {

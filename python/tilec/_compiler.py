@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import pickle
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -65,10 +66,12 @@ os.register_at_fork(
 def get_architecture(target: str, device: int) -> str:
     """What to compile for in order to run on `target`."""
     if target == "cuda":
-        return _native.get_cuda_architecture(device)
-    if target in ("cpu", "interp") or target.startswith("sim:sm_"):
-        return target.removeprefix("sim:")
-    raise TileValueError(f"expected TILEC_TARGET to be cpu, interp or sim:ARCH, got {target!r}")
+        return _native.get_cuda_architecture(max(device, 0))
+    if re.fullmatch(r"interp|cpu(:.+)?|(sim|cuda):sm_.+", target):
+        return target.removeprefix("sim:").removeprefix("cuda:")
+    raise TileValueError(
+        f"expected TILEC_TARGET to be cpu[:NAME], interp, sim:ARCH or cuda[:ARCH], got {target!r}"
+    )
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class Program:
 
     @functools.cached_property
     def key(self) -> str:
-        processor = _native.describe_processor() if self.architecture == "cpu" else ""
+        processor = _native.describe_processor() if self.architecture.startswith("cpu") else ""
         compiler = _native.get_build_id()
         return _cache.make_key(compiler, self.architecture, processor, self.facts, self.text)
 

@@ -74,7 +74,7 @@ def explain(program: Program) -> Explanation:
         Remark(message, tuple(Position(*place) for place in places))
         for message, places in result.remarks
     )
-    if target == "cpu":
+    if target.startswith("cpu"):
         return Explanation(target, stages, code, remarks)
     usage = (*_read_launch_shape(code), *_count_registers(code, target))
     return Explanation(target, stages, code, remarks, *usage)

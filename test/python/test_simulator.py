@@ -10,7 +10,7 @@ from harness import EXAMPLES, Target, cdiv, output, random
 REMOVALS = {
     "barrier": (r"\bbar(rier)?\.sync[^;]*;", ""),
     "mbarrier-wait": (r"mbarrier\.(?:try|test)_wait\S*\s+([%\w]+),[^;]*;", r"mov.pred \1, 1;"),
-    "mbarrier-arrive": (r"mbarrier\.arrive\.(?!expect_tx)[^;]*;", ""),
+    "mbarrier-arrive": (r"(?<!\.)mbarrier\.arrive\.(?!expect_tx)[^;]*;", ""),
     "copy-arrive": (
         r"cp\.async\.mbarrier\.arrive\S*\s+(\S+);",
         r"mbarrier.arrive.shared.b64 _, \1;",

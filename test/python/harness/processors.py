@@ -39,6 +39,8 @@ def _emulator():
 class AmxTarget(Target):
     """Compiles for Sapphire Rapids, and emulates AMX unless the processor has it."""
 
+    python_name = None
+
     def __init__(self, tools):
         super().__init__("cpu", tools, {"cpu": "sapphirerapids"})
         self.ahead_of_time = True

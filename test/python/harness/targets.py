@@ -87,6 +87,12 @@ class Target:
         self.name, self.tools, self.flags, self.prefix = name, tools, dict(flags), prefix
         self.ahead_of_time = False
 
+    @property
+    def python_name(self):
+        """What TILEC_TARGET calls it; None if only tile-run can run it."""
+        detail = self.flags.get("cpu") or self.flags.get("arch")
+        return f"{self.name}:{detail}" if detail else self.name
+
     def run(self, kernel, *arguments, grid=(1,)):
         """Updates the arrays, and checks that nothing changed outside the writable windows.
 

@@ -11,22 +11,6 @@ import tilec as ct
 _sources = itertools.count()
 
 
-def _to_gpu(array):
-    import torch
-
-    # PyTorch takes none of ml_dtypes' arrays from NumPy, so the bytes travel.
-    flat = torch.from_numpy(np.ascontiguousarray(array).reshape(-1).view(np.uint8).copy())
-    return flat.cuda().view(getattr(torch, array.dtype.name)).reshape(array.shape)
-
-
-def _from_gpu(tensor, array):
-    import torch
-
-    array[...] = (
-        tensor.reshape(-1).view(torch.uint8).cpu().numpy().view(array.dtype).reshape(array.shape)
-    )
-
-
 def _wrap(function, inputs, outputs):
     """A kernel that gives whole arrays to `function`, and stores what it returns."""
     names = [f"in{n}" for n in range(len(inputs))] + [f"out{n}" for n in range(len(outputs))]
@@ -49,15 +33,8 @@ class Runner:
         self.name = name
 
     def __call__(self, kernel, *arguments, grid=(1,)):
-        """Updates the NumPy arrays among `arguments`."""
         __tracebackhide__ = True
-        if self.name != "cuda":
-            return ct.launch(None, grid, kernel, arguments)
-        moved = [_to_gpu(x) if isinstance(x, np.ndarray) else x for x in arguments]
-        ct.launch(None, grid, kernel, moved)
-        for tensor, array in zip(moved, arguments, strict=True):
-            if isinstance(array, np.ndarray):
-                _from_gpu(tensor, array)
+        ct.launch(None, grid, kernel, arguments)
 
     def check(self, function, inputs, expected, ulps=0):
         """Compares each tile that `function` returns with its dtype, shape and values in NumPy."""
@@ -95,10 +72,9 @@ def _quiet_numpy():
 
 @pytest.fixture
 def run(target, monkeypatch):
-    if target.name == "amx":
-        pytest.skip("AMX is emulated only under tile-run")
-    if target.name != "cuda":
-        monkeypatch.setenv("TILEC_TARGET", target.name)
+    if not target.python_name:
+        pytest.skip(f"{target.name} is emulated only under tile-run")
+    monkeypatch.setenv("TILEC_TARGET", target.python_name)
     return Runner(target.name)
 
 
