@@ -22,6 +22,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(TILE_BUILD_TESTS "Build the unit tests and configure lit" ON)
 option(TILE_BUILD_PYTHON "Build the Python package's native module" OFF)
+option(TILE_SANITIZE "Build with clang's ASan and UBSan, and with coverage for libFuzzer" OFF)
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 find_package(nlohmann_json 3.10 REQUIRED)
@@ -29,6 +30,9 @@ find_package(nlohmann_json 3.10 REQUIRED)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -ffunction-sections -fdata-sections)
 
+if(TILE_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 include(cmake/MLIRLinkage.cmake)
 include(cmake/AddTile.cmake)
 

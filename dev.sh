@@ -10,6 +10,7 @@ usage: ./dev.sh COMMAND
   build [TARGET]  build the tools into build/bin, the runtime into build/lib,
                   and the package that .venv/bin/python imports as tilec
   test            run every test
+  fuzz [OPTION]   compare random kernels with the interpreter; see fuzz --help
   lint [FILE...]  check the layout, style and types of the files (default: all)
   static          pack tools that need no LLVM into build/tilec-static.tar.xz
   wheel [PYTHON]  pack the Python package, with the tools, into dist/, for that
@@ -117,6 +118,11 @@ command_test() {
   pytest -q --numprocesses "$(nproc)" --junit-xml build/reports/pytest.xml || status=1
   python test/summarize.py build/reports/{lit,pytest}.xml | tee build/reports/summary || status=1
   return $status
+}
+
+command_fuzz() {
+  command_build >&2
+  PYTHONPATH=test/python python -m fuzzing "$@"
 }
 
 command_lint() {
@@ -230,7 +236,7 @@ main() {
     done
     set -- lint "${files[@]}"
     ;;
-  build) ;;
+  build | fuzz) ;;
   wheel)
     (($# <= 2)) || die "'wheel' takes one interpreter, got '$3' too"
     if (($# == 2)); then

@@ -24,6 +24,8 @@ set_target_properties(TilePython PROPERTIES CXX_VISIBILITY_PRESET default)
 set(package ${CMAKE_CURRENT_SOURCE_DIR}/tilec)
 if(SKBUILD)
   set(package ${CMAKE_CURRENT_BINARY_DIR}/shared)
+elseif(TILE_SANITIZE)
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/tilec)
 endif()
 set_target_properties(TilePython PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 

@@ -3,7 +3,7 @@
 from .arrays import LAYOUTS, Array, Pointer, Scalar, output, place, random, rng
 from .checks import check_close, check_equal, check_ulps
 from .elements import ELEMENTS, FLOATS, INTEGERS, dtype_of, round_to, unsigned, width_of
-from .processors import PROCESSORS, get_processor, host_features
+from .processors import PROCESSORS, get_emulated, get_processor, host_features
 from .targets import EXAMPLES, PROJECT, Target, Tools, cdiv, cuda_architecture
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "check_ulps",
     "cuda_architecture",
     "dtype_of",
+    "get_emulated",
     "get_processor",
     "host_features",
     "output",

@@ -11,7 +11,7 @@ FORMATS = {"f16": (11, -14), "bf16": (8, -126), "f32": (24, -126), "f64": (53, -
 
 
 def width_of(element):
-    return 64 if element == "index" else int(element.lstrip("bfi"))
+    return 64 if element == "index" else int(element.lstrip("bfi").partition("E")[0])
 
 
 def dtype_of(element):
@@ -20,7 +20,8 @@ def dtype_of(element):
 
 
 def stored_dtype_of(element):
-    return np.dtype("V2") if element == "bf16" else dtype_of(element)
+    special = {"bf16": "V2", "f8E4M3FN": "V1"}
+    return np.dtype(special[element]) if element in special else dtype_of(element)
 
 
 def bits_dtype_of(element):

@@ -58,6 +58,11 @@ class AmxTarget(Target):
         return self.tools.folder / "emulated.so"
 
 
+def get_emulated(name, tools):
+    """The target that tests call `name`, if it is one that only they can run."""
+    return AmxTarget(tools) if name == "amx" else None
+
+
 def get_processor(name, tools):
     """The target for one of `PROCESSORS`. Skips the test if the host cannot run it."""
     if missing := NEEDS[name] - host_features():

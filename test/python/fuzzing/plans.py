@@ -1,0 +1,74 @@
+"""The outline of a random kernel, and how to make it smaller."""
+
+from dataclasses import dataclass, replace
+from random import Random
+
+ODD_EXTENTS = (1, 2, 3, 5, 7, 9, 12, 13, 17, 24, 31, 33, 40, 65, 96, 100)
+# What vectors and tensor cores take.
+ROUND_EXTENTS = (8, 16, 16, 32, 32, 48, 64, 64, 64, 128)
+GRIDS = ((1, 1), (2, 1), (3, 1), (2, 2), (1, 3), (5, 1), (4, 2))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A statement, whose every choice follows from its seed. A branch or loop has a body."""
+
+    seed: int
+    body: "tuple[Step, ...] | None" = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+    # What tiles take their extents from.
+    extents: tuple[int, ...]
+    grid: tuple[int, int]
+    warps: int | None
+    # Whether arrays may lie in memory in any way, and not only densely.
+    any_layout: bool = True
+
+
+def _make_steps(dice, count, depth):
+    def make():
+        nests = depth < 2 and dice.random() < 0.22
+        body = _make_steps(dice, dice.randint(0, 4), depth + 1) if nests else None
+        return Step(dice.getrandbits(48), body)
+
+    return tuple(make() for _ in range(count))
+
+
+def make_plan(seed):
+    dice = Random(seed)
+    choices = dice.choice((ODD_EXTENTS, ROUND_EXTENTS, ROUND_EXTENTS + ODD_EXTENTS))
+    return Plan(
+        steps=_make_steps(dice, dice.randint(2, 8), 0),
+        extents=tuple(dice.choices(choices, k=3)),
+        grid=dice.choice(GRIDS),
+        warps=dice.choice((None, None, None, None, 1, 2, 4, 8)),
+    )
+
+
+def _shorten(steps):
+    for place, step in enumerate(steps):
+        before, after = steps[:place], steps[place + 1 :]
+        yield before + after
+        if step.body:
+            yield before + step.body + after
+            yield from ((*before, replace(step, body=body), *after) for body in _shorten(step.body))
+
+
+def _simplify(plan):
+    yield from (replace(plan, steps=steps) for steps in _shorten(plan.steps))
+    yield from (replace(plan, grid=(1, 1)), replace(plan, warps=None))
+    yield replace(plan, any_layout=False)
+    for place, extent in enumerate(plan.extents):
+        for smaller in sorted({n for n in (1, 2, 8, extent // 2) if 0 < n < extent}):
+            extents = (*plan.extents[:place], smaller, *plan.extents[place + 1 :])
+            yield replace(plan, extents=extents)
+
+
+def shrink(plan, fails):
+    """A plan that still `fails`, and that no single simplification of it does."""
+    while smaller := next((p for p in _simplify(plan) if p != plan and fails(p)), None):
+        plan = smaller
+    return plan
