@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from kernels import Bind, Launch
 
-GROUPS = ("gemm", "rows", "overhead")
+GROUPS = ("gemm", "rows", "overhead", "scaling")
 
 
 @dataclass

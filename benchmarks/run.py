@@ -20,6 +20,7 @@ except ImportError:
 from kernels import Bind, KernelError, Kernels
 from overhead import OVERHEADS, Overhead
 from rows import GROUPS, ROWS, Row, Work
+from scaling import SCALINGS
 from timing import time_in_turn
 
 PROJECT = Path(__file__).resolve().parents[1]
@@ -115,6 +116,8 @@ def parse_options() -> tuple[argparse.Namespace, list[Row | Overhead]]:
     options = parser.parse_args()
 
     offered: list[Row | Overhead] = [*ROWS[options.device], *OVERHEADS[options.device]]
+    if options.device == "cpu":
+        offered += SCALINGS
     rows = [
         row
         for row in offered

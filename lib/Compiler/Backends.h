@@ -5,6 +5,9 @@
 
 #include "tile/Compiler/Compiler.h"
 
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+
 namespace mlir::tile {
 
 void registerCpuDialects(DialectRegistry &registry);
@@ -18,6 +21,13 @@ void registerGpuPasses();
 /// Lowers `module` in place and returns the artifact.
 FailureOr<std::string> compileForGpu(ModuleOp module,
                                      const CompileOptions &options);
+
+/// For passes on lowered code, which is so long that verifying it after each
+/// would take a fifth of the time.
+inline LogicalResult runVerifyingOnce(PassManager &pm, ModuleOp module) {
+  pm.enableVerifier(false);
+  return success(succeeded(pm.run(module)) && succeeded(verify(module)));
+}
 
 } // namespace mlir::tile
 

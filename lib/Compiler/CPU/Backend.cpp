@@ -40,7 +40,8 @@ static void buildCpuPreparePipeline(OpPassManager &pm, bool variants) {
   buildPreparePipeline(pm, variants, /*alignment=*/1);
 }
 
-static llvm::Error buildCpuPipeline(OpPassManager &pm,
+/// `lowering` gets the passes that come once the tiles are loops.
+static llvm::Error buildCpuPipeline(OpPassManager &pm, OpPassManager &lowering,
                                     const PipelineOptions &options) {
   llvm::Expected<Processor> processor =
       Processor::get(options.cpu, options.triple);
@@ -55,16 +56,16 @@ static llvm::Error buildCpuPipeline(OpPassManager &pm,
   pm.addPass(createPlanPrefetchesPass());
   pm.addPass(createPackPanelsPass({.features = features}));
   pm.addPass(createVectorizePass({features}));
-  pm.addPass(createLowerMultiplyPass({features}));
-  pm.addPass(createAllocateArenaPass());
-  pm.addPass(createDistributeGridPass());
-  pm.addPass(createLowerPanelCachesPass());
-  pm.addPass(createLowerEffectsPass());
-  pm.addPass(createAddEntryPointsPass({options.cpu, options.triple}));
-  pm.addPass(createCSEPass());
-  pm.addPass(createExpandMathPass({"cpu", features}));
-  pm.addPass(createSCFToControlFlowPass());
-  pm.addPass(cpu::createConvertToLLVMPass({options.cpu, options.triple}));
+  lowering.addPass(createLowerMultiplyPass({features}));
+  lowering.addPass(createAllocateArenaPass());
+  lowering.addPass(createDistributeGridPass());
+  lowering.addPass(createLowerPanelCachesPass());
+  lowering.addPass(createLowerEffectsPass());
+  lowering.addPass(createAddEntryPointsPass({options.cpu, options.triple}));
+  lowering.addPass(createCSEPass());
+  lowering.addPass(createExpandMathPass({"cpu", features}));
+  lowering.addPass(createSCFToControlFlowPass());
+  lowering.addPass(cpu::createConvertToLLVMPass({options.cpu, options.triple}));
   return llvm::Error::success();
 }
 
@@ -87,7 +88,7 @@ void tile::registerCpuPasses() {
         PipelineOptions options;
         if (failed(options.parseFromString(text)))
           return failure();
-        if (llvm::Error error = buildCpuPipeline(pm, options))
+        if (llvm::Error error = buildCpuPipeline(pm, pm, options))
           return reportError(toString(std::move(error)));
         return success();
       },
@@ -120,8 +121,9 @@ FailureOr<std::string> tile::compileForCpu(ModuleOp module,
   pipeline.cpu = options.cpu;
   pipeline.triple = options.triple;
   pipeline.variants = options.variants;
-  llvm::cantFail(buildCpuPipeline(pm, pipeline));
-  if (failed(pm.run(module)) ||
+  auto lowering = PassManager::on<ModuleOp>(module.getContext());
+  llvm::cantFail(buildCpuPipeline(pm, lowering, pipeline));
+  if (failed(pm.run(module)) || failed(runVerifyingOnce(lowering, module)) ||
       failed(addLineTables(module, LLVM::DIEmissionKind::LineTablesOnly)))
     return failure();
   return exportCode(module, *processor,

@@ -74,11 +74,16 @@ static void addLoweringPasses(OpPassManager &pm, const std::string &arch) {
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
+static void addTilePasses(OpPassManager &pm, const std::string &arch,
+                          bool variants) {
+  buildPreparePipeline(pm, variants, kVectorBytes,
+                       TileGPUDialect::getDialectNamespace());
+  addSchedulingPasses(pm, arch);
+}
+
 static void buildGpuPipeline(OpPassManager &pm,
                              const PipelineOptions &options) {
-  buildPreparePipeline(pm, options.variants, kVectorBytes,
-                       TileGPUDialect::getDialectNamespace());
-  addSchedulingPasses(pm, options.arch);
+  addTilePasses(pm, options.arch, options.variants);
   addLoweringPasses(pm, options.arch);
 }
 
@@ -115,12 +120,11 @@ FailureOr<std::string> tile::compileForGpu(ModuleOp module,
            << options.target << ", got "
            << (options.output == OutputKind::Object ? "obj" : "header");
 
-  PipelineOptions pipeline;
-  pipeline.arch = options.target;
-  pipeline.variants = options.variants;
   auto pm = PassManager::on<ModuleOp>(module.getContext());
-  buildGpuPipeline(pm, pipeline);
-  if (failed(pm.run(module)) ||
+  addTilePasses(pm, options.target, options.variants);
+  auto lowering = PassManager::on<ModuleOp>(module.getContext());
+  addLoweringPasses(lowering, options.target);
+  if (failed(pm.run(module)) || failed(runVerifyingOnce(lowering, module)) ||
       failed(addLineTables(module, LLVM::DIEmissionKind::DebugDirectivesOnly)))
     return failure();
 

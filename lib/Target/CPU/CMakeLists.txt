@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 add_tile_library(TileCPUObjectLoader
   BuiltinThreads.cpp
   ObjectLoader.cpp
+  OutlineLoops.cpp
 
   LINK Threads::Threads ${CMAKE_DL_LIBS}
 )

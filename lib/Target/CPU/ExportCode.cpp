@@ -1,5 +1,6 @@
 //===- ExportCode.cpp - LLVM IR, assembly and objects for a CPU -----------===//
 
+#include "OutlineLoops.h"
 #include "tile/Target/CPU/Export.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
@@ -82,6 +83,7 @@ FailureOr<std::string> tile::cpu::exportCode(ModuleOp module,
   llvm::raw_svector_ostream stream(bytes);
   LogicalResult emitted = failure();
   runWithStackFor(*code, [&] {
+    outlineLoops(*code);
     optimize(*code, *machine);
     emitted = emit(*code, *machine, form, stream);
   });

@@ -1,4 +1,4 @@
 add_tile_library(TileNVPTXTarget
   AssembleCubin.cpp
-  ExportCode.cpp
+  ExportCode.cpp LongCode.cpp
 )

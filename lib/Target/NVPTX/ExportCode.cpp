@@ -1,5 +1,6 @@
 //===- ExportCode.cpp - LLVM IR and PTX for a GPU -------------------------===//
 
+#include "LongCode.h"
 #include "tile/Target/NVPTX/Export.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -46,7 +47,8 @@ createMachine(gpu::GPUModuleOp module) {
       llvm::CodeGenOptLevel::Aggressive));
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                     const nvptx::LongCodeFilter &filter) {
   // An iteration is a whole tile's work, so unrolling would only cost
   // registers.
   llvm::PipelineTuningOptions tuning;
@@ -58,7 +60,9 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager graphs;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine, tuning);
+  llvm::PassInstrumentationCallbacks callbacks;
+  filter.addTo(callbacks);
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(graphs);
   builder.registerFunctionAnalyses(functions);
@@ -81,7 +85,9 @@ static FailureOr<std::string> exportWith(gpu::GPUModuleOp module,
     return failure();
   code->setTargetTriple(machine->getTargetTriple());
   code->setDataLayout(machine->createDataLayout());
-  optimize(*code, *machine);
+  nvptx::LongCodeFilter filter(*code);
+  context.setOptPassGate(filter);
+  optimize(*code, *machine, filter);
 
   SmallString<0> text;
   llvm::raw_svector_ostream stream(text);

@@ -41,7 +41,7 @@ def make_plan(seed):
     dice = Random(seed)
     choices = dice.choice((ODD_EXTENTS, ROUND_EXTENTS, ROUND_EXTENTS + ODD_EXTENTS))
     return Plan(
-        steps=_make_steps(dice, dice.randint(2, 8), 0),
+        steps=_make_steps(dice, dice.choice((1, 2, 2, 3, 3, 4, 4, 5, 6, 10)), 0),
         extents=tuple(dice.choices(choices, k=3)),
         grid=dice.choice(GRIDS),
         warps=dice.choice((None, None, None, None, 1, 2, 4, 8)),

@@ -1,5 +1,6 @@
 """Running a random kernel on a target and on the interpreter."""
 
+import contextlib
 import linecache
 import multiprocessing
 import os
@@ -89,8 +90,9 @@ def find_fault(plan, target, binaries=PROJECT / "build" / "bin"):
 
 
 def _serve(connection):
-    while True:
-        connection.send(find_fault(*connection.recv()))
+    with contextlib.suppress(EOFError):
+        while True:
+            connection.send(find_fault(*connection.recv()))
 
 
 class Worker:

@@ -78,7 +78,7 @@ static Value stagePart(ImplicitLocOpBuilder &builder,
 }
 
 template <typename ProductOp>
-static void restage(ProductOp product, int64_t bytes) {
+static void restage(ProductOp product, int64_t bytes, StringRef chip) {
   auto lhs = getContent(product.getLhs()), rhs = getContent(product.getRhs());
   constexpr bool kIsAsync = std::is_same_v<ProductOp, WgmmaOp>;
   auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
@@ -87,6 +87,8 @@ static void restage(ProductOp product, int64_t bytes) {
                      wait.getPending() == 0 && product->hasOneUse())))
     return;
 
+  remarkDeclined(product, "whole operands")
+      << "they do not fit in the shared memory of " << chip;
   std::array<Factor, 2> factors = product.getFactors();
   int64_t whole = factors[0].getDepth(), step = chooseDepth(factors, bytes);
   ImplicitLocOpBuilder builder(product.getLoc(), product);
@@ -130,12 +132,9 @@ struct ShrinkBuffers : tilegpu::impl::ShrinkBuffersPassBase<ShrinkBuffers> {
       if (auto alloc = dyn_cast<AllocOp>(op); alloc && getContent(alloc))
         buffers.push_back(alloc);
     });
-    if (!products.empty())
-      remarkDeclined(products.front(), "whole operands")
-          << "they do not fit in the shared memory of " << architecture->name;
     for (Operation *product : products)
       TypeSwitch<Operation *>(product).Case<FmaOp, MmaOp, WgmmaOp>(
-          [&](auto op) { restage(op, room); });
+          [&](auto op) { restage(op, room, architecture->name); });
     for (AllocOp buffer : buffers)
       if (buffer->hasOneUse()) {
         buffer->user_begin()->erase();
