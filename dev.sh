@@ -24,7 +24,7 @@ readonly BUILD_PACKAGES=(
   ccache clang-22 cmake libgtest-dev libmlir-22-dev libomp-22-dev libzstd-dev lld-22 llvm-22-dev
   llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev zlib1g-dev
 )
-readonly TEST_PACKAGES=(gdb)
+readonly TEST_PACKAGES=(gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)

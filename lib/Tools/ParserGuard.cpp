@@ -1,9 +1,18 @@
-//===- ParserGuard.cpp - Text that MLIR's parser cannot survive -----------===//
+//===- ParserGuard.cpp - Input that MLIR's parsers cannot survive ---------===//
 
 #include "ParserGuard.h"
+#include "Support.h"
+#include "tile/Compiler/Registration.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/IR/AsmState.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/SourceMgr.h"
+
+#include <csignal>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace mlir;
 
@@ -43,9 +52,42 @@ static bool startsIndexArray(StringRef text) {
   return true;
 }
 
+/// MLIR's reader trusts much of its input, so a child process reads it first.
+static LogicalResult tryBytecode(llvm::MemoryBufferRef source) {
+  pid_t child = fork();
+  if (child == 0) {
+    // The parent reports any error, and a crash needs no handler.
+    close(STDERR_FILENO);
+    for (int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
+      std::signal(number, SIG_DFL);
+    auto limit = [](auto resource, rlim_t most) {
+      rlimit both = {most, most};
+      setrlimit(resource, &both);
+    };
+    limit(RLIMIT_CORE, 0);
+    limit(RLIMIT_CPU, 5 + source.getBufferSize() / 100'000);
+    DialectRegistry registry;
+    tile::registerDialects(registry);
+    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+    context.allowUnregisteredDialects();
+    Block block;
+    if (succeeded(readBytecodeFile(source, &block, &context)))
+      block.print(llvm::nulls());
+    _exit(0);
+  }
+  int status = 0;
+  if (child > 0 &&
+      llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0) == child &&
+      status != 0)
+    return tile::tools::reportError(
+        "cannot read '{0}': the bytecode is damaged",
+        source.getBufferIdentifier());
+  return success();
+}
+
 LogicalResult tile::tools::guardParser(llvm::MemoryBufferRef source) {
   if (isBytecode(source))
-    return success();
+    return tryBytecode(source);
   int depth = 0;
   for (StringRef text = source.getBuffer(); !text.empty();) {
     if (startsIndexArray(text))

@@ -8,8 +8,9 @@
 
 namespace mlir::tile::tools {
 
-/// Prints a located error for text that would crash upstream's parser: brackets
-/// deep enough to overflow its stack, or a dense array of `index`.
+/// Prints a located error for input that would crash upstream's parsers:
+/// brackets deep enough to overflow the stack, a dense array of `index`, or
+/// damaged bytecode.
 LogicalResult guardParser(llvm::MemoryBufferRef source);
 
 } // namespace mlir::tile::tools

@@ -104,11 +104,11 @@ SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   Location start =
       FileLineColLoc::get(&context, buffer->getBufferIdentifier(), 1, 1);
   sources.AddNewSourceBuffer(dropByteOrderMark(std::move(buffer)), SMLoc());
+  if (failed(guardParser(*sources.getMemoryBuffer(sources.getMainFileID()))))
+    return nullptr;
   if (!isText)
     return parseSourceFile<ModuleOp>(sources, config);
 
-  if (failed(guardParser(*sources.getMemoryBuffer(sources.getMainFileID()))))
-    return nullptr;
   Block block;
   AsmParserState state;
   if (failed(parseAsmSourceFile(sources, &block, config, &state)))

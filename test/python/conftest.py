@@ -47,7 +47,7 @@ def tools(request, tmp_path):
 @pytest.fixture
 def target(request, tools):
     name, option = request.param, request.config.getoption
-    if name == "amx":
+    if name in ("amx", "aarch64"):
         return get_processor(name, tools)
     if name == "cuda" and not cuda_architecture():
         pytest.skip("needs an NVIDIA GPU")

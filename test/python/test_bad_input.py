@@ -86,6 +86,17 @@ def test_truncated_bytecode(tools):
         assert "add.mlirbc" in tools.fail("tile-run", *words)
 
 
+def test_damaged_bytecode(tools):
+    tools.succeed("tile-opt", "add.mlir", "--emit-bytecode", "-o", "whole")
+    whole, errors = (tools.folder / "whole").read_bytes(), ""
+    for place in range(0, len(whole), 3):
+        (tools.folder / "damaged").write_bytes(whole[:place] + b"\0" + whole[place + 1 :])
+        result = tools.call("tile-opt", "damaged")
+        assert result.returncode in (0, 1), (place, result.stderr)
+        errors += result.stderr
+    assert "the bytecode is damaged" in errors
+
+
 @pytest.mark.parametrize(("path", "reason"), [("absent", "No such file"), (".", "Is a directory")])
 def test_unreadable_program(tools, path, reason):
     for command in [("tile-opt",), ("tile-translate", "--target=cpu"), ("tile-run", *ADD[1:])]:

@@ -1,7 +1,9 @@
 """What only the CPU back end has: other processors' instructions, threads and panel caches.
 
-`--targets=amx`, or `--targets=cpu --cpu-name=NAME`, runs every other test in the same way.
+`--targets=amx,aarch64`, or `--targets=cpu --cpu-name=NAME`, runs every other test in the same way.
 """
+
+import shutil
 
 import pytest
 import test_dots
@@ -57,8 +59,47 @@ def test_missing_feature_is_an_error(tools):
     assert "needs processor features that this machine lacks" in error
 
 
+@pytest.mark.parametrize(
+    ("machine", "code", "runs"),
+    [
+        ("qemu64", "x86-64", True),
+        ("qemu64", "x86-64-v2", False),
+        ("Nehalem", "x86-64-v2", True),
+        ("Nehalem", "x86-64-v3", False),
+        ("max", "x86-64-v3", True),
+        ("max,-fma", "x86-64-v3", False),
+        # As with a system that does not save the wide registers.
+        ("max,-xsave", "x86-64-v3", False),
+        ("max", "x86-64-v4", False),
+        ("max", "sapphirerapids", False),
+    ],
+)
+def test_code_on_an_older_processor(tools, machine, code, runs):
+    """The emulator traps on an instruction that its processor lacks."""
+    if not shutil.which("qemu-x86_64") or tools.are_sanitized:
+        pytest.skip("needs qemu-user, and tools that it can run")
+    target = Target("cpu", tools, {"cpu": code}, ["qemu-x86_64", "-cpu", machine])
+    target.ahead_of_time = True
+    a, b = test_dots.operands("bf16", "f32", 20, 30, 40)
+    out = output("f32", (20, 30))
+    arguments = test_dots.matmul_kernel((32, 32, 32), "f32"), a, b, out
+    if runs:
+        target.run(*arguments)
+        check_equal(out, a.f64 @ b.f64)
+    else:
+        assert "needs processor features that this machine lacks" in target.refuse(*arguments)
+
+
+def test_code_for_another_architecture_is_an_error(tools):
+    code = get_processor("aarch64", tools).compile(EXAMPLES / "vector_add.mlir")
+    x, out = random("f32", (8,)), output("f32", (8,))
+    assert "cannot load" in Target("cpu", tools).refuse(code, x, x, out)
+
+
 def test_no_memory_for_the_arena_is_an_error(tools):
     """The tiles take 4 GiB, in a process that may have 3."""
+    if tools.are_sanitized:
+        pytest.skip("ASan needs an unlimited address space")
 
     def kernel(k, x):
         tiles = [x.load((2**24,), [start]) for start in range(32)]

@@ -1,6 +1,7 @@
 """Running a random kernel on a target and on the interpreter."""
 
 import contextlib
+import functools
 import linecache
 import multiprocessing
 import os
@@ -21,6 +22,7 @@ from .steps import write
 TIMEOUT_SECONDS = 300
 
 
+@functools.lru_cache(1)
 def _compile(source):
     file = f"<random kernel {hash(source):x}>"
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
@@ -29,13 +31,14 @@ def _compile(source):
     return scope["kernel"]
 
 
-def _launch(function, kernel, target):
+def launch(kernel, target):
     with mock.patch.dict(os.environ, TILEC_TARGET=target, TILEC_CACHE_SIZE="0"):
-        ct.launch(None, kernel.plan.grid, function, kernel.arguments)
+        ct.launch(None, kernel.plan.grid, _compile(kernel.source), kernel.arguments)
 
 
-def _launch_ahead_of_time(function, kernel, name, binaries):
+def _launch_ahead_of_time(kernel, name, binaries):
     """Through the tools, whose code has a variant for dense arrays and one for any."""
+    function = _compile(kernel.source)
     outline = _native.describe(None, function, kernel.arguments, "interp")[0]
     text = function._trace(kernel.arguments, outline, "sm_80")[0].text
     with tempfile.TemporaryDirectory() as folder:
@@ -49,7 +52,7 @@ def _launch_ahead_of_time(function, kernel, name, binaries):
         target.run(text, *arrays, *numbers, grid=kernel.plan.grid)
 
 
-def _find_difference(memory, expected):
+def find_difference(memory, expected):
     """Looks at the memory around the array too."""
     dtype = memory.numpy.dtype
     wrong = memory.array.buffer != expected
@@ -73,20 +76,19 @@ def _find_difference(memory, expected):
 def find_fault(plan, target, binaries=PROJECT / "build" / "bin"):
     """What goes wrong, or None. `target` is as for TILEC_TARGET, or such a name after "aot:"."""
     reference, kernel = write(plan), write(plan)
-    function = _compile(kernel.source)
     try:
-        _launch(function, reference, "interp")
+        launch(reference, "interp")
     except ct.TileError as error:
         return f"invalid: {error}"
     try:
         if target.startswith("aot:"):
-            _launch_ahead_of_time(function, kernel, target.removeprefix("aot:"), binaries)
+            _launch_ahead_of_time(kernel, target.removeprefix("aot:"), binaries)
         else:
-            _launch(function, kernel, target)
+            launch(kernel, target)
     except (ct.TileError, AssertionError) as error:
         return f"error: {error}"
     pairs = zip(kernel.memories, reference.memories, strict=True)
-    return next(filter(None, (_find_difference(a, b.array.buffer) for a, b in pairs)), None)
+    return next(filter(None, (find_difference(a, b.array.buffer) for a, b in pairs)), None)
 
 
 def _serve(connection):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from .aarch64 import Aarch64Target
 from .targets import Target
 
 # One for each way in which the back end multiplies, with what the host needs in order to run it.
@@ -17,6 +18,7 @@ NEEDS = {
     "x86-64-v3": {"avx2", "fma", "f16c", "bmi2"},
     "x86-64-v4": {"avx512bw", "avx512dq", "avx512vl"},
     "amx": {"avx512_bf16", "avx512vbmi", "avx_vnni"},
+    "aarch64": set(),
 }
 PROCESSORS = tuple(NEEDS)
 
@@ -60,11 +62,12 @@ class AmxTarget(Target):
 
 def get_emulated(name, tools):
     """The target that tests call `name`, if it is one that only they can run."""
-    return AmxTarget(tools) if name == "amx" else None
+    kind = {"amx": AmxTarget, "aarch64": Aarch64Target}.get(name)
+    return kind and kind(tools)
 
 
 def get_processor(name, tools):
     """The target for one of `PROCESSORS`. Skips the test if the host cannot run it."""
     if missing := NEEDS[name] - host_features():
         pytest.skip(f"needs a processor with {', '.join(sorted(missing))}")
-    return AmxTarget(tools) if name == "amx" else Target("cpu", tools, {"cpu": name})
+    return get_emulated(name, tools) or Target("cpu", tools, {"cpu": name})

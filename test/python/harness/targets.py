@@ -43,6 +43,10 @@ class Tools:
     def __init__(self, binaries, folder):
         self.binaries, self.folder = binaries, folder
 
+    @property
+    def are_sanitized(self):
+        return (self.binaries.parent / "libasan.so").exists()
+
     def call(self, tool, *words, prefix=(), **settings):
         command = [*prefix, str(self.binaries / tool), *map(str, words)]
         settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **settings}
@@ -76,6 +80,10 @@ class Tools:
         return {path: path.is_file() and path.read_bytes() for path in self.folder.rglob("*")}
 
 
+def _find_buffer(buffers, array, default=None):
+    return next((n for n, windows in buffers.items() if windows[0].buffer is array.buffer), default)
+
+
 class Target:
     """Runs kernels on one of tile-run's targets.
 
@@ -100,10 +108,10 @@ class Target:
         """
         __tracebackhide__ = True
         words, buffers = self._prepare(kernel, arguments, grid)
-        printed = self.tools.succeed("tile-run", *words, prefix=self.prefix)
+        printed = self.tools.succeed(*words, prefix=self.prefix)
         for number, windows in buffers.items():
             buffer = windows[0].buffer
-            after = np.load(self.tools.folder / f"after{number}.npy").view(buffer.dtype)
+            after = self._read_back(number, buffer)
             expected = buffer.copy()
             buffer[...] = after
             written = [(window, window.bits.copy()) for window in windows if window.writable]
@@ -117,7 +125,7 @@ class Target:
     def refuse(self, kernel, *arguments, grid=(1,)):
         """Returns the error of a run that must fail."""
         words, _ = self._prepare(kernel, arguments, grid)
-        return self.tools.fail("tile-run", *words, prefix=self.prefix)
+        return self.tools.fail(*words, prefix=self.prefix)
 
     def compile(self, program, emit=None):
         """Returns the path of an artifact, with all its variants, for this target."""
@@ -144,21 +152,29 @@ class Target:
         if self.ahead_of_time:
             kernel = self.compile(kernel)
 
-        words = [kernel, f"--target={self.name}", f"--grid={','.join(map(str, grid))}"]
-        compiles = kernel.suffix == ".mlir"
-        words += [f"--{k}={v}" for k, v in self.flags.items() if compiles or k == "seed"]
         # The windows onto each buffer, by the number of its first argument.
         buffers = {}
         for number, argument in enumerate(arguments):
             array = argument.array if isinstance(argument, Pointer) else argument
-            if not isinstance(array, Array):
+            if isinstance(array, Array):
+                buffers.setdefault(_find_buffer(buffers, array, number), []).append(array)
+        return self._make_command(kernel, arguments, grid, buffers), buffers
+
+    def _make_command(self, kernel, arguments, grid, buffers):
+        words = ["tile-run", kernel, f"--target={self.name}", f"--grid={','.join(map(str, grid))}"]
+        compiles = kernel.suffix == ".mlir"
+        words += [f"--{k}={v}" for k, v in self.flags.items() if compiles or k == "seed"]
+        for number, (array, *_) in buffers.items():
+            stored = array.buffer.view(stored_dtype_of(array.element))
+            np.save(self.tools.folder / f"before{number}.npy", stored)
+            words.append(f"--save={number}=after{number}.npy")
+        for argument in arguments:
+            array = argument.array if isinstance(argument, Pointer) else argument
+            if isinstance(array, Array):
+                words.append(f"before{_find_buffer(buffers, array)}.npy{array.suffix}")
+            else:
                 words.append(argument.value)
-                continue
-            first = next((n for n, w in buffers.items() if w[0].buffer is array.buffer), number)
-            buffers.setdefault(first, []).append(array)
-            if first == number:
-                stored = array.buffer.view(stored_dtype_of(array.element))
-                np.save(self.tools.folder / f"before{number}.npy", stored)
-                words.append(f"--save={number}=after{number}.npy")
-            words.append(f"before{first}.npy{array.suffix}")
-        return words, buffers
+        return words
+
+    def _read_back(self, number, buffer):
+        return np.load(self.tools.folder / f"after{number}.npy").view(buffer.dtype)

@@ -73,7 +73,7 @@ def _quiet_numpy():
 @pytest.fixture
 def run(target, monkeypatch):
     if not target.python_name:
-        pytest.skip(f"{target.name} is emulated only under tile-run")
+        pytest.skip("only the tools' code can be run on an emulated processor")
     monkeypatch.setenv("TILEC_TARGET", target.python_name)
     return Runner(target.name)
 
