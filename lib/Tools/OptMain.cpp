@@ -24,7 +24,8 @@ static LogicalResult optimize(StringRef input, StringRef output,
       config.shouldShowDialects() || config.shouldListPasses()
           ? llvm::MemoryBuffer::getMemBuffer("")
           : readFile(input);
-  if (!buffer || failed(guardParser(*buffer)))
+  if (!buffer ||
+      failed(guardParser(*buffer, config.shouldAllowUnregisteredDialects())))
     return failure();
 
   std::string result;

@@ -15,9 +15,12 @@
 #include <unistd.h>
 
 using namespace mlir;
+using tile::tools::reportError;
 
 /// Leaves room for what lowering makes of the deepest program that is allowed.
 static constexpr int kMaxBrackets = 1024;
+/// The status of a child that has printed an error.
+static constexpr int kReported = 3;
 
 static LogicalResult report(llvm::MemoryBufferRef source, StringRef at,
                             const Twine &message) {
@@ -52,42 +55,56 @@ static bool startsIndexArray(StringRef text) {
   return true;
 }
 
-/// MLIR's reader trusts much of its input, so a child process reads it first.
-static LogicalResult tryBytecode(llvm::MemoryBufferRef source) {
-  pid_t child = fork();
-  if (child == 0) {
-    // The parent reports any error, and a crash needs no handler.
-    close(STDERR_FILENO);
-    for (int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
-      std::signal(number, SIG_DFL);
-    auto limit = [](auto resource, rlim_t most) {
-      rlimit both = {most, most};
-      setrlimit(resource, &both);
-    };
-    limit(RLIMIT_CORE, 0);
-    limit(RLIMIT_CPU, 5 + source.getBufferSize() / 100'000);
-    DialectRegistry registry;
-    tile::registerDialects(registry);
-    MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-    context.allowUnregisteredDialects();
-    Block block;
-    if (succeeded(readBytecodeFile(source, &block, &context)))
-      block.print(llvm::nulls());
-    _exit(0);
-  }
-  int status = 0;
-  if (child > 0 &&
-      llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0) == child &&
-      status != 0)
-    return tile::tools::reportError(
-        "cannot read '{0}': the bytecode is damaged",
-        source.getBufferIdentifier());
-  return success();
+/// Exits with `kReported` at the first error, as the reader may not survive
+/// cleaning up after it.
+[[noreturn]] static void readAndExit(llvm::MemoryBufferRef source,
+                                     bool allowUnregistered) {
+  // The parent reports a crash, in one line.
+  int errors = dup(STDERR_FILENO);
+  close(STDERR_FILENO);
+  for (int number : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
+    std::signal(number, SIG_DFL);
+  rlim_t seconds = 5 + source.getBufferSize() / 100'000;
+  rlimit none = {0, 0}, time = {seconds, seconds};
+  setrlimit(RLIMIT_CORE, &none);
+  setrlimit(RLIMIT_CPU, &time);
+
+  DialectRegistry registry;
+  tile::registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects(allowUnregistered);
+  context.getDiagEngine().registerHandler([&](Diagnostic &diagnostic) {
+    dup2(errors, STDERR_FILENO);
+    (void)reportError("cannot read '{0}': {1}", source.getBufferIdentifier(),
+                      diagnostic.str());
+    _exit(kReported);
+  });
+  Block block;
+  if (failed(readBytecodeFile(source, &block, &context)))
+    std::abort();
+  block.print(llvm::nulls());
+  _exit(0);
 }
 
-LogicalResult tile::tools::guardParser(llvm::MemoryBufferRef source) {
+/// MLIR's reader trusts much of its input, so a child process reads it first.
+static LogicalResult tryBytecode(llvm::MemoryBufferRef source,
+                                 bool allowUnregistered) {
+  pid_t child = fork();
+  if (child == 0)
+    readAndExit(source, allowUnregistered);
+  int status = 0;
+  if (child > 0)
+    llvm::sys::RetryAfterSignal(-1, waitpid, child, &status, 0);
+  if (status == 0 || (WIFEXITED(status) && WEXITSTATUS(status) == kReported))
+    return success(status == 0);
+  return reportError("cannot read '{0}': the bytecode is damaged",
+                     source.getBufferIdentifier());
+}
+
+LogicalResult tile::tools::guardParser(llvm::MemoryBufferRef source,
+                                       bool allowUnregistered) {
   if (isBytecode(source))
-    return tryBytecode(source);
+    return tryBytecode(source, allowUnregistered);
   int depth = 0;
   for (StringRef text = source.getBuffer(); !text.empty();) {
     if (startsIndexArray(text))

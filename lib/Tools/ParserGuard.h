@@ -11,7 +11,8 @@ namespace mlir::tile::tools {
 /// Prints a located error for input that would crash upstream's parsers:
 /// brackets deep enough to overflow the stack, a dense array of `index`, or
 /// damaged bytecode.
-LogicalResult guardParser(llvm::MemoryBufferRef source);
+LogicalResult guardParser(llvm::MemoryBufferRef source,
+                          bool allowUnregistered = false);
 
 } // namespace mlir::tile::tools
 

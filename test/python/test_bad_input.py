@@ -94,7 +94,7 @@ def test_damaged_bytecode(tools):
         result = tools.call("tile-opt", "damaged")
         assert result.returncode in (0, 1), (place, result.stderr)
         errors += result.stderr
-    assert "the bytecode is damaged" in errors
+    assert "cannot read 'damaged'" in errors
 
 
 @pytest.mark.parametrize(("path", "reason"), [("absent", "No such file"), (".", "Is a directory")])

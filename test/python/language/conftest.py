@@ -11,7 +11,7 @@ import tilec as ct
 _sources = itertools.count()
 
 
-def _wrap(function, inputs, outputs):
+def _wrap(function, inputs, outputs, warps):
     """A kernel that gives whole arrays to `function`, and stores what it returns."""
     names = [f"in{n}" for n in range(len(inputs))] + [f"out{n}" for n in range(len(outputs))]
     loads = "".join(f"ct.load(in{n}, {(0,) * x.ndim}, {x.shape}), " for n, x in enumerate(inputs))
@@ -25,7 +25,7 @@ def _wrap(function, inputs, outputs):
     linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
     scope = {"ct": ct, "function": function, "__name__": __name__}
     exec(compile(text, file, "exec"), scope)
-    return ct.kernel(scope["kernel"])
+    return ct.kernel(scope["kernel"], num_worker_warps=warps)
 
 
 class Runner:
@@ -36,12 +36,12 @@ class Runner:
         __tracebackhide__ = True
         ct.launch(None, grid, kernel, arguments)
 
-    def check(self, function, inputs, expected, ulps=0):
+    def check(self, function, inputs, expected, ulps=0, warps=None):
         """Compares each tile that `function` returns with its dtype, shape and values in NumPy."""
         __tracebackhide__ = True
         inputs, expected = [np.asarray(x) for x in inputs], [np.asarray(x) for x in expected]
         outputs = [np.zeros(x.shape, x.dtype) for x in expected]
-        self(_wrap(function, inputs, outputs), *inputs, *outputs)
+        self(_wrap(function, inputs, outputs, warps), *inputs, *outputs)
         for number, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
             if got.dtype.kind in "biu":
                 np.testing.assert_array_equal(got, wanted, err_msg=f"result {number}")

@@ -104,3 +104,27 @@ def test_processes_share_it(tmp_path, compilations):
     x, y = np.ones(8, np.float32), np.zeros(8, np.float32)
     ct.launch(None, (1,), ct.kernel(scale_function), (x, y, 3.0))
     assert (y == 3).all() and not compilations
+
+
+@pytest.mark.parametrize("gain", ["GAIN", "get_gain()"])
+def test_new_process_sees_a_changed_constant(tmp_path, gain):
+    script = f"""
+        import os, numpy as np, tilec as ct
+        from tilec import _native
+        GAIN = int(os.environ["GAIN"])
+        compile_kernel = _native.compile
+        _native.compile = lambda *args: print("compiled", end=" ") or compile_kernel(*args)
+
+        def get_gain():
+            return GAIN
+
+        @ct.kernel
+        def amplify(x):
+            ct.store(x, 0, ct.load(x, 0, 16) * {gain})
+
+        x = np.full(16, 2, "f4")
+        ct.launch(None, (1,), amplify, (x,))
+        print(x.max(), end="")
+    """
+    outputs = [run_python(tmp_path, script, GAIN=value) for value in "355"]
+    assert outputs == ["compiled 6.0", "compiled 10.0", "10.0"]
