@@ -11,6 +11,8 @@ usage: ./dev.sh COMMAND
                   and the package that .venv/bin/python imports as tilec
   test            run every test
   fuzz [OPTION]   compare random kernels with the interpreter; see fuzz --help
+  sanitize [N]    run every test under ASan and UBSan, then libFuzzer on each
+                  parser for N seconds (default: 60)
   lint [FILE...]  check the layout, style and types of the files (default: all)
   static          pack tools that need no LLVM into build/tilec-static.tar.xz
   wheel [PYTHON]  pack the Python package, with the tools, into dist/, for that
@@ -25,6 +27,7 @@ readonly BUILD_PACKAGES=(
   llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev zlib1g-dev
 )
 readonly TEST_PACKAGES=(gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
+readonly SANITIZE_PACKAGES=(libclang-rt-22-dev)
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
@@ -123,6 +126,26 @@ command_test() {
 command_fuzz() {
   command_build >&2
   PYTHONPATH=test/python python -m fuzzing "$@"
+}
+
+command_sanitize() {
+  install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" "${TEST_PACKAGES[@]}" \
+    "${SANITIZE_PACKAGES[@]}"
+  set_up_python
+  set_up_ptxas
+  local folder=$PWD/build-sanitize status=0
+  [[ $folder/build.ninja -nt CMakePresets.json ]] || cmake --preset sanitize
+  cmake --build "$folder" --parallel "$(nproc)" --target all tile-fuzz
+  tar -C python --exclude='_native.*' --exclude=__pycache__ -c tilec | tar -C "$folder/python" -x
+  # LLVM is not instrumented, so it would not undo the poison that its headers put on memory.
+  export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1
+  lit -sv --no-progress-bar "$folder/test" "$folder/test/Unit" || status=1
+  # Python itself leaks.
+  ASAN_OPTIONS+=:detect_leaks=0 LD_PRELOAD=$folder/libasan.so \
+    pytest -q --numprocesses "$(nproc)" --tools="$folder/bin" -o pythonpath="$folder/python" ||
+    status=1
+  python test/Fuzz/run.py "$folder" "${1:-60}" || status=1
+  return $status
 }
 
 command_lint() {
@@ -237,6 +260,7 @@ main() {
     set -- lint "${files[@]}"
     ;;
   build | fuzz) ;;
+  sanitize) [[ $# -le 2 && ${2:-1} =~ ^[1-9][0-9]*$ ]] || die "expected a number of seconds" ;;
   wheel)
     (($# <= 2)) || die "'wheel' takes one interpreter, got '$3' too"
     if (($# == 2)); then

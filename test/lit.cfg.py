@@ -12,7 +12,7 @@ build = Path(config.tile_binary_dir)
 config.name = "tilec"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs", "Unit", "python"]
+config.excludes = ["Fuzz", "Inputs", "Unit", "python"]
 config.test_source_root = str(source)
 config.test_exec_root = str(build / "test")
 config.environment["PATH"] = os.pathsep.join(
@@ -20,7 +20,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%build", str(build)),
-    ("%cc", config.c_compiler),
+    ("%cc", f"{config.c_compiler} {config.sanitizer_flags}"),
     ("%cmake", config.cmake),
     ("%examples", str(source.parent / "examples")),
     ("%llvm", str(Path(config.llvm_tools_dir).parent)),
@@ -29,3 +29,5 @@ config.substitutions += [
 ]
 if shutil.which("ptxas"):
     config.available_features.add("ptxas")
+if config.sanitizer_flags:
+    config.available_features.add("sanitizers")

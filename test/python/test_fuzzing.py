@@ -44,5 +44,6 @@ def test_shrinking_keeps_only_what_matters():
 
     plan = next(p for p in map(make_plan, range(1000)) if len(p.steps) > 5 and fails(p))
     small = shrink(plan, fails)
-    assert small == Plan(small.steps[:1], (1, 1, 1), (1, 1), None, any_layout=False)
-    assert fails(small) and small.steps[0].body is None
+    # The scan, and perhaps a step that gives it its operand.
+    assert small == Plan(small.steps[:2], (1, 1, 1), (1, 1), None, ("dense",))
+    assert fails(small) and not any(step.body for step in small.steps)

@@ -14,7 +14,7 @@ from .calls import call
 from .guards import Guards
 from .reach import Reach
 
-MAX_STEPS = 1_000_000
+MAX_STEPS = 250_000
 
 
 def _to_native(position: Position) -> _native.SourcePosition:

@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from harness import LAYOUTS, Array, output
+from harness import Array, output
 
 from .values import (
     EXACT,
@@ -151,12 +151,8 @@ class Kernel:
 
     # Arrays
 
-    def _layout(self):
-        layout = self.one(*LAYOUTS, "padded", "padded", "padded", "dense", "transposed")
-        return layout if self.plan.any_layout else "dense"
-
     def add_output(self, dtype, shape, ulps=0):
-        array = output(element_of(dtype), shape, self._layout())
+        array = output(element_of(dtype), shape, self.one(*self.plan.layouts))
         self.memories.append(Memory(self.name("out"), dtype, array, ulps=ulps))
         return self.memories[-1]
 

@@ -8,7 +8,7 @@ from .values import ARITHMETIC, EXACT, FLOATS, SIGNED, SMALL, STORAGE_FLOATS, wi
 
 # The type of a product's operands, and of its sum.
 PRODUCTS = [
-    *[("float16", "float32"), ("bfloat16", "float32")] * 4,
+    *[("float16", "float32"), ("bfloat16", "float32")] * 7,
     *[("float32", "float32"), ("int8", "int32")] * 2,
     *[(dtype, "float32") for dtype in STORAGE_FLOATS],
     ("float16", "float16"),

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, replace
 from random import Random
 
+from harness import LAYOUTS
+
 ODD_EXTENTS = (1, 2, 3, 5, 7, 9, 12, 13, 17, 24, 31, 33, 40, 65, 96, 100)
 # What vectors and tensor cores take.
 ROUND_EXTENTS = (8, 16, 16, 32, 32, 48, 64, 64, 64, 128)
+ALIGNED_LAYOUTS = ("padded", "padded", "padded", "dense", "transposed")
 GRIDS = ((1, 1), (2, 1), (3, 1), (2, 2), (1, 3), (5, 1), (4, 2))
 
 
@@ -24,8 +27,8 @@ class Plan:
     extents: tuple[int, ...]
     grid: tuple[int, int]
     warps: int | None
-    # Whether arrays may lie in memory in any way, and not only densely.
-    any_layout: bool = True
+    # How arrays may lie in memory.
+    layouts: tuple[str, ...]
 
 
 def _make_steps(dice, count, depth):
@@ -39,12 +42,19 @@ def _make_steps(dice, count, depth):
 
 def make_plan(seed):
     dice = Random(seed)
+    steps = _make_steps(dice, dice.choice((1, 2, 2, 3, 3, 4, 4, 5, 6, 10)), 0)
     choices = dice.choice((ODD_EXTENTS, ROUND_EXTENTS, ROUND_EXTENTS + ODD_EXTENTS))
+    layouts = (*LAYOUTS, *ALIGNED_LAYOUTS)
+    # The fastest paths ask for so much that chance alone would seldom find them.
+    if dice.random() < 0.2:
+        loop = Step(dice.getrandbits(48), _make_steps(dice, dice.choice((0, 0, 1, 2)), 1))
+        steps, choices, layouts = (loop, *steps[:2]), (32, 64, 64, 64, 64, 128), ALIGNED_LAYOUTS
     return Plan(
-        steps=_make_steps(dice, dice.choice((1, 2, 2, 3, 3, 4, 4, 5, 6, 10)), 0),
+        steps=steps,
         extents=tuple(dice.choices(choices, k=3)),
         grid=dice.choice(GRIDS),
         warps=dice.choice((None, None, None, None, 1, 2, 4, 8)),
+        layouts=layouts,
     )
 
 
@@ -60,7 +70,7 @@ def _shorten(steps):
 def _simplify(plan):
     yield from (replace(plan, steps=steps) for steps in _shorten(plan.steps))
     yield from (replace(plan, grid=(1, 1)), replace(plan, warps=None))
-    yield replace(plan, any_layout=False)
+    yield replace(plan, layouts=("dense",))
     for place, extent in enumerate(plan.extents):
         for smaller in sorted({n for n in (1, 2, 8, extent // 2) if 0 < n < extent}):
             extents = (*plan.extents[:place], smaller, *plan.extents[place + 1 :])

@@ -21,6 +21,8 @@ using namespace mlir::tile;
 
 static constexpr int64_t kMaxRank = 8;
 static constexpr int64_t kMaxTileElements = int64_t(1) << 24;
+/// A launch tests every pair of them for overlap.
+static constexpr int64_t kMaxViewParameters = 256;
 
 static bool isFrom(StringRef name, Dialect *dialect) {
   return dialect && dialect->getNamespace() == name;
@@ -130,6 +132,10 @@ static LogicalResult checkSignatures(ModuleOp module) {
                           ? variantOf.getAttr(kernel)
                           : kernel.getSymNameAttr();
     SmallVector<Type> parameters(kernel.getArgumentTypes());
+    if (int64_t views = llvm::count_if(parameters, llvm::IsaPred<ViewType>);
+        views > kMaxViewParameters)
+      return emitError(kernel.getLoc(), "expected at most ")
+             << kMaxViewParameters << " arrays as parameters, got " << views;
     if (InterfaceAttr interface = getInterface(kernel)) {
       name = interface.getKernel();
       parameters.clear();

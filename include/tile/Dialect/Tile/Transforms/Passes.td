@@ -20,15 +20,7 @@ def CheckProgramPass : Pass<"tile-check-program", "::mlir::ModuleOp"> {
       a constant extent that contradicts its type;
     - `tile.interface` and `tile.variant_of`, which later passes add, agree with
       the kernels' signatures;
-    - the program is within these limits:
-
-    | Limit | Value |
-    |---|---|
-    | Rank of a tile or view | 8 |
-    | Elements in a tile | 2^24 |
-    | Operations in a function, with its helpers inlined | 2^20 |
-    | The same, over all functions | 2^22 |
-    | Depth of regions and calls together | 256 |
+    - the program is within the [limits](limits.md) of every target.
   }];
   let options = [
     Option<"allowedDialect", "allow-dialect", "std::string", "",
