@@ -48,6 +48,11 @@ foreach(module TilePython TilePythonStatic)
   set_target_properties(${module} PROPERTIES OUTPUT_NAME _native)
 endforeach()
 
+# Python cannot import such a module without preloading the sanitizers.
+if(TILE_SANITIZE)
+  return()
+endif()
+
 nanobind_add_stub(TilePythonStub
   MODULE _native OUTPUT ${package}/_native.pyi PYTHON_PATH ${package} DEPENDS TilePython)
 

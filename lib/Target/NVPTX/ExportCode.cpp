@@ -5,6 +5,8 @@
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -72,6 +74,21 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
       .run(module, modules);
 }
 
+/// For sm_90, LLVM 22 converts a signed bit to bf16 as if it were unsigned. Its
+/// optimiser also makes such conversions of wider ones.
+static void replaceBitConversions(llvm::Function &function) {
+  for (llvm::Instruction &cast :
+       llvm::make_early_inc_range(llvm::instructions(function))) {
+    if (!isa<llvm::SIToFPInst>(cast) ||
+        !cast.getOperand(0)->getType()->isIntOrIntVectorTy(1))
+      continue;
+    cast.replaceAllUsesWith(llvm::IRBuilder<>(&cast).CreateSelect(
+        cast.getOperand(0), llvm::ConstantFP::get(cast.getType(), -1),
+        llvm::ConstantFP::get(cast.getType(), 0)));
+    cast.eraseFromParent();
+  }
+}
+
 using Printer = function_ref<LogicalResult(
     llvm::Module &, llvm::TargetMachine &, llvm::raw_pwrite_stream &)>;
 
@@ -88,6 +105,7 @@ static FailureOr<std::string> exportWith(gpu::GPUModuleOp module,
   nvptx::LongCodeFilter filter(*code);
   context.setOptPassGate(filter);
   optimize(*code, *machine, filter);
+  llvm::for_each(*code, replaceBitConversions);
 
   SmallString<0> text;
   llvm::raw_svector_ostream stream(text);

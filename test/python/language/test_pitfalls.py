@@ -286,3 +286,12 @@ def test_more_threads_than_elements(run, warps):
     tiles = [nines, *(sample("f4", shape, 9) for shape in [(1,), (2, 1), (1, 7)])]
     expected = [(np.int32(x.argmin()), np.int32(x.argmax()), x.sum()) for x in tiles]
     run.check(compute, tiles, itertools.chain(*expected), warps=warps)
+
+
+@each(FLOATS)
+def test_conversion_of_what_fits_one_bit(run, dtype):
+    def compute(x):
+        return tuple(n.astype(dtype) for n in ((x > 0).astype(int) - 1, -(x & 1), x >> 31, x & 1))
+
+    x = np.int32([-5, 0, 2, 7])
+    run.check(compute, [x], compute(x))
