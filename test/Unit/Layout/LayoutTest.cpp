@@ -291,6 +291,23 @@ TEST(ChoiceTest, WgmmaLayoutFollowsThePtxIsa) {
   }
 }
 
+TEST(ChoiceTest, MmaLayoutFollowsThePtxIsa) {
+  for (const Coordinate &shape :
+       {Coordinate{16, 8}, {48, 24}, {128, 256}, {16, 128}})
+    for (int64_t warps : {1, 2, 4, 8}) {
+      Case tile = {chooseMmaLayout(shape, warps), shape};
+      ASSERT_TRUE(suitsMma(tile.layout, shape));
+      std::set<int64_t> held;
+      for (int64_t thread : tile.threads())
+        for (int64_t element : tile.heldBy(thread)) {
+          Coordinate at = tile.locate(element);
+          ASSERT_EQ(thread % kWarpSize, at[0] % 8 * 4 + at[1] % 8 / 2);
+          held.insert(element);
+        }
+      ASSERT_EQ(std::ssize(held), computeProduct(shape));
+    }
+}
+
 TEST(BufferLayoutTest, ElementsHaveTheirOwnBytesAndColumnsTouchEveryBank) {
   for (int64_t elementBytes : {1, 2, 4, 8})
     for (int64_t columns : {1, 5, 16, 24, 64, 176, 256}) {

@@ -290,8 +290,12 @@ def test_more_threads_than_elements(run, warps):
 
 @each(FLOATS)
 def test_conversion_of_what_fits_one_bit(run, dtype):
-    def compute(x):
-        return tuple(n.astype(dtype) for n in ((x > 0).astype(int) - 1, -(x & 1), x >> 31, x & 1))
+    @ct.kernel
+    def kernel(x, y, out):
+        at = ct.bid(0)
+        truth = ct.bool_(ct.load(x, at, ())) if at % 2 else ct.bool_(ct.load(y, at, ()))
+        ct.store(out, at, (ct.int32(truth) - 1).astype(out.dtype))
 
-    x = np.int32([-5, 0, 2, 7])
-    run.check(compute, [x], compute(x))
+    out = np.ones(4, dtype)
+    run(kernel, np.float32([0, 0, 3, 3]), np.uint16([0, 0, 3, 3]), out, grid=(4,))
+    assert out.tolist() == [-1, -1, 0, 0]
