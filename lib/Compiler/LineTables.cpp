@@ -9,21 +9,27 @@
 using namespace mlir;
 
 /// Appends the source positions in `location`, from the innermost call.
-static void collectFrames(Location location, SmallVector<Location> &frames) {
+static void collectFrames(Location location, bool forPtx,
+                          SmallVector<Location> &frames) {
   if (auto call = dyn_cast<CallSiteLoc>(location)) {
-    collectFrames(call.getCallee(), frames);
-    collectFrames(call.getCaller(), frames);
+    collectFrames(call.getCallee(), forPtx, frames);
+    collectFrames(call.getCaller(), forPtx, frames);
   } else if (auto file = location->findInstanceOf<FileLineColRange>()) {
-    frames.push_back(FileLineColLoc::get(
-        file.getFilename(), file.getStartLine(), file.getStartColumn()));
+    std::string name = file.getFilename().str();
+    // ptxas knows no way to escape a quote.
+    if (forPtx)
+      std::ranges::replace(name, '"', '\'');
+    frames.push_back(FileLineColLoc::get(location.getContext(), name,
+                                         file.getStartLine(),
+                                         file.getStartColumn()));
   }
 }
 
 /// Upstream's pass crashes on a call with an end that has no position, and on
 /// any call outside a function; and LLVM wants each call to have a position.
-static void simplifyLocation(Operation *op) {
+static void simplifyLocation(Operation *op, bool forPtx) {
   SmallVector<Location> frames;
-  collectFrames(op->getLoc(), frames);
+  collectFrames(op->getLoc(), forPtx, frames);
   auto function = op->getParentOfType<LLVM::LLVMFuncOp>();
   if (frames.empty())
     return op->setLoc(
@@ -38,7 +44,9 @@ static void simplifyLocation(Operation *op) {
 }
 
 LogicalResult tile::addLineTables(ModuleOp module, LLVM::DIEmissionKind kind) {
-  module.walk<WalkOrder::PreOrder>(simplifyLocation);
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    simplifyLocation(op, kind == LLVM::DIEmissionKind::DebugDirectivesOnly);
+  });
   auto pm = PassManager::on<ModuleOp>(module.getContext());
   pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass({kind}));
   return pm.run(module);

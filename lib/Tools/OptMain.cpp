@@ -24,8 +24,10 @@ static LogicalResult optimize(StringRef input, StringRef output,
       config.shouldShowDialects() || config.shouldListPasses()
           ? llvm::MemoryBuffer::getMemBuffer("")
           : readFile(input);
-  if (!buffer ||
-      failed(guardParser(*buffer, config.shouldAllowUnregisteredDialects())))
+  if (!buffer)
+    return failure();
+  buffer = dropByteOrderMark(std::move(buffer));
+  if (failed(guardParser(*buffer, config.shouldAllowUnregisteredDialects())))
     return failure();
 
   std::string result;

@@ -6,6 +6,7 @@
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/AsmState.h"
+#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -121,4 +122,18 @@ LogicalResult tile::tools::guardParser(llvm::MemoryBufferRef source,
     text = text.drop_front(token.size());
   }
   return success();
+}
+
+std::unique_ptr<llvm::MemoryBuffer>
+tile::tools::dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  StringRef text = buffer->getBuffer();
+  ArrayRef<char> bytes(text.data(), text.size());
+  std::string converted;
+  if (llvm::hasUTF16ByteOrderMark(bytes) &&
+      llvm::convertUTF16ToUTF8String(bytes, converted))
+    text = converted;
+  else if (!text.consume_front("\xEF\xBB\xBF"))
+    return buffer;
+  return llvm::MemoryBuffer::getMemBufferCopy(text,
+                                              buffer->getBufferIdentifier());
 }

@@ -4,7 +4,7 @@
 #define TILE_LIB_TOOLS_PARSERGUARD_H
 
 #include "mlir/Support/LLVM.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::tile::tools {
 
@@ -13,6 +13,10 @@ namespace mlir::tile::tools {
 /// damaged bytecode.
 LogicalResult guardParser(llvm::MemoryBufferRef source,
                           bool allowUnregistered = false);
+
+/// `buffer` as UTF-8 with no byte order mark.
+std::unique_ptr<llvm::MemoryBuffer>
+dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer);
 
 } // namespace mlir::tile::tools
 

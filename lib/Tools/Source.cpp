@@ -12,7 +12,6 @@
 #include "mlir/IR/AsmState.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
-#include "llvm/Support/ConvertUTF.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -61,21 +60,6 @@ SourceContext::SourceContext(const TraceOptions &options)
   context.printOpOnDiagnostic(false);
   if (options.printAfterAll)
     context.registerActionHandler(printAfterPass);
-}
-
-/// `buffer` as UTF-8 with no byte order mark.
-static std::unique_ptr<llvm::MemoryBuffer>
-dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
-  StringRef text = buffer->getBuffer();
-  ArrayRef<char> bytes(text.data(), text.size());
-  std::string converted;
-  if (llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = converted;
-  else if (!text.consume_front("\xEF\xBB\xBF"))
-    return buffer;
-  return llvm::MemoryBuffer::getMemBufferCopy(text,
-                                              buffer->getBufferIdentifier());
 }
 
 /// Keeps the names that the text gave to kernels' arguments, which the parser

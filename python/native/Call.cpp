@@ -63,7 +63,12 @@ bool Reader::open(nb::handle value, const Formal &formal, unsigned depth,
                   nb::tuple &items, nb::tuple &names) {
   static const nb::handle kFields = intern("__dataclass_fields__");
   if (PyTuple_Check(value.ptr()) || PyList_CheckExact(value.ptr())) {
-    items = nb::tuple(value);
+    // A subclass may keep more than its items.
+    if (Py_TYPE(value.ptr())->tp_dictoffset &&
+        nb::len(nb::getattr(value, "__dict__", nb::tuple())))
+      return false;
+    items = PyTuple_Check(value.ptr()) ? nb::borrow<nb::tuple>(value)
+                                       : nb::tuple(value);
   } else {
     if (!nb::hasattr(value.type(), kFields))
       return false;

@@ -19,6 +19,8 @@ def get_frozen_attributes(value: Any) -> dict[str, Any] | None:
 
 
 def get_parts(value: object) -> Sequence[Any] | None:
+    if isinstance(value, tuple) and getattr(value, "__dict__", None):
+        return None
     if isinstance(value, tuple | list):
         return value
     attributes = get_attributes(value)
@@ -32,7 +34,11 @@ def with_parts(model: Any, parts: Sequence[Any]) -> Any:
     if isinstance(model, list):
         return list(parts)
     if isinstance(model, tuple):
-        return tuple.__new__(type(model) if hasattr(model, "_fields") else tuple, parts)
+        try:
+            return tuple.__new__(type(model), parts)
+        except TypeError:
+            # A native subclass, such as PyTorch's Size, takes only what it chooses.
+            return tuple(parts)
     copy = object.__new__(type(model))
     for name, part in zip(get_attributes(model) or (), parts, strict=True):
         object.__setattr__(copy, name, part)

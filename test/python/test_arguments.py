@@ -182,3 +182,6 @@ def test_program_as_other_editors_save_it(tools, encoding, newline):
     np.save(tools.folder / "x.npy", VALUES)
     words = ("k.mlir", "--target=interp", "--grid=1", "x.npy[0]", "x.npy[1]", "zeros:3")
     assert tools.succeed("tile-run", *words, "--print=out") == "[5, 7, 9]\n"
+    assert tools.succeed("tile-opt", "k.mlir") == tools.succeed(
+        "tile-opt", EXAMPLES / "vector_add.mlir"
+    )

@@ -10,6 +10,7 @@ from .. import _native
 from .._errors import Position, TileError, TileRecursionError, TileTypeError, TileValueError
 from .._language import context
 from .._language.debugging import escape
+from .._records import get_attributes, get_frozen_attributes
 from .calls import call
 from .guards import Guards
 from .reach import Reach
@@ -74,6 +75,13 @@ class Compilation:
         elif isinstance(error, ValueError | LookupError | ArithmeticError | MemoryError):
             return TileValueError(f"{type(error).__name__}: {error}", positions)
         return error
+
+    def watch_parts(self, value: object) -> None:
+        attributes = get_attributes(value) or {}
+        self.guards.watch((value, *attributes.values()))
+        if get_frozen_attributes(value) is None:
+            for name in attributes:
+                self.guards.read_attribute(value, name)
 
     def call(self, function: object, *arguments: object) -> object:
         return call(self, function, arguments, {})

@@ -4,27 +4,28 @@ The IR has no jumps. So `break`, `continue` and `return` set flags, which are me
 variable, and what follows them runs under a branch on the flags.
 """
 
-import contextlib
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NoReturn
 
-from .._dtypes import bool_, int64, uint64
+from .._dtypes import bool_, int64, uint32, uint64
 from .._errors import TileError, TileTypeError
 from .._language.context import builder, compilation
 from .._language.elementwise import cdiv, where
-from .._language.tile import Tile, describe, known, operand
+from .._language.tile import Tile, as_tile, describe, known, operand
 from .merging import (
     UNREAD,
+    CarriedNumber,
     Conflict,
     is_number,
     is_run_time,
     leaves,
-    make_run_time,
     map_leaves,
     natives,
     unify,
+    watch_parts,
     with_natives,
     wrap,
 )
@@ -155,6 +156,8 @@ class _Carrier:
         self.outside = scope.values
         self.initial: Variables = {}
         self._is_probing = False
+        # The numbers to carry as unsigned, by their variable and their place in it.
+        self._unsigned: set[tuple[str, int]] = set()
         for name in dict.fromkeys(carried):
             if name in scope.values and not isinstance(scope.values[name], Unusable):
                 self.initial[name] = scope.values[name]
@@ -177,7 +180,7 @@ class _Carrier:
                     return following
 
     def _probe(self, body: Action) -> bool:
-        """Learns what numbers become in the first iteration, where they still fit any dtype."""
+        """Learns which numbers meet unsigned values, by an iteration with them constant."""
         numbers = [name for name, x in self.initial.items() if any(map(is_number, leaves(x)))]
         if all(name.startswith("<") for name in numbers):
             return False
@@ -190,15 +193,30 @@ class _Carrier:
         finally:
             self._is_probing = False
         builder().abandon()
-        before = len(natives(tuple(self.initial.values())))
+        before = len(self._unsigned)
         for name in numbers:
-            with contextlib.suppress(Conflict):
-                self.initial[name] = unify(self.initial[name], self.scope.values[name])[0]
-        return len(natives(tuple(self.initial.values()))) > before
+            for place, leaf in enumerate(leaves(self.scope.values[name])):
+                if isinstance(leaf, Tile) and leaf.dtype.name.startswith("uint"):
+                    self._unsigned.add((name, place))
+        return len(self._unsigned) > before
+
+    def _enter(self, name: str) -> Any:
+        places = itertools.count()
+
+        def carry(leaf: Any) -> Any:
+            is_unsigned = (name, next(places)) in self._unsigned
+            if not is_number(leaf):
+                return leaf
+            if is_unsigned and type(leaf) is int and leaf >= 0:
+                leaf = (uint32 if leaf < 2**32 else uint64)(leaf)
+            return CarriedNumber(as_tile(leaf).native)
+
+        watch_parts(self.initial[name])
+        return map_leaves(carry, self.initial[name])
 
     def start(self) -> list[Any]:
-        initial = tuple(self.initial.values())
-        self._entering = initial if self._is_probing else make_run_time(initial)
+        entering = self.initial.values() if self._is_probing else map(self._enter, self.initial)
+        self._entering = tuple(entering)
         return natives(self._entering)
 
     def bind(self, values: list[Any]) -> None:
@@ -299,6 +317,16 @@ def pick(scope: Scope, items: Sequence[Any], position: Tile) -> Any:
         position = position.astype(int64)
         position = where(position < 0, position + len(items), position)
 
+    try:
+        # Numbers take the type of whichever item has one.
+        model = reduce(lambda a, b: unify(a, b)[0], sorted(items, key=lambda x: not natives(x)))
+        items = [unify(item, model)[0] for item in items]
+    except Conflict as conflict:
+        raise TileTypeError(
+            f"expected a constant index to choose between {conflict.first} and {conflict.second}; "
+            "static_iter makes a loop's counter one"
+        ) from None
+
     def search(first: int, end: int) -> Any:
         if first + 1 == end:
             return items[first]
@@ -306,12 +334,7 @@ def pick(scope: Scope, items: Sequence[Any], position: Tile) -> Any:
         below, above = partial(search, first, middle), partial(search, middle, end)
         return choose(scope, position < middle, below, above)
 
-    try:
-        return search(0, len(items))
-    except TileTypeError as error:
-        raise TileTypeError(
-            f"expected a constant index, as {error.message}; static_iter makes a loop's counter one"
-        ) from None
+    return search(0, len(items))
 
 
 def choose(

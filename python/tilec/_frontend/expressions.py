@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._dtypes import bool_
@@ -135,8 +136,11 @@ class Evaluator:
         if is_number(holder) and not hasattr(holder, node.attr):
             holder = as_tile(holder)
         member = getattr(type(holder), node.attr, None)
-        if isinstance(member, property) and is_users(member.fget) and natives(holder):
-            return call(self.compilation, member.fget, [holder], {})
+        if isinstance(member, property | cached_property) and natives(holder):
+            getter = member.fget if isinstance(member, property) else member.func
+            if is_users(getter) and node.attr not in getattr(holder, "__dict__", ()):
+                self.compilation.guards.read_attribute(type(holder), node.attr)
+                return call(self.compilation, getter, [holder], {})
         return self.compilation.guards.read_attribute(holder, node.attr)
 
     def evaluate_Tuple(self, node: ast.Tuple) -> tuple[Any, ...]:

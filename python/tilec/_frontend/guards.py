@@ -36,6 +36,8 @@ class Guards:
         if isinstance(value, MethodType) and value.__self__ is holder:
             if not isinstance(holder, type) and not type(holder).__module__.startswith("tilec."):
                 self._add("attribute", type(holder), name, getattr(type(holder), name, MISSING))
+                if hasattr(holder, "__dict__"):
+                    self.read_item(vars(holder), name)
         elif not _is_fixed(holder, name) and getattr(value, "__self__", None) is not holder:
             self._add("attribute", holder, name, value)
         return default if value is MISSING else value

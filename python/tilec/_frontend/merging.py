@@ -8,9 +8,9 @@ from typing import Any, Final
 from .. import _native
 from .._errors import TileTypeError, TileValueError
 from .._language.arrays import Array, TiledView
-from .._language.context import builder
+from .._language.context import builder, compilation
 from .._language.shapes import zeros
-from .._language.tile import Tile, as_tile, describe, is_numpy_scalar, operand
+from .._language.tile import Tile, describe, is_numpy_scalar, operand
 from .._records import get_parts, with_parts
 
 # What a variable holds on a path that can never read it.
@@ -58,6 +58,16 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if parts is None:
         return function(value)
     return _rebuild(value, [map_leaves(function, part) for part in parts])
+
+
+def watch_parts(value: Any) -> None:
+    """For a value that is about to be taken apart, and may be or hold a captured one."""
+    if isinstance(value, TiledView):
+        return
+    if not natives(value):
+        compilation().watch_parts(value)
+    for part in get_parts(value) or ():
+        watch_parts(part)
 
 
 def is_run_time(leaf: object) -> bool:
@@ -148,15 +158,9 @@ def unify(first: Any, second: Any) -> tuple[Any, Any]:
         or _tiling(first) != _tiling(second)
     ):
         raise Conflict(first, second)
+    watch_parts((first, second))
     pairs = [unify(a, b) for a, b in zip(firsts, seconds, strict=True)]
     return _rebuild(first, [a for a, _ in pairs]), _rebuild(second, [b for _, b in pairs])
-
-
-def make_run_time(value: Any) -> Any:
-    """Turns the numbers in `value` into scalars."""
-    return map_leaves(
-        lambda leaf: CarriedNumber(as_tile(leaf).native) if is_number(leaf) else leaf, value
-    )
 
 
 def natives(values: Any) -> list[Any]:

@@ -76,6 +76,8 @@ def operate(
             result = call(compilation, method, ordered, {})
             if result is not NotImplemented:
                 return result
+    if in_place and isinstance(operands[0], list):
+        raise TileTypeError("a list cannot change in place; write it as 'a = a + b'")
     if isinstance(kind, ast.Mod) and isinstance(operands[0], str) and has_tiles(operands[1]):
         raise TileTypeError("only an f-string or printf can format a run-time value")
     for each in operands:

@@ -1,6 +1,9 @@
 """Guards for whatever code that Python itself runs, while compiling, may read."""
 
+import dataclasses
+import dis
 import functools
+import operator
 import sys
 from collections.abc import Iterable, Iterator
 from enum import Enum
@@ -39,6 +42,8 @@ _WRAPPERS: dict[type, tuple[str, ...]] = {
     classmethod: ("__func__",),
     slice: ("start", "stop", "step"),
 }
+# These read attributes that no code names.
+_REFLECTION = {"__dict__", "attrgetter", "eval", "getattr", "globals", "hasattr", "vars"}
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
@@ -73,7 +78,8 @@ def _is_unchanging(value: object) -> bool:
     return (
         kind in _IMMUTABLE
         or value is MISSING
-        or _library_of(kind) in ("tilec", "typing", "re", "operator")
+        or _library_of(kind) in ("tilec", "typing", "re")
+        or kind is operator.itemgetter
         or kind.__name__ in ("ufunc", "finfo", "iinfo", "_ArrayFunctionDispatcher")
         or is_numpy_scalar(value)
         or is_dtype(value)
@@ -141,6 +147,9 @@ class Reach:
 
     def _follow_class(self, kind: type) -> Iterator[object]:
         yield from kind.__bases__
+        if dataclasses.is_dataclass(kind):
+            factories = (field.default_factory for field in dataclasses.fields(kind))
+            yield from (each for each in factories if each is not dataclasses.MISSING)
         yield from self._add_namespace(kind)
         for name, member in vars(kind).items():
             # Python calls special methods without naming them.
@@ -166,11 +175,18 @@ class Reach:
                     yield self._guards.read_attribute(value, name, None)
 
     def _add_names(self, code: CodeType) -> list[object]:
-        # A string may be given to getattr.
-        words = (word for each in walk_code(code) for word in (*each.co_names, *each.co_consts))
-        names = {word for word in words if isinstance(word, str)} - self._names
+        names = {name for each in walk_code(code) for name in each.co_names} - self._names
         self._names |= names
-        return self._look_up(self._namespaces, names)
+        found = self._look_up(self._namespaces, names)
+        for each in walk_code(code):
+            if not _REFLECTION.isdisjoint(each.co_names):
+                self._guards.give_up()
+            imports = (i.argval for i in dis.get_instructions(each) if i.opname == "IMPORT_NAME")
+            for name in imports:
+                if name not in sys.modules:
+                    self._guards.read_item(sys.modules, name)
+                found += (sys.modules.get(name), sys.modules.get(name.partition(".")[0]))
+        return found
 
     def _add_namespace(self, namespace: type | ModuleType) -> list[object]:
         self._namespaces.append(namespace)

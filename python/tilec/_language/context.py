@@ -16,6 +16,9 @@ class Compilation(Protocol):
     def unwinding(self) -> AbstractContextManager[None]:
         """After an error in this context, the kernel can be built on from where it began."""
 
+    def watch_parts(self, value: object) -> None:
+        """Has the kernel compiled again if the items or fields of `value` change."""
+
     def call(self, function: object, *arguments: object) -> object:
         """Calls a function of the user's as a kernel would."""
 

@@ -5,6 +5,7 @@ import collections
 import dataclasses
 import enum
 import functools
+import operator
 from types import MappingProxyType, SimpleNamespace
 from typing import NamedTuple
 
@@ -155,6 +156,47 @@ class Mode(enum.Enum):
     FAST = 1
 
 
+@dataclasses.dataclass
+class Counter:
+    count: int = dataclasses.field(default_factory=lambda: SCALE)
+
+    @functools.cached_property
+    def scaled(self):
+        return self.count * SCALE
+
+    @property
+    def doubled(self):
+        return self.count * 2
+
+
+def count_up(counter):
+    for _ in range(3):
+        counter = Counter(counter.count + 1)
+    return counter.count
+
+
+def run_time_zero():
+    return count_up(Counter(-3))
+
+
+def import_scale():
+    from language.test_captures import SCALE as scale
+
+    return scale
+
+
+def read_global(name):
+    return globals()[name]
+
+
+def recount(counters, _):
+    counters[0].count = 9
+
+
+def two_counters():
+    return Counter(1), Counter(2)
+
+
 def with_defaults(x=1, *, y=2):
     return x + y
 
@@ -205,6 +247,18 @@ STATES = {
     ),
     "nested code": (Sized, lambda s: ct.static_eval(s.get_limit()), rescale),
     "key": (lambda: [1, 2], lambda s: max(s, key=lambda k: k * (5 - SCALE)), rescale),
+    "branch": (two_counters, lambda s: (s[1] if run_time_zero() else s[0]).count, recount),
+    "index": (two_counters, lambda s: s[run_time_zero()].count, recount),
+    "loop": (two_counters, lambda s: count_up(s[0]), recount),
+    "factory": (lambda: Counter, lambda s: s().count, rescale),
+    "cached property": (lambda: 1, lambda s: Counter(s + run_time_zero()).scaled, rescale),
+    "replaced property": (
+        lambda: 1,
+        lambda s: Counter(s + run_time_zero()).doubled,
+        lambda _, patch: patch.setattr(Counter, "doubled", property(lambda self: 7)),
+    ),
+    "override": (Scaler, lambda s: s.method(), lambda s, _: setattr(s, "method", two)),
+    "import": (lambda: 0, lambda s: ct.static_eval(import_scale()), rescale),
     "comparison": (
         lambda: (SimpleNamespace(a=1), SimpleNamespace(a=1)),
         lambda s: s[0] == s[1],
@@ -217,6 +271,12 @@ OPAQUE_STATES = {
     "zip": (lambda: np.int32([1, 2]), lambda s: max(zip(s, s, strict=True))[0], overwrite),
     "operator": (lambda: np.int32([1, 2]), lambda s: max(s * 2), overwrite),
     "static_eval": (lambda: np.int32([1, 2]), lambda s: ct.static_eval(int(s[0])), overwrite),
+    "globals": (lambda: "SCALE", lambda s: ct.static_eval(read_global(s)), rescale),
+    "attrgetter": (
+        lambda: operator.attrgetter("limit"),
+        lambda s: s(Sized),
+        lambda _, patch: patch.setattr(Sized, "limit", 5),
+    ),
     "deque": (lambda: collections.deque([1]), lambda s: s[0], overwrite),
     "bytearray": (lambda: bytearray(1), lambda s: s[0], overwrite),
     "array": (lambda: array.array("i", [1]), lambda s: sum(k for k in s), overwrite),

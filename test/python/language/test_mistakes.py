@@ -81,6 +81,7 @@ MISTAKES = [
     ("ct.extract(t, (2**62, 0), (4, 4))", Value, "out of range"),
     ("(n > 0) is True", Type, "'is' cannot compare"),
     ("g = (k for k in (1, 2))", Syntax, "a generator that is kept"),
+    ("x = [1]\nx += [2]", Type, "cannot change in place"),
     ("'%s' % n", Type, "only an f-string"),
     ("'{}'.format(n)", Type, "only an f-string"),
     ("f'{n}' == '1'", Type, "can only be printed"),

@@ -355,6 +355,26 @@ def test_number_takes_an_unsigned_type_in_a_loop(run):
     run.check(compute, [x], [digest])
 
 
+@pytest.mark.parametrize("other", [np.int32(1), np.uint32(1)], ids=repr)
+def test_each_number_in_a_loop_keeps_32_bits(interpret, other):
+    def compute(other):
+        a, b, c, d, last = 0.0, 0, 0, 0, 0
+        for _ in range(3000):
+            a, b, c, d = a + ct.float16(1), b + ct.int8(1), c + ct.uint8(1), d + other
+            last = ct.uint8(c)
+        return a, b, c, d, last
+
+    expected = [np.array(3000).astype(kind) for kind in ("f4", "i4", "u4", other.dtype, "u1")]
+    interpret.check(compute, [other], expected)
+
+
+def test_numbers_among_items_take_their_type(interpret):
+    def compute(x, i):
+        return (x, 0.1, 0.2)[i], (0.2, 0.1, x)[i]
+
+    interpret.check(compute, [np.float64(5), np.int32(1)], [np.float64(0.1)] * 2)
+
+
 def test_helper_returns_a_slice_early(run):
     def part(x, n):
         if n > 0:

@@ -101,3 +101,21 @@ def test_list_that_holds_itself():
     items.append(items)
     with pytest.raises(ct.TileValueError, match="nested at most 64 deep"):
         ct.launch(None, (1,), ct.kernel(run_job), (items, None, (0, 4)))
+
+
+class Tagged(tuple):
+    def __getitem__(self, key):
+        return getattr(self, "tag", 42)
+
+
+def test_subclass_of_tuple(interpreted):
+    @ct.kernel
+    def put(out, plain, tagged: ct.Constant):
+        ct.store(out, (), plain[0] + tagged[0])
+
+    out = np.zeros((), "i4")
+    for tag in (3, 4):
+        tagged = Tagged((1, 2))
+        tagged.tag = tag
+        ct.launch(None, (1,), put, (out, Tagged((1, 2)), tagged))
+        assert out == 42 + tag
