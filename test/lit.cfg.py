@@ -20,12 +20,13 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%build", str(build)),
-    ("%cc", f"{config.c_compiler} {config.sanitizer_flags}"),
+    ("%cc", config.c_compiler),
     ("%cmake", config.cmake),
     ("%examples", str(source.parent / "examples")),
     ("%llvm", str(Path(config.llvm_tools_dir).parent)),
     ("%project", str(source.parent)),
     ("%python", sys.executable),
+    ("%sanitizers", config.sanitizer_flags),
 ]
 if shutil.which("ptxas"):
     config.available_features.add("ptxas")

@@ -25,6 +25,7 @@ namespace nb = nanobind;
 using namespace nb::literals;
 
 namespace {
+using Callback = nb::typed<nb::callable, nb::object(nb::object)>;
 using Numbers = std::vector<std::optional<int64_t>>;
 
 /// What Python needs to know of an argument that is passed at run time.
@@ -187,8 +188,8 @@ static void bindSignature(nb::module_ &module) {
       .def(
           "__init__",
           [](Signature *self, std::vector<Formal> formals,
-             const nb::type_object &dtypeClass, nb::callable isDType,
-             nb::callable getFields) {
+             const nb::type_object &dtypeClass, Callback isDType,
+             Callback getFields) {
             // The class lives as long as its module.
             new (self)
                 Signature{std::move(formals),

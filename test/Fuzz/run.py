@@ -53,6 +53,8 @@ def main(build, seconds):
             (corpus / f"seed{number}").write_bytes(seed)
         command = [build / "bin" / "tile-fuzz", f"--{parser}", corpus, "-close_fd_mask=2"]
         command += [f"-max_total_time={seconds}", "-timeout=20", f"-artifact_prefix={corpus}-"]
+        # libFuzzer links the C++ library ahead of ASan's, which must come first.
+        command = ["env", f"LD_PRELOAD={build / 'libasan.so'}", *command]
         result = subprocess.run(command, capture_output=True, text=True, errors="replace")
         lines = result.stderr.splitlines()
         print(f"{parser}:", *lines[-60 if result.returncode else -1 :], sep="\n  ", flush=True)

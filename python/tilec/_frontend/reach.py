@@ -29,7 +29,7 @@ from .source import walk_code
 _LIBRARIES = {*UNCHANGING_MODULES, *sys.stdlib_module_names}
 _IMMUTABLE = (NoneType, EllipsisType, bool, int, float, complex, str, bytes, range)
 _CONTAINERS = (tuple, list, set, frozenset, dict, MappingProxyType)
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()))
+_VIEWS: tuple[type, ...] = (type({}.keys()), type({}.values()), type({}.items()))
 # The attributes by which each of these leads on.
 _WRAPPERS: dict[type, tuple[str, ...]] = {
     MethodType: ("__func__", "__self__"),

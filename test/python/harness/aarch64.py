@@ -45,7 +45,8 @@ class Aarch64Target(Target):
     def __init__(self, tools):
         if not shutil.which("qemu-aarch64") or not ROOT.is_dir():
             pytest.skip("needs qemu-user and a C library for AArch64")
-        super().__init__("cpu", tools, prefix=["qemu-aarch64", "-cpu", "cortex-a53", "-L", ROOT])
+        emulator = ["qemu-aarch64", "-cpu", "cortex-a53", "-L", ROOT, "-U", "LD_PRELOAD"]
+        super().__init__("cpu", tools, prefix=emulator)
         self.ahead_of_time = True
 
     def compile(self, program, emit=None):
