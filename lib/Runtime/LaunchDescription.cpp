@@ -85,8 +85,20 @@ std::optional<LaunchDescription> parseLaunchDescription(std::string_view text,
                                                         std::string &error) {
   LaunchDescription description;
   try {
-    json object = json::parse(text);
-    if (int version = object.at("version"); version != kFormatVersion) {
+    // The library would convert any number to an integer.
+    bool isWhole = true;
+    json object =
+        json::parse(text, [&](int, json::parse_event_t, const json &value) {
+          isWhole &=
+              !value.is_number_float() && !(value.is_number_unsigned() &&
+                                            value.get<uint64_t>() > INT64_MAX);
+          return true;
+        });
+    if (!isWhole) {
+      error = "malformed launch description: expected only integers of 64 bits";
+      return std::nullopt;
+    }
+    if (int64_t version = object.at("version"); version != kFormatVersion) {
       error = "launch description has format version " +
               std::to_string(version) + ", but this runtime reads version " +
               std::to_string(kFormatVersion);

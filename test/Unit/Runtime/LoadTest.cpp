@@ -39,6 +39,9 @@ TEST_F(LoadTest, RefusesWhatTheCompilerDidNotEmit) {
   EXPECT_TRUE(refuses(toPtx("[1]"), "malformed launch description"));
   EXPECT_TRUE(refuses(toPtx(R"({"version": 1})"), "'target' not found"));
   EXPECT_TRUE(refuses(toPtx(R"({"version": 99})"), "format version 99"));
+  for (std::string number : {"1.5", "1e30", "18446744073709551615"})
+    EXPECT_TRUE(
+        refuses(toPtx("{\"version\": " + number + "}"), "only integers"));
   EXPECT_TRUE(cuda.modules.empty());
 }
 
