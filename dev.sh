@@ -124,7 +124,7 @@ command_test() {
 }
 
 command_fuzz() {
-  command_build >&2
+  command_build TilePython tile-run tile-translate >&2
   PYTHONPATH=test/python python -m fuzzing "$@"
 }
 

@@ -90,8 +90,8 @@ std::optional<LaunchDescription> parseLaunchDescription(std::string_view text,
     json object =
         json::parse(text, [&](int, json::parse_event_t, const json &value) {
           isWhole &=
-              !value.is_number_float() && !(value.is_number_unsigned() &&
-                                            value.get<uint64_t>() > INT64_MAX);
+              !value.is_number_float() && (!value.is_number_unsigned() ||
+                                           value.get<uint64_t>() <= INT64_MAX);
           return true;
         });
     if (!isWhole) {
