@@ -37,9 +37,10 @@
     const uint64_t *extents, const uint64_t *strideBytes, const uint32_t *box, \
     const uint32_t *steps, int interleave, int swizzle, int promotion,         \
     int fill)                                                                  \
-  X(cuLaunchKernel, void *function, unsigned gridX, unsigned gridY,            \
-    unsigned gridZ, unsigned blockX, unsigned blockY, unsigned blockZ,         \
-    unsigned sharedBytes, void *stream, void **arguments, void **extra)        \
+  X(cuOccupancyMaxActiveClusters, int *clusters, void *function,               \
+    const cuda::LaunchConfig *config)                                          \
+  X(cuLaunchKernelEx, const cuda::LaunchConfig *config, void *function,        \
+    void **arguments, void **extra)                                            \
   X(cuStreamSynchronize, void *stream)                                         \
   X(cuMemAlloc_v2, unsigned long long *address, size_t bytes)                  \
   X(cuMemFree_v2, unsigned long long address)                                  \
@@ -71,11 +72,35 @@ enum FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
 
 enum JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
 
-enum TensorMapType : int { UInt8 = 0, UInt16 = 1, UInt32 = 2, UInt64 = 4 };
+enum TensorMapType : int {
+  UInt8 = 0,
+  UInt16 = 1,
+  UInt32 = 2,
+  UInt64 = 4,
+  TFloat32 = 11
+};
 enum TensorMapInterleave : int { NoInterleave = 0 };
 enum TensorMapSwizzle : int { NoSwizzle, Swizzle32, Swizzle64, Swizzle128 };
 enum TensorMapPromotion : int { Promote128 = 2 };
 enum TensorMapFill : int { FillWithZero = 0 };
+
+enum LaunchAttributeId : int {
+  ClusterDimension = 4,
+  ProgrammaticStreamSerialization = 6
+};
+
+struct LaunchAttribute {
+  LaunchAttributeId id;
+  alignas(8) unsigned value[16];
+};
+
+struct LaunchConfig {
+  unsigned grid[3], block[3];
+  unsigned sharedBytes;
+  void *stream;
+  const LaunchAttribute *attributes;
+  unsigned numAttributes;
+};
 
 } // namespace mlir::tile::runtime::cuda
 

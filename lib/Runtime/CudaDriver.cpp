@@ -72,6 +72,27 @@ private:
   }
 };
 
+/// A launch's shape, as the driver takes it.
+struct Configuration : cuda::LaunchConfig {
+  Configuration(const LaunchShape &shape, void *stream)
+      : LaunchConfig{{unsigned(shape.blocks), 1, 1},
+                     {unsigned(shape.threads), 1, 1},
+                     unsigned(shape.sharedBytes),
+                     stream,
+                     storage,
+                     0} {
+    if (shape.clusterSize > 1)
+      storage[numAttributes++] = {cuda::ClusterDimension,
+                                  {unsigned(shape.clusterSize), 1, 1}};
+    if (shape.startsEarly)
+      storage[numAttributes++] = {cuda::ProgrammaticStreamSerialization, {1}};
+  }
+  Configuration(const Configuration &) = delete;
+
+private:
+  cuda::LaunchAttribute storage[2];
+};
+
 /// Serves one context, which must be current for all but `unloadModule`.
 class CudaDriver : public GpuDriver {
 public:
@@ -128,13 +149,21 @@ public:
     return api.check(allowed, "reserve shared memory");
   }
 
-  Outcome countResidentBlocks(Function function, int64_t threads,
-                              int64_t sharedBytes, int64_t &blocks) override {
+  Outcome countResidentBlocks(Function function, const LaunchShape &shape,
+                              int64_t &blocks) override {
+    if (shape.clusterSize > 1) {
+      int clusters = 0;
+      Configuration configuration(shape, nullptr);
+      cuda::Result result =
+          api.cuOccupancyMaxActiveClusters(&clusters, function, &configuration);
+      blocks = clusters * shape.clusterSize;
+      return api.check(result, "count resident clusters");
+    }
     int multiprocessors = 0, each = 0;
     Outcome got = getAttribute(cuda::MultiprocessorCount, multiprocessors);
     if (!got.failed())
       got = api.check(api.cuOccupancyMaxActiveBlocksPerMultiprocessor(
-                          &each, function, threads, sharedBytes),
+                          &each, function, shape.threads, shape.sharedBytes),
                       "count resident blocks");
     blocks = int64_t(multiprocessors) * each;
     return got;
@@ -146,8 +175,9 @@ public:
     // A map of rank 1 has no strides, but the driver wants an array.
     static constexpr uint64_t kNoStrides[] = {0};
     cuda::Result result = api.cuTensorMapEncodeTiled(
-        &map, getMapType(shape.elementBytes), shape.extents.size(),
-        reinterpret_cast<void *>(shape.base), shape.extents.data(),
+        &map, shape.rounds ? cuda::TFloat32 : getMapType(shape.elementBytes),
+        shape.extents.size(), reinterpret_cast<void *>(shape.base),
+        shape.extents.data(),
         shape.strideBytes.empty() ? kNoStrides : shape.strideBytes.data(),
         shape.box.data(), kSteps, cuda::NoInterleave,
         getSwizzle(shape.swizzleBytes), cuda::Promote128, cuda::FillWithZero);
@@ -163,9 +193,9 @@ public:
 
   Outcome launch(Function function, const LaunchShape &shape,
                  std::span<void *> arguments, Stream stream) override {
-    return api.check(api.cuLaunchKernel(function, shape.blocks, 1, 1,
-                                        shape.threads, 1, 1, shape.sharedBytes,
-                                        stream, arguments.data(), nullptr),
+    Configuration configuration(shape, stream);
+    return api.check(api.cuLaunchKernelEx(&configuration, function,
+                                          arguments.data(), nullptr),
                      "launch the kernel");
   }
 

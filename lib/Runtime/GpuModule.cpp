@@ -10,14 +10,16 @@
 using namespace mlir::tile;
 using namespace mlir::tile::runtime;
 
+static constexpr int64_t kPair = 2;
+
 namespace {
 /// A module as one driver has loaded it.
 class Instance {
 public:
   struct Function {
     GpuDriver::Function handle = nullptr;
-    /// The most CUDA blocks to launch.
-    int64_t maxBlocks = kMaxBlocks;
+    /// The most CUDA blocks to launch, alone and in pairs.
+    int64_t maxBlocks = kMaxBlocks, maxPairedBlocks = kMaxBlocks;
   };
 
   explicit Instance(GpuDriver &driver) : driver(driver) {}
@@ -60,8 +62,12 @@ private:
                                          gpu.sharedBytes, function.handle);
     if (outcome.failed() || !gpu.persistent)
       return outcome;
-    outcome = driver.countResidentBlocks(function.handle, gpu.threads,
-                                         gpu.sharedBytes, function.maxBlocks);
+    outcome = driver.countResidentBlocks(
+        function.handle, {1, gpu.threads, gpu.sharedBytes}, function.maxBlocks);
+    if (!outcome.failed() && gpu.paired)
+      outcome = driver.countResidentBlocks(
+          function.handle, {kPair, gpu.threads, gpu.sharedBytes, kPair},
+          function.maxPairedBlocks);
     if (!outcome.failed() && function.maxBlocks < 1)
       return fail(TILE_ERROR_UNSUPPORTED_MACHINE, "a block of '",
                   variant.symbol, "' (", gpu.threads, " threads, ",
@@ -116,6 +122,7 @@ static void follow(const TensorMapRecipe &recipe,
   shape.base = slots[recipe.baseSlot];
   shape.elementBytes = recipe.elementBytes;
   shape.swizzleBytes = recipe.swizzleBytes;
+  shape.rounds = recipe.rounds;
   shape.box.assign(recipe.box.begin(), recipe.box.end());
   shape.extents.clear();
   shape.strideBytes.clear();
@@ -159,9 +166,13 @@ Outcome GpuModule::start(const Launch &launch) {
 
   const Instance::Function &function =
       instance->functions[launch.kernel][launch.variant];
+  bool inPairs =
+      gpu.paired && launch.grid[0] % kPair == 0 && function.maxPairedBlocks > 0;
+  int64_t most = inPairs ? function.maxPairedBlocks : function.maxBlocks;
   return instance->driver.launch(function.handle,
-                                 {std::min(launch.blocks, function.maxBlocks),
-                                  gpu.threads, gpu.sharedBytes},
+                                 {std::min(launch.blocks, most), gpu.threads,
+                                  gpu.sharedBytes, inPairs ? kPair : 1,
+                                  gpu.startsEarly},
                                  arguments, launch.stream);
 }
 

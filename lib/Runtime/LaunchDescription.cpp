@@ -19,10 +19,38 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, elementType,
                                    elementBytes, shape, written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotCondition, slot, multipleOf, min, max)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotValue, slot, constant)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorMapRecipe, elementBytes, baseSlot,
-                                   extents, strides, box, swizzleBytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuLaunch, threads, sharedBytes, persistent,
-                                   tensorMaps)
+
+static void to_json(json &object, const TensorMapRecipe &map) {
+  object = {{"elementBytes", map.elementBytes},
+            {"baseSlot", map.baseSlot},
+            {"extents", map.extents},
+            {"strides", map.strides},
+            {"box", map.box},
+            {"swizzleBytes", map.swizzleBytes},
+            {"rounds", map.rounds}};
+}
+
+static void from_json(const json &object, TensorMapRecipe &map) {
+  map = {object.at("elementBytes"),
+         object.at("baseSlot"),
+         object.at("extents"),
+         object.at("strides"),
+         object.at("box"),
+         object.at("swizzleBytes"),
+         object.value("rounds", false)};
+}
+
+static void to_json(json &object, const GpuLaunch &gpu) {
+  object = {{"threads", gpu.threads},       {"sharedBytes", gpu.sharedBytes},
+            {"persistent", gpu.persistent}, {"tensorMaps", gpu.tensorMaps},
+            {"paired", gpu.paired},         {"startsEarly", gpu.startsEarly}};
+}
+
+static void from_json(const json &object, GpuLaunch &gpu) {
+  gpu = {object.at("threads"),          object.at("sharedBytes"),
+         object.at("persistent"),       object.at("tensorMaps"),
+         object.value("paired", false), object.value("startsEarly", false)};
+}
 
 static void to_json(json &object, const Variant &variant) {
   object = {{"symbol", variant.symbol},

@@ -128,7 +128,7 @@ void Block::retire(Warp &warp) {
 Cluster::Cluster(Launch &launch, uint64_t index)
     : launch(launch), index(index),
       globalShadow(launch.sparePages, Clock::FencedGlobal) {
-  uint64_t size = launch.kernel.clusterSize;
+  uint64_t size = launch.clusterSize;
   for (unsigned rank = 0; rank < size; ++rank)
     liveWarps +=
         blocks.emplace_back(*this, index * size + rank, rank).liveWarps;

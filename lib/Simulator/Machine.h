@@ -19,7 +19,7 @@ constexpr unsigned warpsPerWarpgroup = 4;
 struct Launch {
   const Kernel &kernel;
   GlobalMemory &memory;
-  uint64_t blocks, threads, dynamicSharedBytes;
+  uint64_t blocks, clusterSize, threads, dynamicSharedBytes;
   std::vector<std::byte> parameters;
   std::function<bool()> shouldStop = nullptr;
 

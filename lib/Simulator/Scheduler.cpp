@@ -221,7 +221,7 @@ void Scheduler::replaceFinishedClusters() {
     if (cluster && cluster->liveWarps)
       continue;
     cluster.reset();
-    if (nextCluster == launch.blocks / launch.kernel.clusterSize)
+    if (nextCluster == launch.blocks / launch.clusterSize)
       continue;
     cluster = std::make_unique<Cluster>(launch, nextCluster++);
     for (Block &block : cluster->blocks)

@@ -18,14 +18,22 @@ static constexpr Architecture architectures[] = {
     {"sm_89", 89, 99 << 10}, {"sm_90a", 90, 227 << 10},
 };
 
+static uint64_t getClusterSize(const Kernel &kernel,
+                               const runtime::LaunchShape &shape) {
+  return kernel.hasExplicitCluster ? kernel.clusterSize : shape.clusterSize;
+}
+
 /// Returns why a device would refuse to launch `kernel` so, or nothing.
 static std::string findLaunchFault(const Kernel &kernel,
                                    const runtime::LaunchShape &shape) {
   if (shape.blocks < 1 || shape.blocks > INT32_MAX)
     return concat("expected 1 to 2^31 - 1 blocks, got ", shape.blocks);
-  if (shape.blocks % kernel.clusterSize)
-    return concat("expected whole clusters of ", kernel.clusterSize,
-                  " blocks, got ", shape.blocks, " blocks");
+  uint64_t clusterSize = getClusterSize(kernel, shape);
+  if (clusterSize < 1 || clusterSize > 8)
+    return concat("expected clusters of 1 to 8 blocks, got ", clusterSize);
+  if (shape.blocks % clusterSize)
+    return concat("expected whole clusters of ", clusterSize, " blocks, got ",
+                  shape.blocks, " blocks");
   uint64_t most = 1024;
   if (auto extents = kernel.mostThreads)
     most = std::min(most, (*extents)[0] * (*extents)[1] * (*extents)[2]);
@@ -91,10 +99,11 @@ public:
     return {};
   }
 
-  Outcome countResidentBlocks(Function function, int64_t, int64_t,
+  Outcome countResidentBlocks(Function function,
+                              const runtime::LaunchShape &shape,
                               int64_t &blocks) override {
     blocks = int64_t(residentClusters *
-                     static_cast<Kernel *>(function)->clusterSize);
+                     getClusterSize(*static_cast<Kernel *>(function), shape));
     return {};
   }
 
@@ -117,6 +126,7 @@ public:
     Launch launch{kernel,
                   memory,
                   uint64_t(shape.blocks),
+                  getClusterSize(kernel, shape),
                   uint64_t(shape.threads),
                   uint64_t(shape.sharedBytes),
                   std::vector<std::byte>(kernel.parameterBytes)};

@@ -22,6 +22,8 @@ static std::string findFault(const runtime::TensorMapShape &shape,
   if (!std::has_single_bit(elementBytes) || elementBytes > 8)
     return concat("expected elements of 1, 2, 4 or 8 bytes, got ",
                   shape.elementBytes);
+  if (shape.rounds && elementBytes != 4)
+    return concat("expected elements of 4 bytes to round, got ", elementBytes);
   if (shape.base % 16)
     return concat("expected a base aligned to 16 bytes, got ",
                   toHex(shape.base));
@@ -69,6 +71,7 @@ runtime::Outcome encodeTensorMap(const runtime::TensorMapShape &shape,
   fields.base = shape.base;
   fields.rank = shape.extents.size();
   fields.swizzleBytes = shape.swizzleBytes;
+  fields.rounds = shape.rounds;
   for (unsigned axis = 0; axis < fields.rank; ++axis) {
     fields.extents[axis] = shape.extents[axis];
     fields.strideBytes[axis] =

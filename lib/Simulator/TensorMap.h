@@ -17,6 +17,7 @@ struct TensorMapFields {
   std::array<uint64_t, mostAxes> extents, strideBytes;
   std::array<uint16_t, mostAxes> box;
   uint16_t rank, swizzleBytes;
+  bool rounds;
 };
 
 /// Applies the rules of CUDA's `cuTensorMapEncodeTiled`.

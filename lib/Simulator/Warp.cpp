@@ -241,8 +241,7 @@ bool Warp::track(const Place &place, unsigned size, Access access,
       unchanged);
   if (hazard)
     return failHazard(*hazard, place, access, lane);
-  return place.space == Space::Shared ||
-         launch.blocks == launch.kernel.clusterSize ||
+  return place.space == Space::Shared || launch.blocks == launch.clusterSize ||
          trackAcrossGrid(place, access, lane, unchanged);
 }
 
@@ -263,7 +262,7 @@ bool Warp::trackAcrossGrid(const Place &place, const Access &access,
              launch.memory.describe(getFirstByte(place, earlier->bytes)),
              " with '", current->opcode, "'; thread ",
              earlier->thread % launch.threads, " of block ",
-             earlier->cluster * kernel.clusterSize +
+             earlier->cluster * launch.clusterSize +
                  earlier->thread / launch.threads,
              earlier->writes ? " wrote" : " read", " it at ",
              kernel.describeLocation(kernel.code[earlier->pc]),

@@ -38,6 +38,8 @@ struct TensorMapShape {
   std::vector<uint64_t> strideBytes;
   std::vector<uint32_t> box;
   int64_t swizzleBytes = 0;
+  /// Whether a load rounds each f32 to tf32.
+  bool rounds = false;
 };
 
 struct alignas(64) TensorMap {
@@ -49,6 +51,10 @@ struct LaunchShape {
   int64_t threads = 0;
   /// Dynamic shared memory.
   int64_t sharedBytes = 0;
+  /// The blocks in a cluster, for a function that does not fix them.
+  int64_t clusterSize = 1;
+  /// Whether it may start before the stream's earlier kernel has ended.
+  bool startsEarly = false;
 };
 
 class GpuDriver {
@@ -70,9 +76,11 @@ public:
   virtual Outcome getFunction(Module module, const std::string &symbol,
                               int64_t sharedBytes, Function &function) = 0;
 
-  /// How many blocks of `function` the whole device runs at once.
-  virtual Outcome countResidentBlocks(Function function, int64_t threads,
-                                      int64_t sharedBytes, int64_t &blocks) = 0;
+  /// How many blocks of `function` the whole device runs at once, in a
+  /// launch of one cluster's `shape`.
+  virtual Outcome countResidentBlocks(Function function,
+                                      const LaunchShape &shape,
+                                      int64_t &blocks) = 0;
 
   virtual Outcome encodeTensorMap(const TensorMapShape &shape,
                                   TensorMap &map) = 0;

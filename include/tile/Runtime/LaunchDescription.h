@@ -71,6 +71,8 @@ struct TensorMapRecipe {
   std::vector<int64_t> box;
   /// 32, 64 or 128; 0 for none.
   int64_t swizzleBytes = 0;
+  /// Whether a load rounds each f32 to tf32.
+  bool rounds = false;
 
   bool operator==(const TensorMapRecipe &) const = default;
 };
@@ -86,6 +88,10 @@ struct GpuLaunch {
   /// the device runs at once. Otherwise launch one for each point of the grid.
   bool persistent = false;
   std::vector<TensorMapRecipe> tensorMaps;
+  /// If set, and the grid's first size is even, launch clusters of two.
+  bool paired = false;
+  /// If set, the function itself waits for the stream's earlier work.
+  bool startsEarly = false;
 };
 
 /// A CPU function. `grid` holds three sizes. It checks the processor and its

@@ -127,6 +127,7 @@ struct Piece {
 struct Transfer {
   std::vector<Piece> pieces;
   unsigned swizzleBytes = 0;
+  bool rounds = false;
   /// What the buffer in shared memory must be aligned to.
   unsigned alignment = Shadow::cellBytes;
 };
@@ -197,6 +198,7 @@ bool BulkCopy::planTensor(Warp &warp, unsigned lane, Transfer &transfer) const {
                        " bytes into a row, which is not a multiple of 16"));
 
   transfer.swizzleBytes = map.swizzleBytes;
+  transfer.rounds = map.rounds;
   transfer.alignment = 128;
   for (uint64_t row = 0; row < rows; ++row) {
     uint64_t address = map.base, rest = row;
@@ -231,6 +233,14 @@ static Place locateNear(Warp &warp, unsigned lane, Space space,
                      Shadow::cellBytes, Shadow::cellBytes, lane);
 }
 
+static void roundToTf32(Chunk &data) {
+  static const Type &tf32 = *findType("tf32");
+  auto words = std::bit_cast<std::array<uint32_t, sizeof(Chunk) / 4>>(data);
+  for (uint32_t &word : words)
+    word = encodeFloat(toF32(word), tf32);
+  data = std::bit_cast<Chunk>(words);
+}
+
 /// A multicast gives the `rank` of each target in turn.
 bool BulkCopy::load(Warp &warp, unsigned lane, const Transfer &transfer,
                     std::optional<unsigned> rank) const {
@@ -261,6 +271,8 @@ bool BulkCopy::load(Warp &warp, unsigned lane, const Transfer &transfer,
         return false;
       std::memcpy(data.data(), piece.far.data, piece.size);
     }
+    if (transfer.rounds)
+      roundToTf32(data);
     Place target = locateNear(warp, lane, space, buffer, transfer, piece);
     if (!target || !warp.write(target, data.size(), access, lane, data.data()))
       return false;
@@ -326,10 +338,10 @@ void BulkCopy::operator()(Warp &warp, LaneMask lanes) const {
     } else if (multicastMask == noRow) {
       load(warp, lane, transfer, std::nullopt);
     } else if (auto ranks = uint16_t(warp[multicastMask][lane]);
-               ranks >> warp.launch.kernel.clusterSize) {
+               ranks >> warp.launch.clusterSize) {
       warp.fail("invalid operand", laneBit(lane),
                 concat("multicast to ", toHex(ranks), " in a cluster of ",
-                       warp.launch.kernel.clusterSize, " blocks"));
+                       warp.launch.clusterSize, " blocks"));
     } else {
       for (unsigned rank : EachLane{ranks})
         load(warp, lane, transfer, rank);

@@ -12,7 +12,7 @@ static uint64_t getOne(const Warp &, unsigned) { return 1; }
 static uint64_t getRank(const Warp &warp, unsigned) { return warp.block.rank; }
 
 static uint64_t getClusterSize(const Warp &warp, unsigned) {
-  return warp.launch.kernel.clusterSize;
+  return warp.launch.clusterSize;
 }
 
 namespace {
@@ -71,7 +71,7 @@ static constexpr SpecialRegister specialRegisters[] = {
     {"%cluster_nctarank", getClusterSize, nullptr, 90},
     {"%is_explicit_cluster",
      [](const Warp &w, unsigned) -> uint64_t {
-       return w.launch.kernel.hasExplicitCluster;
+       return w.launch.kernel.hasExplicitCluster || w.launch.clusterSize > 1;
      },
      nullptr, 90},
 };

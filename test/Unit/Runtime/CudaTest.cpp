@@ -40,6 +40,19 @@ TEST_F(CudaTest, PersistentKernelGetsNoMoreBlocksThanAreResident) {
   ASSERT_EQ(launch({3, 2, 1}), TILE_SUCCESS);
   EXPECT_EQ(cuda.launches.at(0).grid, (Sizes{2 * 132, 1, 1}));
   EXPECT_EQ(cuda.launches.at(1).grid, (Sizes{6, 1, 1}));
+  EXPECT_FALSE(cuda.launches.at(1).startsEarly);
+}
+
+TEST_F(CudaTest, PairsBlocksOnlyIfEachHasAPartner) {
+  getGpu().persistent = getGpu().paired = getGpu().startsEarly = true;
+  ASSERT_EQ(load(), TILE_SUCCESS);
+  ASSERT_EQ(launch({100, 101, 1}), TILE_SUCCESS);
+  ASSERT_EQ(launch({101, 100, 1}), TILE_SUCCESS);
+  EXPECT_EQ(cuda.launches.at(0).grid, (Sizes{2 * 65, 1, 1}));
+  EXPECT_EQ(cuda.launches.at(0).clusterSize, 2u);
+  EXPECT_EQ(cuda.launches.at(1).grid, (Sizes{2 * 132, 1, 1}));
+  EXPECT_EQ(cuda.launches.at(1).clusterSize, 1u);
+  EXPECT_TRUE(cuda.launches.at(1).startsEarly);
 }
 
 TEST_F(CudaTest, EmptyGridLaunchesNothing) {
@@ -173,7 +186,7 @@ TEST_F(CudaTest, ReportsAFailureOfAnyCallAndRecovers) {
         "cuCtxSetCurrent", "cuCtxGetId", "cuModuleLoadDataEx",
         "cuModuleGetFunction", "cuFuncSetAttribute", "cuCtxGetDevice",
         "cuDeviceGetAttribute", "cuOccupancyMaxActiveBlocksPerMultiprocessor",
-        "cuTensorMapEncodeTiled", "cuLaunchKernel", "cuStreamSynchronize"}) {
+        "cuTensorMapEncodeTiled", "cuLaunchKernelEx", "cuStreamSynchronize"}) {
     SCOPED_TRACE(function);
     cuda.failures = {{function, 700}};
     EXPECT_TRUE(fails(runAll(), TILE_ERROR_DEVICE, "(MOCK_700)"));

@@ -207,25 +207,50 @@ int cuTensorMapEncodeTiled(uint64_t *map, int type, uint32_t rank, void *base,
   });
 }
 
-int cuLaunchKernel(Function *function, unsigned gridX, unsigned gridY,
-                   unsigned gridZ, unsigned blockX, unsigned blockY,
-                   unsigned blockZ, unsigned sharedBytes, void *stream,
-                   void **arguments, void **extra) {
+struct Config {
+  unsigned gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes;
+  void *stream;
+  const unsigned (*attributes)[18];
+  unsigned count;
+
+  /// The first number of the attribute `id`.
+  unsigned find(unsigned id, unsigned otherwise) const {
+    for (unsigned i = 0; i < count; ++i)
+      if (attributes[i][0] == id)
+        return attributes[i][2];
+    return otherwise;
+  }
+};
+
+int cuOccupancyMaxActiveClusters(int *clusters, Function *,
+                                 const Config *config) {
+  return serveInContext(__func__, [&](Cuda &cuda) {
+    *clusters = cuda.clusters;
+    return config->find(4, 0) ? 0 : kInvalidValue;
+  });
+}
+
+int cuLaunchKernelEx(const Config *config, Function *function, void **arguments,
+                     void **extra) {
   return serveInContext(__func__, [&](Cuda &cuda) {
     if (!isUsable(*function->module))
       return kInvalidHandle;
-    if (!gridX || sharedBytes > unsigned(function->maxSharedBytes) || extra)
+    unsigned clusterSize = config->find(4, 1);
+    if (!config->gridX || config->gridX % clusterSize || extra ||
+        config->sharedBytes > unsigned(function->maxSharedBytes))
       return kInvalidValue;
     std::vector<uint64_t> values;
     for (size_t bytes : cuda.parameterBytes)
       std::memcpy(&values.emplace_back(), *arguments++,
                   std::min(bytes, sizeof(uint64_t)));
     cuda.launches.push_back({function,
-                             {gridX, gridY, gridZ},
-                             {blockX, blockY, blockZ},
-                             sharedBytes,
-                             stream,
-                             values});
+                             {config->gridX, config->gridY, config->gridZ},
+                             {config->blockX, config->blockY, config->blockZ},
+                             config->sharedBytes,
+                             config->stream,
+                             values,
+                             clusterSize,
+                             config->find(6, 0) == 1});
     return 0;
   });
 }

@@ -49,6 +49,8 @@ struct Launch {
   void *stream;
   /// Up to the first eight bytes of each. A tensor map holds its number.
   std::vector<uint64_t> arguments;
+  unsigned clusterSize;
+  bool startsEarly;
 };
 
 struct Cuda {
@@ -59,6 +61,7 @@ struct Cuda {
   int capability = 90;
   int multiprocessors = 132;
   int blocksPerMultiprocessor = 2;
+  int clusters = 65;
   /// The sizes of the parameters of every function.
   std::vector<size_t> parameterBytes;
 

@@ -76,4 +76,4 @@ def test_newer_device_and_failed_launch(run):
     with pytest.raises(ct.TileRuntimeError, match="cannot launch the kernel: .*MOCK_700"):
         ct.launch(None, (1,), scale, (x, y, 2.0))
     """
-    run(source, MOCK_CUDA_CAPABILITY="120", MOCK_CUDA_FAIL="cuLaunchKernel=700")
+    run(source, MOCK_CUDA_CAPABILITY="120", MOCK_CUDA_FAIL="cuLaunchKernelEx=700")
