@@ -1,4 +1,5 @@
 add_tile_library(TileAnalysis
+  Contiguity.cpp
   Interface.cpp
   Provenance.cpp
   ScalarFacts.cpp

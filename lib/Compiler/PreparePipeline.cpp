@@ -15,9 +15,4 @@ void tile::buildPreparePipeline(OpPassManager &pm, bool variants,
   if (variants)
     pm.addPass(createMakeVariantsPass({alignment}));
   pm.addPass(createFlattenViewsPass());
-  pm.addPass(createEmulateStorageFloatsPass());
-  pm.addPass(createExpandScansPass());
-  pm.addPass(createScalarizeDebuggingPass());
-  pm.addPass(createCanonicalizerPass());
-  pm.addPass(createCSEPass());
 }

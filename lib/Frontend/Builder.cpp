@@ -187,11 +187,23 @@ Array KernelBuilder::addArray(const std::string &name, DType dtype,
           cast<BlockArgument>(view).getArgNumber()};
 }
 
+static void setHint(State &state, StringRef name, int64_t number, int64_t most,
+                    StringRef unit) {
+  if (number < 1 || number > most)
+    valueError("expected 1 to {0} {1}, got {2}", most, unit, number);
+  state.kernel->setDiscardableAttr(name, state.ir.getI64IntegerAttr(number));
+}
+
 void KernelBuilder::setWarps(int64_t warps) {
-  if (warps < 1 || warps > 32)
-    valueError("expected 1 to 32 warps, got {0}", warps);
-  state->kernel->setDiscardableAttr("tilegpu.warps",
-                                    state->ir.getI64IntegerAttr(warps));
+  setHint(*state, "tilegpu.warps", warps, 32, "warps");
+}
+
+void KernelBuilder::setStages(int64_t stages) {
+  setHint(*state, "tilegpu.slots", stages, 64, "stages");
+}
+
+void KernelBuilder::setClusterSize(int64_t blocks) {
+  setHint(*state, "tilegpu.cluster", blocks, 16, "blocks in a cluster");
 }
 
 void KernelBuilder::setPosition(const std::vector<SourcePosition> &stack) {

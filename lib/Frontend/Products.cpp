@@ -27,23 +27,24 @@ static Tile makeSigned(KernelBuilder &b, const Tile &x, DType sum) {
   return astype(b, x, x.dtype == DType::UInt8 ? DType::Int16 : sum);
 }
 
-static Tile dot(KernelBuilder &b, const Tile &x, const Tile &y,
-                const Tile &acc) {
+static Tile dot(KernelBuilder &b, const Tile &x, const Tile &y, const Tile &acc,
+                bool fastSum) {
   State &state = b.getState();
-  return state.make<DotOp>(acc.dtype, state.get(x), state.get(y),
-                           state.get(acc));
+  return state.make<DotOp>(
+      acc.dtype, state.get(x), state.get(y), state.get(acc),
+      fastSum && getBitWidth(x.dtype) == 8 && isFloat(x.dtype));
 }
 
 /// The operands have rank 3, and a batch of the accumulator's length or of one.
 static Tile dotEach(KernelBuilder &b, const Tile &x, const Tile &y,
-                    const Tile &acc) {
+                    const Tile &acc, bool fastSum) {
   auto multiply = [&](const Operand &number) {
     auto take = [&](const Tile &matrices) {
       return subscript(b, matrices,
                        {matrices.shape[0] == 1 ? Operand(int64_t(0)) : number});
     };
     Tile left = take(x), right = take(y);
-    return expandDims(b, dot(b, left, right, take(acc)), 0);
+    return expandDims(b, dot(b, left, right, take(acc), fastSum), 0);
   };
   int64_t batch = acc.shape[0];
   if (batch <= kMaxUnrolledBatch) {
@@ -75,7 +76,7 @@ static Shape getProductShape(const Tile &x, const Tile &y) {
 }
 
 Tile frontend::mma(KernelBuilder &b, const Tile &left, const Tile &right,
-                   const Tile &acc) {
+                   const Tile &acc, bool fastSum) {
   Shape shape = getProductShape(left, right);
   if (acc.shape != shape)
     typeError("expected an accumulator of shape {0}, got {1}", shape,
@@ -95,7 +96,7 @@ Tile frontend::mma(KernelBuilder &b, const Tile &left, const Tile &right,
   x = astype(b, x, element);
   y = astype(b, y, element);
   if (shape.size() == 2)
-    return dot(b, x, y, acc);
+    return dot(b, x, y, acc, fastSum);
 
   auto stack = [&](const Tile &matrices) {
     Shape whole = computeProduct(getBatch(matrices)) == 1 ? getBatch(matrices)
@@ -106,7 +107,7 @@ Tile frontend::mma(KernelBuilder &b, const Tile &left, const Tile &right,
   };
   x = stack(x);
   y = stack(y);
-  return reshape(b, dotEach(b, x, y, stack(acc)), shape);
+  return reshape(b, dotEach(b, x, y, stack(acc), fastSum), shape);
 }
 
 Tile frontend::matmul(KernelBuilder &b, const Tile &left, const Tile &right) {

@@ -175,6 +175,8 @@ void mlir::tile::python::bindFrontend(nb::module_ &module) {
       .def("add_scalar", &KernelBuilder::addScalar)
       .def("add_array", &KernelBuilder::addArray)
       .def("set_warps", &KernelBuilder::setWarps)
+      .def("set_stages", &KernelBuilder::setStages)
+      .def("set_cluster_size", &KernelBuilder::setClusterSize)
       .def("set_position", &KernelBuilder::setPosition)
       .def("finish", &KernelBuilder::finish);
   bindControlFlow(builder);

@@ -35,7 +35,8 @@ _ALLOWED: dict[str, tuple[Sequence[int], str]] = {
     "num_ctas": ((1, 2, 4, 8, 16), "1, 2, 4, 8 or 16"),
     "occupancy": (range(1, 33), "from 1 to 32"),
     "opt_level": (range(4), "from 0 to 3"),
-    "num_worker_warps": ((1, 2, 4, 8, 16), "1, 2, 4, 8 or 16"),
+    "num_worker_warps": ((1, 2, 4, 8, 12, 16), "1, 2, 4, 8, 12 or 16"),
+    "num_stages": (range(1, 65), "from 1 to 64"),
 }
 
 
@@ -45,6 +46,7 @@ class Hints:
     occupancy: Hint = None
     opt_level: Hint = 3
     num_worker_warps: Hint = None
+    num_stages: Hint = None
 
     def __post_init__(self) -> None:
         for name, (allowed, spelling) in _ALLOWED.items():
@@ -58,10 +60,14 @@ class Hints:
             raise TileTypeError(f"expected one of the hints {', '.join(_ALLOWED)}, got {name!r}")
         return dataclasses.replace(self, **hints)
 
-    def get_warps(self, architecture: str) -> int | None:
+    def resolve(self, architecture: str) -> dict[str, int]:
+        """The hints that are given for this architecture."""
         if not architecture.startswith("sm_"):
-            return None
-        warps = self.num_worker_warps
-        if isinstance(warps, ByTarget):
-            return warps._values.get(architecture.removesuffix("a"), warps._values["default"])
-        return warps
+            return {}
+        numbers = {}
+        for name, hint in vars(self).items():
+            if isinstance(hint, ByTarget):
+                hint = hint._values.get(architecture.removesuffix("a"), hint._values["default"])
+            if hint is not None:
+                numbers[name] = hint
+        return numbers

@@ -24,7 +24,8 @@ class kernel:
     """Marks a function as a kernel, which `launch` runs once for each point of a grid.
 
     Write `@kernel`, or `@kernel(num_worker_warps=8)` to give hints. Each hint may be a `ByTarget`.
-    `num_worker_warps` is the number of a GPU's warps that hold the tiles. The other hints are
+    On a GPU, `num_worker_warps` warps hold the tiles, shared memory holds the loads of `num_stages`
+    trips of a loop, and `num_ctas=1` keeps blocks from sharing their loads. The other hints are
     checked, and do not change the code.
     """
 
@@ -37,8 +38,9 @@ class kernel:
         occupancy: Hint = None,
         opt_level: Hint = 3,
         num_worker_warps: Hint = None,
+        num_stages: Hint = None,
     ) -> None:
-        self._hints = Hints(num_ctas, occupancy, opt_level, num_worker_warps)
+        self._hints = Hints(num_ctas, occupancy, opt_level, num_worker_warps, num_stages)
         self._function: FunctionType | None = None
         if function is not None:
             self._wrap(function)
@@ -107,7 +109,7 @@ class kernel:
     ) -> tuple[Program, tuple[object, ...]]:
         """Returns the program for these arguments, and the guards under which it stays valid."""
         assert self._function
-        trace = _frontend.trace(self._function, args, outline, self._hints.get_warps(architecture))
+        trace = _frontend.trace(self._function, args, outline, self._hints.resolve(architecture))
         facts = tuple(each.facts for each in outline if isinstance(each, _native.Description))
         return Program(trace.text, facts, architecture), tuple(map(tuple, trace.guards))
 

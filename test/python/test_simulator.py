@@ -8,9 +8,9 @@ from harness import EXAMPLES, Target, cdiv, output, random
 
 # What to take out of the PTX, and what to leave in its place.
 REMOVALS = {
-    "barrier": (r"\bbar(rier)?\.sync[^;]*;", ""),
+    "barrier": (r"\bbar(rier)?\.(sync|cluster)[^;]*;", ""),
     "mbarrier-wait": (r"mbarrier\.(?:try|test)_wait\S*\s+([%\w]+),[^;]*;", r"mov.pred \1, 1;"),
-    "mbarrier-arrive": (r"(?<!\.)mbarrier\.arrive\.(?!expect_tx)[^;]*;", ""),
+    "mbarrier-arrive": (r"(@\S+\s+)?(?<!\.)mbarrier\.arrive\.(?!expect_tx)[^;]*;", ""),
     "copy-arrive": (
         r"cp\.async\.mbarrier\.arrive\S*\s+(\S+);",
         r"mbarrier.arrive.shared.b64 _, \1;",

@@ -10,7 +10,7 @@ namespace mlir::tile {
 
 /// The start of every target's pipeline: checks the program, inlines helpers,
 /// makes variants if `variants` is set (for rows aligned to `alignment` bytes),
-/// flattens views and cleans up. The program may also use `allowedDialect`.
+/// and flattens views. The program may also use `allowedDialect`.
 void buildPreparePipeline(OpPassManager &pm, bool variants, int64_t alignment,
                           StringRef allowedDialect = "");
 

@@ -30,6 +30,10 @@ public:
 
   /// On a GPU, the number of warps that hold the tiles.
   void setWarps(int64_t warps);
+  /// On a GPU, how many trips' worth of a loop's loads shared memory holds.
+  void setStages(int64_t stages);
+  /// On a GPU, the most blocks that may share their loads.
+  void setClusterSize(int64_t blocks);
 
   /// Where the next operations stand in the source: the place itself, then the
   /// calls that led to it.

@@ -186,7 +186,8 @@ std::vector<Tile> endScan(KernelBuilder &b, const Operands &combined,
                           bool reverse);
 
 /// `x @ y + acc`, in the type of `acc`.
-Tile mma(KernelBuilder &b, const Tile &x, const Tile &y, const Tile &acc);
+Tile mma(KernelBuilder &b, const Tile &x, const Tile &y, const Tile &acc,
+         bool fastSum = false);
 Tile matmul(KernelBuilder &b, const Tile &x, const Tile &y);
 
 //===----------------------------------------------------------------------===//

@@ -5,6 +5,7 @@
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Conversion/TileCPUToLLVM/Passes.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Dialect/TileCPU/IR/TileCPU.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Target/CPU/Export.h"
@@ -38,6 +39,11 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 /// Nothing on a CPU gains from aligned rows.
 static void buildCpuPreparePipeline(OpPassManager &pm, bool variants) {
   buildPreparePipeline(pm, variants, /*alignment=*/1);
+  pm.addPass(createEmulateStorageFloatsPass());
+  pm.addPass(createExpandScansPass());
+  pm.addPass(createScalarizeDebuggingPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
 }
 
 /// `lowering` gets the passes that come once the tiles are loops.

@@ -5,6 +5,7 @@
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Conversion/TileGPUToNVVM/Passes.h"
+#include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
 #include "tile/Target/NVPTX/Export.h"
@@ -37,16 +38,26 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 
 /// Makes every decision that the kernels leave open.
 static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+  pm.addNestedPass<KernelOp>(createScalarizeLoadsPass());
+  pm.addNestedPass<KernelOp>(createGuardMasksPass());
+  // Tensor cores take storage floats, so these are emulated only afterwards.
+  pm.addNestedPass<KernelOp>(createSelectDotsPass({arch}));
+  pm.addPass(createEmulateStorageFloatsPass());
+  pm.addPass(createScalarizeDebuggingPass());
   OpPassManager &kernels = pm.nest<KernelOp>();
-  kernels.addPass(createSelectDotsPass({arch}));
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createShrinkBuffersPass({arch}));
   kernels.addPass(createFormRingsPass({.arch = arch}));
   kernels.addPass(createCSEPass());
+  kernels.addPass(createPairBlocksPass({arch}));
   kernels.addPass(createChooseWarpsPass());
   kernels.addPass(createScheduleGridPass({arch}));
+  kernels.addPass(createSinkWaitsPass());
   kernels.addPass(createOverlapProductsPass());
   kernels.addPass(createSpecializeWarpsPass({arch}));
+  kernels.addPass(createRotateLoopsPass());
   kernels.addPass(createStreamWritesPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());

@@ -12,6 +12,7 @@
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -160,6 +161,8 @@ static Values lowerRing(RingOp op, Operands<RingOp>, Emitter &emitter) {
   Int writers =
       emitter.i32(use.usesCpAsync ? use.writers.warps * kWarpSize : 1);
   Int readers = emitter.i32(use.readers.single ? 1 : use.readers.warps);
+  if (use.isPaired)
+    readers = readers * emitter.getClusterSize();
   emitter.when(emitter.isLeader(), [&] {
     for (int64_t number : llvm::seq(*op.getSlots())) {
       Slot slot = ring.getSlot(emitter.i32(number), zero);
@@ -169,27 +172,51 @@ static Values lowerRing(RingOp op, Operands<RingOp>, Emitter &emitter) {
     if (!use.usesCpAsync)
       emitter.fenceAsync();
   });
-  emitter.syncTeam();
+  // One barrier serves a run of rings.
+  if (!isa<RingOp>(op->getNextNode()))
+    emitter.frame.launch.paired ? emitter.syncCluster() : emitter.syncTeam();
   return parts;
 }
 
+/// With `half`, makes only every other box from that one, for both blocks.
 static void copyIn(Emitter &emitter, const TensorMapPlace &source,
-                   BufferType type, Int start, Value barrier) {
+                   BufferType type, Int start, Value barrier,
+                   std::optional<Int> half = std::nullopt) {
   BufferLayout buffer = type.getLayout();
   Type target = getPointerType(emitter.getContext(), kClusterSpace);
+  Value bothBlocks = half ? Value(emitter.i32(0b11).to(16)) : nullptr;
+  int64_t box = 0;
   for (int64_t column = 0; column < type.getColumns();
        column += buffer.getPanelColumns())
-    for (int64_t row = 0; row < type.getRows(); row += source.boxRows) {
-      Value address = LLVM::AddrSpaceCastOp::create(
-          emitter, target,
-          emitter.getSharedAddress(start + buffer.getPlainOffset(row, column)));
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-          emitter, address, source.map, source.getCoordinates(row, column),
-          barrier,
-          /*im2colOffsets=*/ValueRange(), /*multicastMask=*/Value(),
-          /*l2CacheHint=*/Value(), NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false,
-          NVVM::CTAGroupKindAttr(), /*predicate=*/Value());
-    }
+    for (int64_t row = 0; row < type.getRows(); row += source.boxRows)
+      emitter.when(half ? half->equals(box++ % 2) : nullptr, [&] {
+        Value address = LLVM::AddrSpaceCastOp::create(
+            emitter, target,
+            emitter.getSharedAddress(start +
+                                     buffer.getPlainOffset(row, column)));
+        NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+            emitter, address, source.map, source.getCoordinates(row, column),
+            barrier,
+            /*im2colOffsets=*/ValueRange(), bothBlocks,
+            /*l2CacheHint=*/Value(), NVVM::TMALoadMode::TILE,
+            /*isCTAOnly=*/false, NVVM::CTAGroupKindAttr(),
+            /*predicate=*/Value());
+      });
+}
+
+/// `isShared` says whether the other block of a pair wants the same.
+static void copyInShared(Emitter &emitter, const TensorMapPlace &source,
+                         BufferType type, Int start, Value barrier,
+                         Value isShared) {
+  auto branch = scf::IfOp::create(
+      emitter, emitter.both(isShared, emitter.getClusterSize() > 1),
+      /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(emitter);
+  emitter.setInsertionPointToStart(branch.thenBlock());
+  copyIn(emitter, source, type, start, barrier,
+         emitter.wrap(NVVM::ClusterId::create(emitter, emitter.getI32Type())));
+  emitter.setInsertionPointToStart(branch.elseBlock());
+  copyIn(emitter, source, type, start, barrier);
 }
 
 static void lowerRingFill(RingFillOp op, Operands<RingFillOp> operands,
@@ -221,6 +248,12 @@ static void lowerRingFill(RingFillOp op, Operands<RingFillOp> operands,
                       emitter.frame.copies.at(op)[index],
                       operands.getViews()[index], getScalars(corner),
                       buffers[index], start);
+      else if (!op.getShared().empty() &&
+               !matchPattern(op.getShared()[index], m_Zero()))
+        copyInShared(emitter,
+                     TensorMapPlace(emitter, op, index, matrix, corner),
+                     buffers[index], start, slot.full,
+                     operands.getShared()[index].front());
       else
         copyIn(emitter, TensorMapPlace(emitter, op, index, matrix, corner),
                buffers[index], start, slot.full);
@@ -250,10 +283,24 @@ static void lowerRingRelease(RingReleaseOp op, Operands<RingReleaseOp> operands,
   Slot slot = Ring(emitter, op.getRing().getType(), operands.getRing())
                   .takeNext(Release);
   // Waiting for a wgmma has already brought the warp's lanes together.
-  if (const RingUse &use = emitter.frame.ringUses.at(op); use.usesLoads) {
+  const RingUse &use = emitter.frame.ringUses.at(op);
+  if (use.usesLoads) {
     if (!use.usesCpAsync)
       emitter.fenceAsync();
     emitter.syncWarp();
+  }
+  if (use.isPaired) {
+    // Lane i tells block i. A release at the cluster's scope would cost a
+    // fence.
+    Int lane = emitter.getThread() % kWarpSize;
+    Value address =
+        LLVM::PtrToIntOp::create(emitter, emitter.getI32Type(), slot.empty);
+    emitter.assemble(
+        "{\n\t.reg .b32 theirs;\n\t"
+        "@$2 mapa.shared::cluster.u32 theirs, $0, $1;\n\t"
+        "@$2 mbarrier.arrive.shared::cluster.b64 _, [theirs];\n\t}",
+        /*tied=*/{}, {address, lane, lane < emitter.getClusterSize()});
+    return;
   }
   emitter.when(isFirstLane(emitter), [&] {
     NVVM::MBarrierArriveOp::create(emitter, Type(), slot.empty,

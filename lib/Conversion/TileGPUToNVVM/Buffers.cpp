@@ -137,8 +137,11 @@ static void lowerWrite(WriteOp op, Operands<WriteOp> operands,
     place.start = place.start + emitter.wrap(operands.getRow().front()).to(32) *
                                     place.type.getLayout().getPanelBytes();
   RankedTensorType tile = op.getValue().getType();
-  writeBuffer(emitter, place, getLayout(tile), tile.getShape(),
-              operands.getValue());
+  Values registers = operands.getValue();
+  if (op.getRounded())
+    for (Value &value : registers)
+      value = emitter.roundToTf32(value);
+  writeBuffer(emitter, place, getLayout(tile), tile.getShape(), registers);
 }
 
 static Values lowerRead(ReadOp op, Operands<ReadOp> operands,

@@ -13,6 +13,8 @@ add_tile_library(TileGPUToNVVM
   MmaProducts.cpp
   Rearrangements.cpp
   Reductions.cpp
+  Scans.cpp
+  Teams.cpp
   ThreadCopies.cpp
   TileGPUToNVVM.cpp
   WgmmaProducts.cpp

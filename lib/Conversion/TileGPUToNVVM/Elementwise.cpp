@@ -162,6 +162,14 @@ static Values lowerBlockId(gpu::BlockIdOp op, Operands<gpu::BlockIdOp>,
       NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()))};
 }
 
+static Values lowerGridDim(gpu::GridDimOp op, Operands<gpu::GridDimOp>,
+                           Emitter &emitter) {
+  if (op.getDimension() != gpu::Dimension::x)
+    return {emitter.i32(1).to(op.getType())};
+  return {emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()))
+              .to(op.getType())};
+}
+
 void tilegpu::addElementwiseLowerings(Lowerings &lowerings) {
   lowerings.patterns.add<RepeatForRegisters>(lowerings.converter,
                                              lowerings.patterns.getContext());
@@ -173,4 +181,5 @@ void tilegpu::addElementwiseLowerings(Lowerings &lowerings) {
   lowerings.add(lowerAssume);
   lowerings.add(lowerNumBlocks);
   lowerings.add(lowerBlockId);
+  lowerings.add(lowerGridDim);
 }

@@ -74,6 +74,10 @@ Value Emitter::isLeader() {
   return getTeam(op).single ? nullptr : getThread().equals(0);
 }
 
+Int Emitter::getClusterSize() {
+  return wrap(NVVM::ClusterDim::create(*this, getI32Type()));
+}
+
 Value Emitter::both(Value first, Value second) {
   if (first && second)
     return wrap(first) & wrap(second);
@@ -109,6 +113,11 @@ void Emitter::syncTeam() {
 void Emitter::syncWarp() {
   if (!getTeam(op).single)
     NVVM::SyncWarpOp::create(*this, i32(kAllLanes));
+}
+
+void Emitter::syncCluster() {
+  NVVM::ClusterArriveOp::create(*this, /*aligned=*/UnitAttr());
+  NVVM::ClusterWaitOp::create(*this, /*aligned=*/UnitAttr());
 }
 
 void Emitter::fenceAsync() {
@@ -159,6 +168,13 @@ Value Emitter::reinterpret(Value value, Type type) {
                                  : LLVM::BitcastOp::create(*this, type, value);
 }
 
+Value Emitter::roundToTf32(Value number) {
+  return reinterpret(NVVM::ConvertFloatToTF32Op::create(
+                         *this, getI32Type(), number, NVVM::FPRoundingMode::RN,
+                         NVVM::SaturationMode::NONE, /*relu=*/false),
+                     getF32Type());
+}
+
 Value Emitter::advance(Value pointer, Int bytes) {
   return LLVM::GEPOp::create(*this, pointer.getType(), getI8Type(), pointer,
                              ValueRange(Value(bytes)));
@@ -173,8 +189,18 @@ static StringRef getRegisterClass(Type type) {
 }
 
 Values Emitter::assemble(StringRef text, ValueRange tied, ValueRange inputs) {
+  return assemble(text, tied.getTypes(), tied, inputs);
+}
+
+Values Emitter::assembleFresh(StringRef text, TypeRange results,
+                              ValueRange inputs) {
+  return assemble(text, results, /*tied=*/{}, inputs);
+}
+
+Values Emitter::assemble(StringRef text, TypeRange types, ValueRange tied,
+                         ValueRange inputs) {
   SmallVector<std::string> constraints;
-  for (Type type : tied.getTypes())
+  for (Type type : types)
     constraints.push_back(("=" + getRegisterClass(type)).str());
   for (size_t number : llvm::seq(tied.size()))
     constraints.push_back(std::to_string(number));
@@ -182,8 +208,8 @@ Values Emitter::assemble(StringRef text, ValueRange tied, ValueRange inputs) {
     constraints.push_back(getRegisterClass(type).str());
   constraints.push_back("~{memory}");
 
-  SmallVector<Type> results(tied.getTypes());
-  if (tied.size() > 1)
+  SmallVector<Type> results(types);
+  if (types.size() > 1)
     results = {LLVM::LLVMStructType::getLiteral(getContext(), results)};
   Values operands(tied);
   llvm::append_range(operands, inputs);
@@ -191,10 +217,10 @@ Values Emitter::assemble(StringRef text, ValueRange tied, ValueRange inputs) {
       *this, results, operands, text, llvm::join(constraints, ","),
       /*has_side_effects=*/true, /*is_align_stack=*/false,
       LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
-  if (tied.size() <= 1)
+  if (types.size() <= 1)
     return call->getResults();
   Values outputs;
-  for (int64_t number : llvm::seq(std::ssize(tied)))
+  for (int64_t number : llvm::seq(std::ssize(types)))
     outputs.push_back(
         LLVM::ExtractValueOp::create(*this, call.getRes(), number));
   return outputs;

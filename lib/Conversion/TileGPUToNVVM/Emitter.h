@@ -95,12 +95,17 @@ public:
   /// True in one thread of the team.
   Value isLeader();
 
+  /// The blocks in the cluster: one, or a pair.
+  Int getClusterSize();
+
   Value both(Value first, Value second);
   Value select(Value predicate, Value chosen, Value otherwise);
   void when(Value predicate, function_ref<void()> emitBody);
 
   void syncTeam();
   void syncWarp();
+  /// Waits for every thread of the cluster that has not ended.
+  void syncCluster();
   /// Orders this thread's accesses to shared memory against TMA's and wgmma's.
   void fenceAsync();
   /// The `value` of another lane, which `kind` and `lane` name.
@@ -112,14 +117,22 @@ public:
   /// The same bits as another scalar or vector type.
   Value reinterpret(Value value, Type type);
 
+  Value roundToTf32(Value number);
+
   Value advance(Value pointer, Int bytes);
   Value getSharedAddress(Int offset) { return advance(frame.shared, offset); }
 
   /// Inline PTX that reads and writes `tied` as `$0`, `$1`, ..., and returns
   /// their new values. `inputs` are numbered from twice their count.
   Values assemble(StringRef text, ValueRange tied, ValueRange inputs = {});
+  /// The same for `results` that it only writes. `inputs` are numbered after
+  /// them.
+  Values assembleFresh(StringRef text, TypeRange results, ValueRange inputs);
 
 private:
+  Values assemble(StringRef text, TypeRange results, ValueRange tied,
+                  ValueRange inputs);
+
   Operation *op;
 };
 

@@ -8,6 +8,9 @@
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
 #include "tile/Runtime/GpuDriver.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
@@ -57,14 +60,16 @@ static LogicalResult checkReady(Operation *op,
     return failure();
   auto role = dyn_cast<RoleOp>(op);
   auto ring = dyn_cast<RingOp>(op);
+  auto write = dyn_cast<WriteOp>(op);
   if (!architecture.hasHopperInstructions &&
       (isa<WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp, AsyncStoreWaitOp>(
            op) ||
-       (ring && !ring.getCpAsync()) || (role && role.getRegisters())))
+       (ring && !ring.getCpAsync()) || (write && write.getRounded()) ||
+       (role && role.getRegisters())))
     return op->emitOpError("expected sm_90a, got ") << architecture.name;
   auto mma = dyn_cast<MmaOp>(op);
   if (!architecture.hasAmpereInstructions &&
-      (ring || (mma && mma.getLhs().getType().getElementType().isBF16())))
+      (ring || (mma && mma.getRhs().getType().getElementType().isBF16())))
     return op->emitOpError("expected sm_80 or later, got ")
            << architecture.name;
 
@@ -78,6 +83,14 @@ static LogicalResult checkReady(Operation *op,
   return success();
 }
 
+/// Halves a copy that is one box, so that each block of a pair can make half.
+static void splitForPair(runtime::TensorMapRecipe &recipe, BufferType buffer) {
+  auto rows = std::max_element(recipe.box.begin() + 1, recipe.box.end());
+  int64_t boxes = buffer.getLayout().getNumPanels() * buffer.getRows() / *rows;
+  if (boxes % 2 != 0 && *rows % (2 * BufferLayout::kAtomRows) == 0)
+    *rows /= 2;
+}
+
 static LogicalResult addTensorMap(Frame &frame, Operation *op,
                                   const ViewMatrix &matrix, BufferType buffer,
                                   ScalarAnalysis &scalars) {
@@ -85,6 +98,13 @@ static LogicalResult addTensorMap(Frame &frame, Operation *op,
       getTensorMapRecipe(matrix, buffer, isa<AsyncStoreOp>(op), scalars);
   if (!recipe)
     return op->emitOpError("cannot use TMA: ") << toString(recipe.takeError());
+  if (auto fill = dyn_cast<RingFillOp>(op)) {
+    recipe->rounds = fill.getRounded() && buffer.getElementType().isF32();
+    if (size_t index = frame.tensorMapUses[op].size();
+        !fill.getShared().empty() &&
+        !matchPattern(fill.getShared()[index], m_Zero()))
+      splitForPair(*recipe, buffer);
+  }
   std::vector<runtime::TensorMapRecipe> &recipes = frame.launch.tensorMaps;
   size_t number = llvm::find(recipes, *recipe) - recipes.begin();
   if (number == recipes.size())
@@ -107,7 +127,9 @@ static LogicalResult addCopy(Frame &frame, Operation *op,
 }
 
 static void noteUse(Frame &frame, RingOp ring) {
-  RingUse use = {getTeam(ring), getTeam(ring), ring.getCpAsync()};
+  RingUse use = {getTeam(ring), getTeam(ring), ring.getCpAsync(),
+                 ring.getPaired()};
+  frame.launch.paired |= ring.getPaired();
   for (Operation *user : ring->getUsers()) {
     (isa<RingFillOp>(user) ? use.writers : use.readers) = getTeam(user);
     for (Operation *reader : user->getUsers())
@@ -119,10 +141,28 @@ static void noteUse(Frame &frame, RingOp ring) {
     frame.ringUses[user] = use;
 }
 
+static bool followsFunction(WgmmaWaitOp wait) {
+  for (Operation *op = wait->getPrevNode();
+       op && !isa<WgmmaOp, WgmmaWaitOp>(op); op = op->getPrevNode())
+    if (isa<math::MathDialect>(op->getDialect()) &&
+        hasTileShape(op->getResult(0).getType()))
+      return true;
+  return false;
+}
+
 static LogicalResult survey(Frame &frame, Operation *op,
                             ScalarAnalysis &scalars) {
   if (isa<LoadOp, StoreOp>(op))
     frame.accesses[op] = analyzeAccess(op, scalars);
+  if (isa<GatherOp, ScatterOp>(op))
+    frame.accesses[op] = analyzePointers(op, scalars);
+  if (auto wait = dyn_cast<WgmmaWaitOp>(op); wait && wait.getPending() == 0)
+    if (auto product = wait.getAcc().getDefiningOp<WgmmaOp>();
+        product && product == wait->getPrevNode())
+      frame.awaitedAtOnce.insert_range(
+          std::array<Operation *, 2>{product, wait});
+  if (auto wait = dyn_cast<WgmmaWaitOp>(op); wait && followsFunction(wait))
+    frame.lateWaits.insert(wait);
   if (isa<LoadOp, GatherOp>(op) &&
       !mayBeWrittenIn(frame.kernel, op->getOperand(0)))
     frame.invariantReads.insert(op);
@@ -233,6 +273,12 @@ FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
   });
   if (walked.wasInterrupted() || failed(checkParameterBytes(frame)))
     return failure();
+  // Only a persistent kernel has much to set up while the one before it ends.
+  frame.launch.startsEarly =
+      frame.launch.persistent && architecture.hasHopperInstructions;
+  // Such loads could be moved ahead of the wait for that kernel.
+  if (frame.launch.startsEarly)
+    frame.invariantReads.clear();
   addEntry(frame);
   return frame;
 }

@@ -19,7 +19,7 @@ namespace mlir::tile::tilegpu {
 /// Who puts slots into a ring and takes them out, and how.
 struct RingUse {
   Team writers, readers;
-  bool usesCpAsync = false;
+  bool usesCpAsync = false, isPaired = false;
   /// Whether threads read it, and whether wgmma does.
   bool usesLoads = false, usesWgmma = false;
 };
@@ -53,6 +53,10 @@ struct Frame {
   DenseMap<Operation *, SmallVector<size_t, 2>> tensorMapUses;
   /// For each fill by cp.async, how it reads each of its views.
   DenseMap<Operation *, SmallVector<ViewAccess, 2>> copies;
+  /// The wgmmas that are waited for as soon as they start, and those waits.
+  DenseSet<Operation *> awaitedAtOnce;
+  /// The waits that come after slow work, which is to overlap their products.
+  DenseSet<Operation *> lateWaits;
   /// For a ring, and for each of its users.
   DenseMap<Operation *, RingUse> ringUses;
 

@@ -96,6 +96,19 @@ static Value isActive(Emitter &emitter, const Seat &seat, ValueRange mask,
                       mask.empty() ? nullptr : mask[index]);
 }
 
+/// Visits the runs of registers whose pointers reach one vector.
+static void forEachRun(Operation *op, const Seat &seat, const Frame &frame,
+                       function_ref<void(ArrayRef<int64_t> indices)> visit) {
+  const ViewAccess &access = frame.accesses.at(op);
+  int64_t axis = access.minorAxis;
+  seat.getRegisters().forEachVector(
+      axis,
+      access.width == 1 ? 1
+                        : seat.getLayout().getVectorWidth(
+                              axis, seat.getShape()[axis], access.width),
+      [&](const Coordinate &, ArrayRef<int64_t> indices) { visit(indices); });
+}
+
 static Values lowerGather(GatherOp op, Operands<GatherOp> operands,
                           Emitter &emitter) {
   Seat seat(emitter, op.getType());
@@ -103,10 +116,11 @@ static Values lowerGather(GatherOp op, Operands<GatherOp> operands,
   if (registers.empty())
     registers.assign(seat.getRegisters().size(),
                      emitter.zero(getRegisterType(op.getType())));
-  for (auto [index, pointer] : llvm::enumerate(operands.getPointers()))
-    loadVector(emitter, pointer,
-               isActive(emitter, seat, operands.getMask(), index), registers,
-               index, emitter.frame.invariantReads.contains(op));
+  forEachRun(op, seat, emitter.frame, [&](ArrayRef<int64_t> indices) {
+    loadVector(emitter, operands.getPointers()[indices[0]],
+               isActive(emitter, seat, operands.getMask(), indices[0]),
+               registers, indices, emitter.frame.invariantReads.contains(op));
+  });
   return registers;
 }
 
@@ -114,11 +128,13 @@ static void lowerScatter(ScatterOp op, Operands<ScatterOp> operands,
                          Emitter &emitter) {
   Seat seat(emitter, op.getValues().getType());
   // Pointers may repeat, which is a race unless the stores are relaxed.
-  for (auto [index, pointer] : llvm::enumerate(operands.getPointers()))
-    storeVector(emitter, pointer,
-                emitter.both(isActive(emitter, seat, operands.getMask(), index),
-                             seat.isFirstCopy()),
-                operands.getValues(), index, /*isRelaxed=*/true);
+  forEachRun(op, seat, emitter.frame, [&](ArrayRef<int64_t> indices) {
+    storeVector(
+        emitter, operands.getPointers()[indices[0]],
+        emitter.both(isActive(emitter, seat, operands.getMask(), indices[0]),
+                     seat.isFirstCopy()),
+        operands.getValues(), indices, /*isRelaxed=*/true);
+  });
 }
 
 static Values lowerMakeView(MakeViewOp, Operands<MakeViewOp> operands,

@@ -72,11 +72,26 @@ void addAtomicLowerings(Lowerings &lowerings);
 void addDebuggingLowerings(Lowerings &lowerings);
 void addRearrangementLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
+void addScanLowerings(Lowerings &lowerings);
+void addTurnLowerings(Lowerings &lowerings);
 void addBufferLowerings(Lowerings &lowerings);
 void addFmaLowerings(Lowerings &lowerings);
 void addMmaLowerings(Lowerings &lowerings);
 void addWgmmaLowerings(Lowerings &lowerings);
 void addAsyncCopyLowerings(Lowerings &lowerings);
+
+/// Adds what the kernel and its roles do as they start and end.
+LogicalResult prepareTeams(const Frame &frame);
+/// Replaces roles and grid loops, once all that they hold is converted.
+void lowerTeams(const Frame &frame);
+
+/// Runs the `combiner` of a reduction or a scan on one element of each tile.
+Values combine(Emitter &emitter, Region &combiner, ValueRange first,
+               ValueRange second);
+/// Replaces the padding along `axis` of `tiles`, of type `tile`, by
+/// `identities`.
+void maskPadding(Emitter &emitter, Type tile, int64_t axis,
+                 ArrayAttr identities, MutableArrayRef<Values> tiles);
 
 /// The parts of a ring: its offset in shared memory, its number of slots, and a
 /// pointer to how far this thread has come in it.

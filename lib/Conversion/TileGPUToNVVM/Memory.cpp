@@ -7,6 +7,7 @@
 
 #include "Memory.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -19,10 +20,27 @@ static Type getPackedType(Type stored, int64_t count) {
   return count == 1 ? stored : VectorType::get(count, stored);
 }
 
+/// The vector that `parts` are all the elements of, in order, if there is one.
+static Value findWhole(ValueRange parts) {
+  Value whole;
+  for (auto [index, part] : llvm::enumerate(parts)) {
+    auto extract = part.getDefiningOp<LLVM::ExtractElementOp>();
+    if (!extract || !isConstantIntValue(extract.getPosition(), index) ||
+        (whole && extract.getVector() != whole))
+      return nullptr;
+    whole = extract.getVector();
+  }
+  return cast<VectorType>(whole.getType()).getNumElements() == std::ssize(parts)
+             ? whole
+             : nullptr;
+}
+
 /// `parts`, all of one LLVM type, as a vector; a single part as it is.
 static Value join(Emitter &emitter, ValueRange parts) {
   if (parts.size() == 1)
     return parts.front();
+  if (Value whole = findWhole(parts))
+    return whole;
   Value vector = LLVM::PoisonOp::create(
       emitter, getPackedType(parts.front().getType(), parts.size()));
   for (auto [index, part] : llvm::enumerate(parts))
@@ -66,16 +84,27 @@ struct Transfer {
         words);
   }
 
-  Values toWords(Emitter &emitter, Value value) const {
-    Value bits = emitter.reinterpret(value, getWordsType());
+  /// Whether each element fills a register by itself.
+  bool isInWords() const {
+    return getElementTypeOrSelf(packed).getIntOrFloatBitWidth() ==
+           8 * kWordBytes;
+  }
+
+  Values toWords(Emitter &emitter, ValueRange elements) const {
+    if (isInWords())
+      return elements;
+    Value bits = emitter.reinterpret(pack(emitter, elements), getWordsType());
     // PTX has no register of one byte.
     return split(emitter, bytes == 1 ? emitter.wrap(bits).to(16) : bits);
   }
 
-  Value fromWords(Emitter &emitter, ValueRange parts) const {
+  Values fromWords(Emitter &emitter, ValueRange parts) const {
+    if (isInWords())
+      return parts;
     Value bits = join(emitter, parts);
-    return emitter.reinterpret(bytes == 1 ? emitter.wrap(bits).to(8) : bits,
-                               packed);
+    return split(emitter,
+                 emitter.reinterpret(
+                     bytes == 1 ? emitter.wrap(bits).to(8) : bits, packed));
   }
 
   StringRef getSpace() const { return isShared ? "shared" : "global"; }
@@ -96,11 +125,9 @@ struct Transfer {
 };
 } // namespace
 
-static Value packSome(Emitter &emitter, ValueRange registers,
-                      ArrayRef<int64_t> indices) {
-  return pack(emitter, llvm::map_to_vector(indices, [&](int64_t index) {
-                return registers[index];
-              }));
+static Values select(ValueRange registers, ArrayRef<int64_t> indices) {
+  return llvm::map_to_vector<6>(
+      indices, [&](int64_t index) { return registers[index]; });
 }
 
 void tilegpu::loadVector(Emitter &emitter, Value address, Value predicate,
@@ -108,22 +135,23 @@ void tilegpu::loadVector(Emitter &emitter, Value address, Value predicate,
                          bool isInvariant) {
   Type element = registers[indices.front()].getType();
   Transfer transfer(address, element, indices.size());
-  Value packed;
+  Values loaded;
   if (predicate) {
     std::string text = llvm::formatv(
         "@${0} ld.{1}{2}.{3} {4}, [${5}];", 2 * transfer.words + 1,
         transfer.getSpace(), isInvariant ? ".nc" : "", transfer.getSuffix(),
         transfer.listWords(), 2 * transfer.words);
-    Values kept =
-        transfer.toWords(emitter, packSome(emitter, registers, indices));
-    packed = transfer.fromWords(
+    Values kept = transfer.toWords(emitter, select(registers, indices));
+    loaded = transfer.fromWords(
         emitter, emitter.assemble(text, kept, {address, predicate}));
   } else {
-    packed = LLVM::LoadOp::create(
-        emitter, transfer.packed, address, transfer.bytes,
-        /*isVolatile=*/false, /*isNonTemporal=*/false, isInvariant);
+    loaded = split(emitter,
+                   LLVM::LoadOp::create(emitter, transfer.packed, address,
+                                        transfer.bytes,
+                                        /*isVolatile=*/false,
+                                        /*isNonTemporal=*/false, isInvariant));
   }
-  for (auto [index, stored] : llvm::zip_equal(indices, split(emitter, packed)))
+  for (auto [index, stored] : llvm::zip_equal(indices, loaded))
     registers[index] = emitter.fromStorage(stored, element);
 }
 
@@ -132,17 +160,20 @@ void tilegpu::storeVector(Emitter &emitter, Value address, Value predicate,
                           bool isRelaxed) {
   Transfer transfer(address, registers[indices.front()].getType(),
                     indices.size());
-  Value packed = packSome(emitter, registers, indices);
+  Values elements = select(registers, indices);
+  // LLVM has no relaxed store of a vector.
+  if (!predicate && isRelaxed && indices.size() > 1)
+    predicate = arith::ConstantIntOp::create(emitter, true, /*width=*/1);
   if (!predicate) {
-    auto store =
-        LLVM::StoreOp::create(emitter, packed, address, transfer.bytes);
+    auto store = LLVM::StoreOp::create(emitter, pack(emitter, elements),
+                                       address, transfer.bytes);
     if (isRelaxed) {
       store.setOrdering(LLVM::AtomicOrdering::monotonic);
       store.setSyncscope("block");
     }
     return;
   }
-  Values operands = transfer.toWords(emitter, packed);
+  Values operands = transfer.toWords(emitter, elements);
   operands.append({address, predicate});
   emitter.assemble(
       llvm::formatv("@${0} st{1}.{2}.{3} [${4}], {5};", transfer.words + 1,
@@ -150,4 +181,12 @@ void tilegpu::storeVector(Emitter &emitter, Value address, Value predicate,
                     transfer.getSuffix(), transfer.words, transfer.listWords())
           .str(),
       /*tied=*/{}, operands);
+}
+
+Value tilegpu::getOperandWord(Emitter &emitter, const Registers &registers,
+                              ValueRange operand, int64_t row, int64_t depth) {
+  int64_t count = kWordBytes / getStorageBytes(operand.front().getType());
+  return emitter.reinterpret(
+      pack(emitter, operand.slice(registers.getIndex({row, depth}), count)),
+      emitter.getI32Type());
 }

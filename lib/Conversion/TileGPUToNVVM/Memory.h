@@ -29,6 +29,10 @@ void storeVector(Emitter &emitter, Value address, Value predicate,
                  ValueRange registers, ArrayRef<int64_t> indices,
                  bool isRelaxed = false);
 
+/// The word from `row` and `depth` of a product's left operand in registers.
+Value getOperandWord(Emitter &emitter, const Registers &registers,
+                     ValueRange operand, int64_t row, int64_t depth);
+
 /// A run-time number, and the bits that may be set in it.
 struct Position {
   Int value;

@@ -163,17 +163,31 @@ static void accumulate(Emitter &emitter, MmaOp op, const Registers &registers,
       block.push_back(index ? sums[*index]
                             : emitter.zero(op.getType().getElementType()));
     }
-  block = multiply(emitter, op.getLhs().getType().getElementType(), left,
+  block = multiply(emitter, op.getRhs().getType().getElementType(), left,
                    Values(right), block);
   for (auto [index, sum] : llvm::zip_equal(indices, block))
     if (index)
       sums[*index] = sum;
 }
 
+/// As `OperandReader::read`, for a left operand in registers.
+static Quarters getHeld(Emitter &emitter, Type tile, ValueRange operand,
+                        int64_t depth, int64_t count, int64_t quarter) {
+  Registers registers = getRegisters(tile);
+  Quarters quarters;
+  for (int64_t row : registers.getOffsets(0))
+    for (int64_t index : llvm::seq(count))
+      quarters[row].push_back(getOperandWord(emitter, registers, operand, row,
+                                             depth + index * quarter));
+  return quarters;
+}
+
 static Values lowerMma(MmaOp op, Operands<MmaOp> operands, Emitter &emitter) {
   auto [lhs, rhs] = op.getFactors();
-  OperandReader leftReader(emitter, lhs, operands.getLhs().front(),
-                           op.getType(), /*side=*/0);
+  std::optional<OperandReader> leftReader;
+  if (!holdsOperand(op))
+    leftReader.emplace(emitter, lhs, operands.getLhs().front(), op.getType(),
+                       /*side=*/0);
   OperandReader rightReader(emitter, rhs, operands.getRhs().front(),
                             op.getType(), /*side=*/1);
   // Turing's instructions take one quarter along K, and for integers along M.
@@ -184,10 +198,13 @@ static Values lowerMma(MmaOp op, Operands<MmaOp> operands, Emitter &emitter) {
 
   Registers registers = getRegisters(op.getType());
   Values sums = operands.getAcc();
-  int64_t quarter = leftReader.getQuarterDepth();
+  int64_t quarter = rightReader.getQuarterDepth();
   for (int64_t depth = 0; depth < lhs.getDepth(); depth += 2 * quarter) {
     int64_t count = std::min<int64_t>(2, (lhs.getDepth() - depth) / quarter);
-    Quarters lefts = leftReader.read(depth, count);
+    Quarters lefts = leftReader
+                         ? leftReader->read(depth, count)
+                         : getHeld(emitter, op.getLhs().getType(),
+                                   operands.getLhs(), depth, count, quarter);
     Quarters rights = rightReader.read(depth, count);
     int64_t together = isTuring ? 1 : count;
     for (int64_t first = 0; first < count; first += together)

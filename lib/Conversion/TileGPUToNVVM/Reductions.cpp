@@ -18,8 +18,6 @@ class Reducer {
 public:
   Reducer(ReduceOp op, Emitter &emitter) : op(op), emitter(emitter) {}
 
-  /// Replaces padding along the axis by the identities.
-  void maskPadding(MutableArrayRef<Values> tiles) const;
   /// Combines each thread's registers along the axis.
   SmallVector<Tuple> combineRegisters(const Registers &registers,
                                       ArrayRef<Values> tiles) const;
@@ -27,7 +25,9 @@ public:
   Tuple combineLanes(Tuple tuple, bool mustAgree) const;
 
 private:
-  Tuple combine(const Tuple &first, const Tuple &second) const;
+  Tuple combine(const Tuple &first, const Tuple &second) const {
+    return tilegpu::combine(emitter, op.getCombiner(), first, second);
+  }
   Tuple combineAll(ArrayRef<Tuple> tuples) const;
   Tuple shuffle(Tuple tuple, NVVM::ShflKind kind, Value lane) const;
   bool isExactlySymmetric() const;
@@ -38,8 +38,9 @@ private:
 };
 } // namespace
 
-Tuple Reducer::combine(const Tuple &first, const Tuple &second) const {
-  Block &combiner = op.getCombiner().front();
+Values tilegpu::combine(Emitter &emitter, Region &region, ValueRange first,
+                        ValueRange second) {
+  Block &combiner = region.front();
   IRMapping mapping;
   mapping.map(combiner.getArguments().take_front(first.size()), first);
   mapping.map(combiner.getArguments().drop_front(first.size()), second);
@@ -58,16 +59,16 @@ Tuple Reducer::combineAll(ArrayRef<Tuple> tuples) const {
   return combine(first, combineAll(tuples.drop_front(tuples.size() / 2)));
 }
 
-void Reducer::maskPadding(MutableArrayRef<Values> tiles) const {
-  Seat seat(emitter, getInputType());
-  for (auto [tile, identity] : llvm::zip_equal(tiles, op.getIdentities())) {
+void tilegpu::maskPadding(Emitter &emitter, Type type, int64_t axis,
+                          ArrayAttr identities, MutableArrayRef<Values> tiles) {
+  Seat seat(emitter, type);
+  for (auto [tile, identity] : llvm::zip_equal(tiles, identities)) {
     Value neutral =
         arith::ConstantOp::create(emitter, cast<TypedAttr>(identity));
     for (auto [index, value] : llvm::enumerate(tile))
       value = emitter.select(
-          seat.holds(op.getAxis(),
-                     seat.getRegisters().getOffset(index)[op.getAxis()]),
-          value, neutral);
+          seat.holds(axis, seat.getRegisters().getOffset(index)[axis]), value,
+          neutral);
   }
 }
 
@@ -135,7 +136,8 @@ static SmallVector<Values> lowerReduce(ReduceOp op, Operands<ReduceOp> operands,
   Reducer reducer(op, emitter);
   SmallVector<Exchange, 1> plans = getExchanges(op);
   auto tiles = llvm::to_vector_of<Values>(operands.getInputs());
-  reducer.maskPadding(tiles);
+  maskPadding(emitter, op.getInputs().front().getType(), op.getAxis(),
+              op.getIdentities(), tiles);
   SmallVector<Tuple> partial = reducer.combineRegisters(
       getRegisters(op.getInputs().front().getType()), tiles);
   for (Tuple &tuple : partial)

@@ -3,7 +3,6 @@
 #include "Lowerings.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Conversion/TileGPUToNVVM/Passes.h"
-#include "tile/Dialect/TileGPU/Utils/Loops.h"
 #include "tile/Runtime/GpuDriver.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -77,6 +76,8 @@ static LogicalResult convertOperations(const Frame &frame) {
   addDebuggingLowerings(lowerings);
   addRearrangementLowerings(lowerings);
   addReductionLowerings(lowerings);
+  addScanLowerings(lowerings);
+  addTurnLowerings(lowerings);
   addBufferLowerings(lowerings);
   addFmaLowerings(lowerings);
   addMmaLowerings(lowerings);
@@ -104,60 +105,6 @@ static LogicalResult convertOperations(const Frame &frame) {
       [&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
   return success();
-}
-
-static void moveBody(Block *body, Emitter &emitter) {
-  emitter.getInsertionBlock()->getOperations().splice(
-      emitter.getInsertionPoint(), body->getOperations());
-}
-
-static void lowerGridLoop(const Frame &frame, GridLoopOp op) {
-  Emitter emitter(frame, op, OpBuilder(op));
-  Int first =
-      emitter.wrap(NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()));
-  Int step =
-      emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()));
-  Int points = emitter.i32(1);
-  for (Value size : frame.grid)
-    points = points * emitter.wrap(size);
-  auto loop = scf::ForOp::create(emitter, first, points, step, ValueRange(),
-                                 /*bodyBuilder=*/nullptr, /*unsignedCmp=*/true);
-  keepRolled(loop);
-  emitter.setInsertionPointToStart(loop.getBody());
-  op.getPoint().replaceAllUsesWith(arith::IndexCastUIOp::create(
-      emitter, emitter.getIndexType(), loop.getInductionVar()));
-  moveBody(op.getBody(), emitter);
-  op.erase();
-}
-
-/// Makes a chain of branches on the warp's number.
-static void lowerRoles(const Frame &frame, ArrayRef<RoleOp> roles) {
-  Emitter emitter(frame, roles.front(), OpBuilder(roles.front()));
-  int64_t atLaunch = getRegistersAtLaunch(frame.launch.threads / kWarpSize);
-  for (RoleOp role : roles) {
-    Team team = getTeam(role);
-    scf::IfOp branch;
-    if (role != roles.back()) {
-      branch = scf::IfOp::create(
-          emitter, emitter.wrap(frame.warp) < team.firstWarp + team.warps,
-          /*withElseRegion=*/true);
-      emitter.setInsertionPointToStart(branch.thenBlock());
-    }
-    if (int64_t kept = role.getRegisters().value_or(atLaunch); kept != atLaunch)
-      NVVM::SetMaxRegisterOp::create(
-          emitter, kept,
-          kept > atLaunch ? NVVM::SetMaxRegisterAction::increase
-                          : NVVM::SetMaxRegisterAction::decrease);
-    emitter.when(
-        team.single
-            ? emitter.wrap(frame.thread).equals(team.firstWarp * kWarpSize)
-            : nullptr,
-        [&] { moveBody(role.getBody(), emitter); });
-    if (branch)
-      emitter.setInsertionPointToStart(branch.elseBlock());
-  }
-  for (RoleOp role : roles)
-    role.erase();
 }
 
 /// A name that PTX takes, and that is none of its keywords.
@@ -215,13 +162,11 @@ static LogicalResult convertKernel(KernelOp kernel,
   if (failed(frame))
     return failure();
   settleFusion(kernel);
-  if (failed(convertOperations(*frame)))
+  if (failed(prepareTeams(*frame)) || failed(convertOperations(*frame)))
     return failure();
-  kernel.walk([&](GridLoopOp loop) { lowerGridLoop(*frame, loop); });
-  auto roles = llvm::to_vector(kernel.getOps<RoleOp>());
-  bool movesRegisters = !roles.empty() && roles.front().getRegisters();
-  if (!roles.empty())
-    lowerRoles(*frame, roles);
+  bool movesRegisters = llvm::any_of(
+      kernel.getOps<RoleOp>(), [](RoleOp role) { return role.getRegisters(); });
+  lowerTeams(*frame);
 
   LLVM::LLVMFuncOp function = makeFunction(*frame, movesRegisters);
   addVariant(description, getInterface(kernel), function.getName()).gpu =

@@ -10,6 +10,7 @@
 #include "Memory.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
 
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -75,18 +76,6 @@ private:
 };
 } // namespace
 
-/// The accumulators of the instruction for `columns` from `row` and `column`.
-static std::string listAccumulators(const Registers &registers, int64_t row,
-                                    int64_t column, int64_t columns) {
-  SmallVector<std::string> names;
-  for (int64_t left = column; left < column + columns; left += 8)
-    for (int64_t top : {row, row + 8})
-      for (int64_t next : {0, 1})
-        names.push_back("$" +
-                        std::to_string(registers.getIndex({top, left + next})));
-  return llvm::join(names, ", ");
-}
-
 /// ptxas refuses an instruction that would not fit in the registers that a
 /// thread starts with, even if its role takes more.
 static int64_t getMaxColumns(WgmmaOp op, const Frame &frame) {
@@ -99,50 +88,212 @@ static int64_t getMaxColumns(WgmmaOp op, const Frame &frame) {
                     kMaxWgmmaColumns);
 }
 
-static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands,
-                         Emitter &emitter) {
+/// The instruction's name after its shape, and its operands after the scale of
+/// the accumulator.
+static std::pair<std::string, std::string> describeTypes(WgmmaOp op) {
   auto [lhs, rhs] = op.getFactors();
-  Type element = lhs.type.getElementType();
-  int64_t depthStep = kDepthBytes / getStorageBytes(element);
-  std::string types = "s32.s8.s8", modifiers = "1";
-  if (isa<FloatType>(element)) {
-    types = llvm::formatv("f32.{0}.{0}", element);
-    modifiers = llvm::formatv("1, 1, 1, {0}, {1}", 1 - lhs.depthAxis,
-                              1 - rhs.depthAxis);
-  }
+  Type element = rhs.type.getElementType();
+  if (op.getFormat())
+    return {llvm::formatv("f32.{0}.{0}", stringifyFormat(*op.getFormat())),
+            ", 1, 1"};
+  if (element.isInteger())
+    return {"s32.s8.s8", ""};
+  std::string transposeLhs =
+      holdsOperand(op) ? "" : llvm::formatv(", {0}", 1 - lhs.depthAxis).str();
+  return {llvm::formatv("f32.{0}.{0}", element),
+          llvm::formatv(", 1, 1{0}, {1}", transposeLhs, 1 - rhs.depthAxis)};
+}
 
+namespace {
+/// The part of the accumulator that one instruction sums in.
+struct Patch {
+  int64_t row, column, columns;
+
+  /// Its registers, in the instruction's order.
+  SmallVector<int64_t> getIndices(const Registers &registers) const {
+    SmallVector<int64_t> indices;
+    for (int64_t left = column; left < column + columns; left += 8)
+      for (int64_t top : {row, row + 8})
+        for (int64_t next : {0, 1})
+          indices.push_back(registers.getIndex({top, left + next}));
+    return indices;
+  }
+};
+
+class Multiplier {
+public:
+  Multiplier(WgmmaOp op, Operands<WgmmaOp> operands, Emitter &emitter);
+
+  SmallVector<Patch> getPatches(int64_t maxColumns) const;
+  /// Starts to sum the terms from `begin` to `end` along K in `patches` of
+  /// `sums`, or with `fromZero` in place of them.
+  void start(ArrayRef<Patch> patches, int64_t begin, int64_t end, Values &sums,
+             bool fromZero, bool waits);
+
+  const Registers registers;
+
+private:
+  Values getLeft(int64_t row, int64_t depth);
+
+  WgmmaOp op;
+  Emitter &emitter;
+  ValueRange held;
+  int64_t depthStep;
+  std::optional<Descriptors> lefts, rights;
+};
+} // namespace
+
+Multiplier::Multiplier(WgmmaOp op, Operands<WgmmaOp> operands, Emitter &emitter)
+    : registers(getRegisters(op.getType())), op(op), emitter(emitter),
+      held(operands.getLhs()),
+      depthStep(kDepthBytes /
+                op.getRhs().getType().getLayout().getElementBytes()) {
+  auto [lhs, rhs] = op.getFactors();
   SmallVector<Int, 3> corner =
       splitDigits(emitter, emitter.getWarp() & -kWarpgroupWarps,
                   getLayout(op.getType()).getWarps(), /*rank=*/2);
-  Descriptors lefts(emitter, lhs, operands.getLhs().front(), corner[0]);
-  Descriptors rights(emitter, rhs, operands.getRhs().front(), corner[1]);
+  if (!holdsOperand(op))
+    lefts.emplace(emitter, lhs, operands.getLhs().front(), corner[0]);
+  rights.emplace(emitter, rhs, operands.getRhs().front(), corner[1]);
+}
 
-  Registers registers = getRegisters(op.getType());
+SmallVector<Patch> Multiplier::getPatches(int64_t maxColumns) const {
   int64_t width = llvm::alignTo(registers.getOffsets(1).back(), 8);
+  SmallVector<Patch> patches;
+  forEachBlock(registers, maxColumns, [&](int64_t row, int64_t column) {
+    patches.push_back({row, column, std::min(maxColumns, width - column)});
+  });
+  return patches;
+}
+
+/// A descriptor, or four words.
+Values Multiplier::getLeft(int64_t row, int64_t depth) {
+  if (lefts)
+    return {lefts->get(row, depth)};
+  Registers own = getRegisters(op.getLhs().getType());
+  Values words;
+  for (int64_t first : {depth, depth + depthStep / 2})
+    for (int64_t top : {row, row + 8})
+      words.push_back(
+          op.getFormat() == Format::TF32
+              ? emitter.reinterpret(
+                    emitter.roundToTf32(held[own.getIndex({top, first})]),
+                    emitter.getI32Type())
+              : getOperandWord(emitter, own, held, top, first));
+  return words;
+}
+
+void Multiplier::start(ArrayRef<Patch> patches, int64_t begin, int64_t end,
+                       Values &sums, bool fromZero, bool waits) {
+  SmallVector<int64_t> indices;
+  SmallVector<std::string> accumulators;
+  for (const Patch &patch : patches) {
+    SmallVector<std::string> names;
+    for (int64_t index : patch.getIndices(registers)) {
+      names.push_back("$" + std::to_string(indices.size()));
+      indices.push_back(index);
+    }
+    accumulators.push_back(llvm::join(names, ", "));
+  }
+
+  Values inputs;
+  auto addInput = [&](Value value) {
+    inputs.push_back(value);
+    return "$" + std::to_string((fromZero ? 1 : 2) * indices.size() +
+                                inputs.size() - 1);
+  };
+  // LLVM may reuse an input's register at once, so the products read copies.
+  int64_t copied = 0;
+  std::string copies, products;
+  auto nameLeft = [&](int64_t row, int64_t depth) {
+    Values parts = getLeft(row, depth);
+    if (lefts)
+      return addInput(parts.front());
+    SmallVector<std::string> names;
+    for (Value word : parts) {
+      names.push_back(llvm::formatv("held{0}", copied++));
+      copies +=
+          llvm::formatv("\n\tmov.b32 {0}, {1};", names.back(), addInput(word));
+    }
+    return "{" + llvm::join(names, ", ") + "}";
+  };
+  auto [types, modifiers] = describeTypes(op);
+  for (int64_t depth = begin; depth < end; depth += depthStep) {
+    std::string left;
+    for (auto [index, patch] : llvm::enumerate(patches)) {
+      if (index == 0 || patch.row != patches[index - 1].row)
+        left = nameLeft(patch.row, depth);
+      products +=
+          llvm::formatv("\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} "
+                        "{{{3}}, {4}, {5}, {6}{7};",
+                        patch.columns, depthStep, types, accumulators[index],
+                        left, addInput(rights->get(patch.column, depth)),
+                        int(!fromZero || depth != begin), modifiers);
+    }
+  }
+  std::string text = "wgmma.fence.sync.aligned;" + products +
+                     "\n\twgmma.commit_group.sync.aligned;";
+  if (waits)
+    text += "\n\twgmma.wait_group.sync.aligned 0;";
+  if (copied > 0)
+    text = llvm::formatv("{{\n\t.reg .b32 held<{0}>;{1}\n\t{2}\n\t}", copied,
+                         copies, text);
+
+  Values before = llvm::map_to_vector<6>(
+      indices, [&](int64_t index) { return sums[index]; });
+  Values after =
+      fromZero
+          ? emitter.assembleFresh(text, ValueRange(before).getTypes(), inputs)
+          : emitter.assemble(text, before, inputs);
+  for (auto [index, sum] : llvm::zip_equal(indices, after))
+    sums[index] = sum;
+}
+
+static Values lowerWgmma(WgmmaOp op, Operands<WgmmaOp> operands,
+                         Emitter &emitter) {
+  Multiplier multiplier(op, operands, emitter);
+  int64_t depth = op.getFactors()[1].getDepth();
   int64_t maxColumns = getMaxColumns(op, emitter.frame);
-  Values descriptors;
-  std::string text = "wgmma.fence.sync.aligned;";
-  for (int64_t depth = 0; depth < lhs.getDepth(); depth += depthStep)
-    forEachBlock(registers, maxColumns, [&](int64_t row, int64_t column) {
-      int64_t columns = std::min(maxColumns, width - column);
-      size_t next = 2 * registers.size() + descriptors.size();
-      descriptors.append({lefts.get(row, depth), rights.get(column, depth)});
-      text += llvm::formatv("\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} "
-                            "{{{3}}, ${4}, ${5}, {6};",
-                            columns, depthStep, types,
-                            listAccumulators(registers, row, column, columns),
-                            next, next + 1, modifiers);
-    });
-  text += "\n\twgmma.commit_group.sync.aligned;";
-  return emitter.assemble(text, operands.getAcc(), descriptors);
+  Values sums = operands.getAcc();
+  if (!op.getInParts()) {
+    bool fromZero = matchPattern(op.getAcc(), m_AnyZeroFloat()) ||
+                    matchPattern(op.getAcc(), m_Zero());
+    multiplier.start(multiplier.getPatches(maxColumns), 0, depth, sums,
+                     fromZero,
+                     /*waits=*/emitter.frame.awaitedAtOnce.contains(op));
+    return sums;
+  }
+
+  // A part needs registers of its own.
+  constexpr int64_t kPartColumns = 128, kPartBytes = 128;
+  int64_t step =
+      kPartBytes / op.getRhs().getType().getLayout().getElementBytes();
+  for (int64_t begin = 0; begin < depth; begin += step)
+    for (const Patch &patch :
+         multiplier.getPatches(std::min(maxColumns, kPartColumns))) {
+      Values part = sums;
+      multiplier.start(patch, begin, std::min(begin + step, depth), part,
+                       /*fromZero=*/true, /*waits=*/true);
+      for (int64_t index : patch.getIndices(multiplier.registers))
+        sums[index] = arith::AddFOp::create(emitter, sums[index], part[index]);
+    }
+  return sums;
 }
 
 static Values lowerWgmmaWait(WgmmaWaitOp op, Operands<WgmmaWaitOp> operands,
                              Emitter &emitter) {
-  return emitter.assemble(
-      llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending())
-          .str(),
-      operands.getAcc());
+  if (emitter.frame.awaitedAtOnce.contains(op))
+    return operands.getAcc();
+  // ptxas moves a wait to the top of its basic block. A loop that never goes
+  // round starts a new one.
+  std::string text;
+  if (emitter.frame.lateWaits.contains(op))
+    text =
+        "{\n\t.reg .pred never;\n\t.reg .b32 blocks;\n\t"
+        "mov.u32 blocks, %nctaid.x;\n\tsetp.eq.u32 never, blocks, 0;\n"
+        "again:\n\t@never nanosleep.u32 0;\n\t@never bra.uni again;\n\t}\n\t";
+  text += llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending());
+  return emitter.assemble(text, operands.getAcc());
 }
 
 void tilegpu::addWgmmaLowerings(Lowerings &lowerings) {

@@ -7,6 +7,7 @@ add_tile_library(TileGPULayout
 add_tile_library(TileGPUDialect
   IR/AsyncCopyOps.cpp
   IR/BufferOps.cpp
+  IR/ProductOps.cpp
   IR/ThreadOps.cpp
   IR/TileGPUDialect.cpp
   IR/TileGPUOps.cpp
@@ -30,13 +31,16 @@ add_tile_library(TileGPUTransforms
   Transforms/FormRings.cpp
   Transforms/InsertBarriers.cpp
   Transforms/OverlapProducts.cpp
+  Transforms/PairBlocks.cpp
   Transforms/PipelineRings.cpp
   Transforms/ProducerSlice.cpp
+  Transforms/RotateLoops.cpp
   Transforms/ScheduleGrid.cpp
   Transforms/SelectAccesses.cpp
   Transforms/SelectDots.cpp
   Transforms/SharedMemoryPlan.cpp
   Transforms/ShrinkBuffers.cpp
+  Transforms/SinkWaits.cpp
   Transforms/SpecializeWarps.cpp
   Transforms/StreamWrites.cpp
 

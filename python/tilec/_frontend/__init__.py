@@ -59,13 +59,18 @@ def trace(
     function: Callable[..., Any],
     arguments: Sequence[object],
     outline: Outline,
-    warps: int | None = None,
+    hints: dict[str, int],
 ) -> Trace:
     """The kernel's parameters are the arguments that are not constant."""
     kernel, entries = load_function(function), iter(outline)
     with Compilation(function.__name__, kernel.position) as compilation:
-        if warps is not None:
-            compilation.builder.set_warps(warps)
+        for name, give in [
+            ("num_worker_warps", compilation.builder.set_warps),
+            ("num_stages", compilation.builder.set_stages),
+            ("num_ctas", compilation.builder.set_cluster_size),
+        ]:
+            if name in hints:
+                give(hints[name])
         values = {
             name: _declare(compilation.builder, name, argument, entries)
             for name, argument in zip(kernel.signature.parameters, arguments, strict=True)

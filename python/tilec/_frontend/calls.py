@@ -19,7 +19,7 @@ from .._language.tile import Tile, as_sequence, describe, known
 from .control_flow import Range, truth
 from .functions import Function, load_function
 from .guards import MISSING
-from .reach import is_users
+from .reach import is_users, library_of
 
 if TYPE_CHECKING:
     from .compilation import Compilation
@@ -133,10 +133,6 @@ _AT_RUN_TIME: dict[Any, Callable[..., Any]] = {
 }
 
 
-def _library_of(function: object) -> str:
-    return (getattr(function, "__module__", None) or type(function).__module__).partition(".")[0]
-
-
 def _is_pure(function: Any) -> bool:
     name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
     if isinstance(owner, list | dict | set | MappingProxyType):
@@ -149,11 +145,11 @@ def _is_pure(function: Any) -> bool:
         issubclass(function, tuple | Enum) or dataclasses.is_dataclass(function)
     ):
         return True
-    if _library_of(function) in ("numpy", "torch", "ml_dtypes"):
+    if library_of(function) in ("numpy", "torch", "ml_dtypes"):
         return name in ("dtype", "finfo", "iinfo") or type(function).__name__ == "ufunc"
     if function is dataclasses.replace:
         return True
-    return isinstance(function, DType) or _library_of(function) in _PURE_MODULES
+    return isinstance(function, DType) or library_of(function) in _PURE_MODULES
 
 
 def _as_callback(compilation: Compilation, value: Any) -> Any:
@@ -166,7 +162,7 @@ def _as_callback(compilation: Compilation, value: Any) -> Any:
 def _call_in_python(
     compilation: Compilation, function: Any, arguments: Sequence[Any], keywords: dict[str, Any]
 ) -> Any:
-    if _library_of(function) == "tilec":
+    if library_of(function) == "tilec":
         if function is debugging.print:
             compilation.reach.watch(*arguments)
         return function(*arguments, **keywords)
@@ -219,7 +215,7 @@ def call(
         return guards.read_attribute(holder, name, MISSING) is not MISSING
     if (
         isinstance(function, type)
-        and _library_of(function) != "builtins"
+        and library_of(function) != "builtins"
         and any(base.__name__ == "generic" for base in function.__mro__)
     ):
         return as_dtype(function)(*arguments)

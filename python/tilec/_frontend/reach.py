@@ -47,13 +47,15 @@ _REFLECTION = {"__dict__", "attrgetter", "eval", "getattr", "globals", "hasattr"
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8
 
 
-def _library_of(value: object) -> str:
-    return (getattr(value, "__module__", None) or "").partition(".")[0]
+def library_of(value: object) -> str:
+    """The package that defines `value`. Our own kernels are compiled as anyone's are."""
+    module: str = getattr(value, "__module__", None) or type(value).__module__
+    return "tilec.ops" if module.startswith("tilec.ops.") else module.partition(".")[0]
 
 
 def _is_library(value: object) -> bool:
     """Whether a class or function is Python's own, ours or an array library's."""
-    return _library_of(value) in _LIBRARIES
+    return library_of(value) in _LIBRARIES
 
 
 def is_users(function: Any) -> bool:
@@ -78,7 +80,7 @@ def _is_unchanging(value: object) -> bool:
     return (
         kind in _IMMUTABLE
         or value is MISSING
-        or _library_of(kind) in ("tilec", "typing", "re")
+        or library_of(kind) in ("tilec", "typing", "re")
         or kind is operator.itemgetter
         or kind.__name__ in ("ufunc", "finfo", "iinfo", "_ArrayFunctionDispatcher")
         or is_numpy_scalar(value)

@@ -182,9 +182,13 @@ def scan(
 
 
 def mma(x: Tile, y: Tile, /, acc: Tile, *, use_fast_acc: bool = False) -> Tile:
-    """`x @ y + acc`, summed in the dtype of `acc`. Axes before the last two broadcast."""
-    flag(use_fast_acc, "use_fast_acc")
-    return Tile(builder().mma(as_tile(x).native, as_tile(y).native, as_tile(acc).native))
+    """`x @ y + acc`, summed in the dtype of `acc`. Axes before the last two broadcast.
+
+    Hopper's tensor cores sum 8-bit floats with about 13 bits of precision, for up to 128 terms at a
+    time. `use_fast_acc` lets them sum all the terms, and `acc`, that way.
+    """
+    fast = flag(use_fast_acc, "use_fast_acc")
+    return Tile(builder().mma(as_tile(x).native, as_tile(y).native, as_tile(acc).native, fast))
 
 
 def matmul(x: Tile, y: Tile, /) -> Tile:

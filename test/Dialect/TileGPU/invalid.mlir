@@ -270,7 +270,82 @@ func.func @mma_c2_types(%a: !tilegpu.buffer<16x16xf32>, %acc: tensor<16x16xf32>)
 // -----
 
 func.func @mma_c4_integers(%a: !tilegpu.buffer<16x16xi8>, %acc: tensor<16x16xi32>) {
-  // expected-error @+1 {{expected only rhs to be transposed, for i8}}
+  // expected-error @+1 {{expected only rhs to be transposed, for 'i8'}}
   %sum = tilegpu.mma %a, %a, %acc : !tilegpu.buffer<16x16xi8>, !tilegpu.buffer<16x16xi8> -> tensor<16x16xi32>
   return
+}
+
+// -----
+
+func.func @mma_c5(%a: tensor<16x16xf16>, %b: !tilegpu.buffer<16x16xf16>, %acc: tensor<16x16xf32>) {
+  // expected-error @+1 {{and not transposed}}
+  %sum = tilegpu.mma %a transposed, %b, %acc : tensor<16x16xf16>, !tilegpu.buffer<16x16xf16> -> tensor<16x16xf32>
+  return
+}
+
+// -----
+
+func.func @wgmma_c2_format(%a: !tilegpu.buffer<64x64xf16>, %acc: tensor<64x64xf32>) {
+  // expected-error @+1 {{as e4m3}}
+  %sum = tilegpu.wgmma %a, %a, %acc as e4m3 : !tilegpu.buffer<64x64xf16>, !tilegpu.buffer<64x64xf16> -> tensor<64x64xf32>
+  return
+}
+
+// -----
+
+func.func @wgmma_c6(%a: !tilegpu.buffer<64x64xi8>, %acc: tensor<64x64xi32>) {
+  // expected-error @+1 {{expected parts to be summed in f32}}
+  %sum = tilegpu.wgmma %a, %a transposed, %acc in_parts : !tilegpu.buffer<64x64xi8>, !tilegpu.buffer<64x64xi8> -> tensor<64x64xi32>
+  return
+}
+
+// -----
+
+func.func @write_c2(%t: tensor<8x8xf16>, %b: !tilegpu.buffer<8x8xf16>) {
+  // expected-error @+1 {{expected a tile of f32 to round}}
+  tilegpu.write %t, %b rounded : tensor<8x8xf16>, !tilegpu.buffer<8x8xf16>
+  return
+}
+
+// -----
+
+tile.kernel @ring_c3() {
+  // expected-error @+1 {{cannot be paired and use cp_async}}
+  %ring = tilegpu.ring cp_async paired : !tilegpu.ring<!tilegpu.buffer<64x64xf16>>
+  tile.return
+}
+
+// -----
+
+tile.kernel @ring_fill_c3_alone(%v: !tile.view<?x?xf16>, %i: index, %same: i1) {
+  %ring = tilegpu.ring : !tilegpu.ring<!tilegpu.buffer<64x64xf16>>
+  // expected-error @+1 {{expected a paired ring for shared copies}}
+  tilegpu.ring_fill %ring : !tilegpu.ring<!tilegpu.buffer<64x64xf16>> from %v[%i, %i] axes [0, 1] : !tile.view<?x?xf16> shared %same
+  tile.return
+}
+
+// -----
+
+tile.kernel @ring_fill_c3_flags(%v: !tile.view<?x?xf16>, %i: index, %same: i1) {
+  %ring = tilegpu.ring paired : !tilegpu.ring<!tilegpu.buffer<64x64xf16>>
+  // expected-error @+1 {{expected 1 shared flags, got 2}}
+  tilegpu.ring_fill %ring : !tilegpu.ring<!tilegpu.buffer<64x64xf16>> from %v[%i, %i] axes [0, 1] : !tile.view<?x?xf16> shared %same, %same
+  tile.return
+}
+
+// -----
+
+tile.kernel @ring_fill_c3_rounded(%v: !tile.view<?x?xf16>, %i: index, %same: i1) {
+  %ring = tilegpu.ring cp_async : !tilegpu.ring<!tilegpu.buffer<64x64xf16>>
+  // expected-error @+1 {{cannot round with cp_async}}
+  tilegpu.ring_fill %ring : !tilegpu.ring<!tilegpu.buffer<64x64xf16>> from %v[%i, %i] axes [0, 1] : !tile.view<?x?xf16> rounded
+  tile.return
+}
+
+// -----
+
+tile.kernel @take_turn_c1() {
+  // expected-error @+1 {{expected a role of two or more whole warpgroups}}
+  tilegpu.take_turn
+  tile.return
 }

@@ -3,11 +3,13 @@ add_tile_library(TileTransforms
   EmulateStorageFloats.cpp
   ExpandScans.cpp
   FlattenViews.cpp
+  GuardMasks.cpp
   InlineHelpers.cpp
   InlinedSize.cpp
   MakeVariants.cpp
   NormalizeLoops.cpp
   ScalarizeDebugging.cpp
+  ScalarizeLoads.cpp
 
   LINK TileAnalysis TileDialect
 )

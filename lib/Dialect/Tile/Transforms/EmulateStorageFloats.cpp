@@ -239,7 +239,21 @@ static void dropLowBits(Value stored) {
     use->set(clean);
 }
 
+/// Canonicalisation merges a conversion from integers with a later rounding.
+static void splitFromIntegers(Operation *op) {
+  if (!isa<arith::SIToFPOp, arith::UIToFPOp>(op) ||
+      !isStorageFloat(getElementTypeOrSelf(op->getResult(0))))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op->getNextNode());
+  Value result = op->getResult(0);
+  Type narrow = result.getType();
+  result.setType(withElementType(narrow, builder.getF32Type()));
+  auto rounded = arith::TruncFOp::create(builder, narrow, result);
+  result.replaceAllUsesExcept(rounded, rounded);
+}
+
 static void emulateIn(KernelOp kernel) {
+  kernel.walk(splitFromIntegers);
   SmallVector<Conversion> conversions;
   SmallVector<Value> fromOutside(kernel.getArguments());
   bool isNeeded = false;

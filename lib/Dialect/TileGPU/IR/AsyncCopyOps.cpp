@@ -24,7 +24,12 @@ LogicalResult RingOp::verify() {
         role)
       return emitOpError(
           "expected one team to fill it, and one to wait for and release it");
+    // ring C3
+    if (getPaired() && role && role.getSingle() && !isa<RingFillOp>(user))
+      return user->emitOpError("cannot take a paired ring in a single role");
   }
+  if (getPaired() && getCpAsync())
+    return emitOpError("cannot be paired and use cp_async");
   return success();
 }
 
@@ -61,7 +66,7 @@ void RingFillOp::build(OpBuilder &builder, OperationState &state, Value ring,
     offsets.append(source.offsets);
     axes.append({source.rowAxis, source.columnAxis});
   }
-  build(builder, state, ring, views, offsets, axes);
+  build(builder, state, ring, views, offsets, axes, /*shared=*/ValueRange());
 }
 
 SmallVector<ViewMatrix, 2> RingFillOp::getSources() {
@@ -95,6 +100,15 @@ LogicalResult RingFillOp::verify() {
     if (failed(verifyViewMatrix(*this, source,
                                 cast<BufferType>(buffer).getElementType())))
       return failure();
+  // ring_fill C3
+  if (!getShared().empty() && getShared().size() != buffers.size())
+    return emitOpError("expected ")
+           << buffers.size() << " shared flags, got " << getShared().size();
+  auto ring = getRing().getDefiningOp<RingOp>();
+  if (ring && !getShared().empty() && !ring.getPaired())
+    return emitOpError("expected a paired ring for shared copies");
+  if (ring && getRounded() && ring.getCpAsync())
+    return emitOpError("cannot round with cp_async");
   return success();
 }
 

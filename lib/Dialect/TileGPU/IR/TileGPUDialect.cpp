@@ -12,6 +12,7 @@ using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
 #include "tile/Dialect/TileGPU/IR/TileGPUDialect.cpp.inc"
+#include "tile/Dialect/TileGPU/IR/TileGPUEnums.cpp.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/TileGPU/IR/TileGPUTypes.cpp.inc"
@@ -66,6 +67,10 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
   if (attr.getName() == getWarpsAttrHelper().getName()) {
     min = 1;
     max = kMaxWarps;
+  } else if (attr.getName() == getSlotsAttrHelper().getName() ||
+             attr.getName() == getClusterAttrHelper().getName()) {
+    min = 1;
+    max = RingType::kMaxSlots;
   } else if (attr.getName() == getScratchBytesAttrHelper().getName()) {
     min = kVectorBytes;
   } else if (attr.getName() != getSharedBytesAttrHelper().getName() &&

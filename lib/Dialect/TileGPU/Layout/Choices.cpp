@@ -126,7 +126,8 @@ Layout tilegpu::getWgmmaLayout(ArrayRef<int64_t> shape, int64_t warps) {
            Digit::copies(groups / down / across)}};
 }
 
-Layout tilegpu::chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps) {
+Layout tilegpu::chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps,
+                                bool rowsFirst) {
   Coordinate part(shape);
   int64_t copies = 1;
   for (int64_t factor = 2; warps > 1; ++factor)
@@ -134,7 +135,7 @@ Layout tilegpu::chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps) {
       auto canSplit = [&](int64_t axis) {
         return part[axis] % (factor * kFragmentShape[axis]) == 0;
       };
-      int64_t axis = part[1] > part[0];
+      int64_t axis = !rowsFirst && part[1] > part[0];
       if (!canSplit(axis))
         axis = 1 - axis;
       if (canSplit(axis))
@@ -146,6 +147,37 @@ Layout tilegpu::chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps) {
           {{shape[0] / part[0], 0, part[0]},
            {shape[1] / part[1], 1, part[1]},
            Digit::copies(copies)}};
+}
+
+Layout tilegpu::getOperandLayout(const Layout &accumulator,
+                                 int64_t elementBytes) {
+  constexpr int64_t kWordBytes = 4;
+  return {{{4, 1, kWordBytes / elementBytes}, {8, 0, 1}},
+          accumulator.collapse(1).getWarps()};
+}
+
+Layout tilegpu::chooseScanLayout(ArrayRef<int64_t> shape, int64_t axis,
+                                 int64_t warps) {
+  Layout layout = chooseCoalescedLayout(shape, axis, /*width=*/1, warps);
+  int64_t run = llvm::divideCeilSigned(shape[axis], layout.getPeriod(axis));
+  return layout.map([&](Digit digit) {
+    digit.stride *= digit.axis == axis ? run : 1;
+    return digit;
+  });
+}
+
+std::optional<int64_t> tilegpu::findWarpSpan(const Layout &layout, int64_t axis,
+                                             int64_t extent) {
+  std::optional<int64_t> span;
+  for (Digit digit : layout.getWarps())
+    if (digit.axis == axis)
+      span = std::min(span.value_or(digit.stride), digit.stride);
+  if (!span)
+    return std::max(extent, layout.getPeriod(axis));
+  for (Digit digit : layout.getLanes())
+    if (digit.axis == axis && digit.stride > *span)
+      return std::nullopt;
+  return span;
 }
 
 /// Whether the lanes are a tensor core's, and the warps share out the matrix

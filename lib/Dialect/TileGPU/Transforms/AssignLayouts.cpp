@@ -29,6 +29,31 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
+/// Gives `scan` a layout of its own, unless the one around it is nearly as
+/// good.
+static void convertForScan(ScanOp scan) {
+  constexpr int64_t kMostTotalsPerElement = 2;
+  Layout given = getLayout(scan.getInputs().front().getType());
+  ArrayRef<int64_t> shape = scan.getInputShape();
+  int64_t axis = scan.getAxis();
+  if (findWarpSpan(given, axis, shape[axis])) {
+    auto [layout, totals] = getSpanTotals(scan);
+    if (layout.collapse(axis).countRegisters(totals) <=
+        kMostTotalsPerElement * given.countRegisters(shape))
+      return;
+  }
+  Layout own = chooseScanLayout(shape, axis, given.getNumWarps());
+  ImplicitLocOpBuilder before(scan.getLoc(), scan),
+      after(scan.getLoc(), scan->getNextNode());
+  for (auto [input, result] :
+       llvm::zip_equal(scan->getOpOperands(), scan.getResults())) {
+    auto restored = ConvertLayoutOp::create(after, result.getType(), result);
+    result.replaceAllUsesExcept(restored, restored);
+    result.setType(withLayout(result.getType(), own));
+    input.set(ConvertLayoutOp::create(before, result.getType(), input.get()));
+  }
+}
+
 namespace {
 /// A tile, or an operation whose operands need a layout that no result shows.
 using Node = llvm::PointerUnion<Value, Operation *>;
@@ -51,12 +76,14 @@ class LayoutAssigner {
 public:
   void run(KernelOp kernel) {
     kernel.walk([&](Operation *op) { ops.push_back(op); });
+    holdsOperands = llvm::any_of(ops, holdsOperand);
     for (Operation *op : ops)
       classify(op);
     for (Operation *op : ops)
       collectWishes(op);
     grantWishes();
     applyLayouts();
+    kernel.walk(convertForScan);
   }
 
 private:
@@ -74,6 +101,7 @@ private:
   std::optional<Layout> getWantedLayout(OpOperand &use);
 
   SmallVector<Operation *> ops;
+  bool holdsOperands = false;
   DenseSet<Value> freeTiles;
   llvm::EquivalenceClasses<Node> groups;
   /// The operands whose layout follows from that of a node.
@@ -108,8 +136,18 @@ static Node getOwner(OpOperand &use) {
   return Value(op->getResult(0));
 }
 
-static bool rearranges(Operation *op) {
-  return canExchange(op) || isa<BroadcastOp, PermuteOp>(op);
+static bool isHeld(OpOperand &use) {
+  return use.getOperandNumber() == 0 && holdsOperand(use.getOwner());
+}
+
+static bool rearranges(OpOperand &use) {
+  Operation *op = use.getOwner();
+  return canExchange(op) || isa<BroadcastOp, PermuteOp>(op) || isHeld(use);
+}
+
+static std::optional<Layout> inferLayout(OpOperand &use, const Layout &result) {
+  return isHeld(use) ? getHeldLayout(use.getOwner(), result)
+                     : inferOperandLayout(use.getOwner(), result);
 }
 
 static SmallVector<Value> getDefinedTiles(Operation *op) {
@@ -143,7 +181,7 @@ void LayoutAssigner::classify(Operation *op) {
     if (isFree)
       continue;
     groups.insert(owner);
-    if (!rearranges(op) && !freeTiles.contains(use.get()))
+    if (!rearranges(use) && !freeTiles.contains(use.get()))
       groups.unionSets(owner, use.get());
   }
 
@@ -195,7 +233,7 @@ void LayoutAssigner::collectWishes(Operation *op) {
     if (isa<WgmmaOp, AsyncStoreOp>(op) && warps % kWarpgroupWarps == 0) {
       wish(Wish::Wgmma, getWgmmaLayout(shape, warps));
     } else if (isa<MmaOp>(op)) {
-      wish(Wish::Mma, chooseMmaLayout(shape, warps));
+      wish(Wish::Mma, chooseMmaLayout(shape, warps, holdsOperands));
     } else if (auto fma = dyn_cast<FmaOp>(op)) {
       wish(Wish::Fma, getFmaLayout(fma, warps));
     } else if (isa<LoadOp, StoreOp>(op)) {
@@ -203,7 +241,12 @@ void LayoutAssigner::collectWishes(Operation *op) {
       wish(Wish::View,
            chooseCoalescedLayout(shape, access.minorAxis, access.width, warps),
            access.width);
-    } else if (isa<GatherOp, ScatterOp, AtomicAccess>(op)) {
+    } else if (isa<GatherOp, ScatterOp>(op)) {
+      ViewAccess access = analyzePointers(op, scalars);
+      wish(access.width > 1 ? Wish::View : Wish::Pointers,
+           chooseCoalescedLayout(shape, access.minorAxis, access.width, warps),
+           access.width);
+    } else if (isa<AtomicAccess>(op)) {
       wish(Wish::Pointers,
            chooseCoalescedLayout(shape, shape.size() - 1, 1, warps));
     } else {
@@ -219,7 +262,7 @@ void LayoutAssigner::spread(Node node, const Layout &layout) {
     if (isa<SliceOp>(use->getOwner()))
       continue;
     std::optional<Layout> wanted =
-        isa<Value>(node) ? inferOperandLayout(use->getOwner(), layout) : layout;
+        isa<Value>(node) ? inferLayout(*use, layout) : layout;
     if (wanted)
       offers.emplace_back(use->get(), *wanted);
   }
@@ -268,7 +311,7 @@ std::optional<Layout> LayoutAssigner::getWantedLayout(OpOperand &use) {
     return std::nullopt;
   if (isa<Operation *>(owner))
     return getGroupLayout(owner);
-  return inferOperandLayout(op, getLayout(cast<Value>(owner).getType()));
+  return inferLayout(use, getLayout(cast<Value>(owner).getType()));
 }
 
 /// Replaces a free tile by one copy for each layout in which it is used.

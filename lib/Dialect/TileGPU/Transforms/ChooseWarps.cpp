@@ -19,7 +19,8 @@ static constexpr int64_t kMaxProductWarps = 16;
 
 /// The fewest warpgroups among which the accumulator fits in registers, but two
 /// if it can be split, so that one can issue while the other waits.
-static int64_t chooseForWgmma(ArrayRef<int64_t> shape) {
+/// With `byRows`, they share a row only if they must.
+static int64_t chooseForWgmma(ArrayRef<int64_t> shape, bool byRows) {
   // What a thread needs beside its accumulators, or gives up to a producer.
   constexpr int64_t kOtherRegisters = 32;
   int64_t best = kWarpgroupWarps;
@@ -28,7 +29,10 @@ static int64_t chooseForWgmma(ArrayRef<int64_t> shape) {
     int64_t held = getWgmmaLayout(shape, best).countRegisters(shape);
     bool needsMore = held + 2 * kOtherRegisters > getRegistersAtLaunch(best) ||
                      (best == kWarpgroupWarps && shape[0] > kWgmmaRows);
-    if (needsMore && !getWgmmaLayout(shape, warps).hasCopies())
+    Layout layout = getWgmmaLayout(shape, warps);
+    if (needsMore && !layout.hasCopies() &&
+        !(byRows && layout.getWarps().back().axis == 1 &&
+          shape[1] <= kMaxWgmmaColumns))
       best = warps;
   }
   return best;
@@ -67,9 +71,10 @@ static int64_t choose(KernelOp kernel) {
   SmallVector<int64_t> mmaAccumulators;
   constexpr int64_t kMostHeldPerThread = 256;
   int64_t elements = 1, largestHeld = 1;
-  bool hasProduct = false;
+  bool hasProduct = false, holdsOperands = false;
   kernel.walk([&](Operation *op) {
     hasProduct |= isa<FmaOp, RingOp>(op);
+    holdsOperands |= holdsOperand(op);
     for (Type type : op->getResultTypes()) {
       ArrayRef<int64_t> shape = getTileShape(type);
       int64_t size = computeProduct(shape);
@@ -86,8 +91,9 @@ static int64_t choose(KernelOp kernel) {
   if (accumulator.empty() && mmaAccumulators.empty())
     return chooseForElements(elements, hasProduct);
   // Warps that only repeat a small product may still be needed to hold tiles.
-  int64_t warps = accumulator.empty() ? chooseForMma(mmaAccumulators)
-                                      : chooseForWgmma(accumulator);
+  int64_t warps = accumulator.empty()
+                      ? chooseForMma(mmaAccumulators)
+                      : chooseForWgmma(accumulator, holdsOperands);
   while (warps < kMaxProductWarps &&
          largestHeld > warps * kWarpSize * kMostHeldPerThread)
     warps = std::min(2 * warps, kMaxProductWarps);

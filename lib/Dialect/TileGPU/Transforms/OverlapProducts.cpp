@@ -24,22 +24,43 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-/// The release of the slot that holds both operands, if `wait` is all that
-/// stands between it and the product, and the loop uses the ring for nothing
-/// else.
-static RingReleaseOp findRelease(scf::ForOp loop, WgmmaOp product,
-                                 WgmmaWaitOp wait) {
-  auto slot = product.getLhs().getDefiningOp<RingWaitOp>();
-  auto release = dyn_cast<RingReleaseOp>(wait->getNextNode());
-  if (!slot || product.getRhs().getDefiningOp() != slot || !release ||
-      slot->getBlock() != loop.getBody() || release.getRing() != slot.getRing())
-    return nullptr;
-  auto ring = slot.getRing().getDefiningOp<RingOp>();
-  if (!ring || ring.getLeastSlots() < 2 ||
-      llvm::count_if(ring->getUsers(),
-                     llvm::IsaPred<RingWaitOp, RingReleaseOp>) != 2)
-    return nullptr;
-  return release;
+/// Whether the loop only hands the result of `wait` to the products that made
+/// it. Adds those to `products`.
+static bool isOnlyCarried(scf::ForOp loop, WgmmaWaitOp wait,
+                          SmallVectorImpl<WgmmaOp> &products) {
+  Value sum = wait.getAcc();
+  for (; auto product = sum.getDefiningOp<WgmmaOp>(); sum = product.getAcc()) {
+    if (!product->hasOneUse() || product->getBlock() != loop.getBody())
+      return false;
+    products.push_back(product);
+  }
+  auto carried = dyn_cast<BlockArgument>(sum);
+  return carried && carried.getOwner() == loop.getBody() &&
+         carried.hasOneUse() && wait->hasOneUse() &&
+         loop.getTiedLoopYieldedValue(carried)->get() == wait;
+}
+
+/// Whether `operand` stays as it is for one more iteration, if `releases` are
+/// put off until then.
+static bool lasts(Value operand, scf::ForOp loop,
+                  ArrayRef<RingReleaseOp> releases) {
+  if (!isa<BufferType>(operand.getType()))
+    return false;
+  if (loop.isDefinedOutsideOfLoop(operand))
+    return llvm::none_of(operand.getUsers(), [&](Operation *user) {
+      return isa<WriteOp>(user) && loop->isAncestor(user);
+    });
+  auto slot = operand.getDefiningOp<RingWaitOp>();
+  return slot && llvm::any_of(releases, [&](RingReleaseOp release) {
+           return release.getRing() == slot.getRing();
+         });
+}
+
+static bool canPutOff(RingReleaseOp release) {
+  auto ring = release.getRing().getDefiningOp<RingOp>();
+  return ring && ring.getLeastSlots() >= 2 &&
+         llvm::count_if(ring->getUsers(),
+                        llvm::IsaPred<RingWaitOp, RingReleaseOp>) == 2;
 }
 
 static void releaseIf(ImplicitLocOpBuilder &builder, Value ring,
@@ -52,49 +73,68 @@ static void releaseIf(ImplicitLocOpBuilder &builder, Value ring,
                     });
 }
 
-static void overlap(WgmmaWaitOp wait) {
-  auto loop = dyn_cast<scf::ForOp>(wait->getParentOp());
-  auto product = wait.getAcc().getDefiningOp<WgmmaOp>();
-  if (!loop || !product || wait.getPending() != 0 || !product->hasOneUse() ||
-      !wait->hasOneUse())
-    return;
-  auto carried = dyn_cast<BlockArgument>(product.getAcc());
-  if (!carried || carried.getOwner() != loop.getBody() ||
-      !carried.hasOneUse() ||
-      loop.getTiedLoopYieldedValue(carried)->get() != wait)
+static void overlap(scf::ForOp loop) {
+  SmallVector<WgmmaWaitOp> waits;
+  SmallVector<RingReleaseOp> releases;
+  for (Operation &op : llvm::reverse(loop.getBody()->without_terminator())) {
+    if (auto wait = dyn_cast<WgmmaWaitOp>(op))
+      waits.push_back(wait);
+    else if (auto release = dyn_cast<RingReleaseOp>(op))
+      releases.push_back(release);
+    else if (!isMemoryEffectFree(&op))
+      break;
+  }
+  SmallVector<WgmmaOp> products;
+  if (waits.empty() || waits.front().getPending() != 0 ||
+      !llvm::all_of(releases, canPutOff) ||
+      !llvm::all_of(waits, [&](WgmmaWaitOp wait) {
+        return isOnlyCarried(loop, wait, products);
+      }))
     return;
   // Products finish in order, so waiting for any other would end the overlap.
-  bool isAlone = true;
-  loop.walk([&](WgmmaOp other) { isAlone &= other == product; });
-  RingReleaseOp release = findRelease(loop, product, wait);
-  if (!isAlone || !release)
+  int64_t count = 0;
+  loop.walk([&](WgmmaOp) { ++count; });
+  if (count != std::ssize(products) || count > WgmmaWaitOp::kMostPending)
     return;
+  SmallVector<Value> outerBuffers;
+  for (WgmmaOp product : products)
+    for (Value operand : product->getOperands().take_front(2)) {
+      if (product.getInParts() || !lasts(operand, loop, releases) ||
+          product.getOperandElementType() !=
+              products.front().getOperandElementType())
+        return;
+      if (loop.isDefinedOutsideOfLoop(operand))
+        outerBuffers.push_back(operand);
+    }
 
-  wait.setPending(1);
-  wait.getBuffersMutable().clear();
-  ImplicitLocOpBuilder builder(release.getLoc(), release);
-  releaseIf(builder, release.getRing(), arith::CmpIPredicate::ne,
-            loop.getInductionVar(), loop.getLowerBound());
-
-  builder.setInsertionPointAfter(loop);
-  Value running = loop.getTiedLoopResult(carried);
-  auto last = WgmmaWaitOp::create(builder, wait.getLoc(), running,
-                                  /*pending=*/0, ValueRange());
-  running.replaceAllUsesExcept(last, last);
-  releaseIf(builder, release.getRing(),
-            loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
-                                  : arith::CmpIPredicate::slt,
-            loop.getLowerBound(), loop.getUpperBound());
-  release.erase();
+  ImplicitLocOpBuilder after(waits.front().getLoc(), loop->getNextNode());
+  for (WgmmaWaitOp wait : waits) {
+    wait.setPending(count);
+    wait.getBuffersMutable().clear();
+    Value running = loop.getResult(wait->use_begin()->getOperandNumber());
+    auto last =
+        WgmmaWaitOp::create(after, running, /*pending=*/0, outerBuffers);
+    running.replaceAllUsesExcept(last, last);
+  }
+  ImplicitLocOpBuilder inside(after.getLoc(), loop.getBody()->getTerminator());
+  for (RingReleaseOp release : llvm::reverse(releases)) {
+    releaseIf(inside, release.getRing(), arith::CmpIPredicate::ne,
+              loop.getInductionVar(), loop.getLowerBound());
+    releaseIf(after, release.getRing(),
+              loop.getUnsignedCmp() ? arith::CmpIPredicate::ult
+                                    : arith::CmpIPredicate::slt,
+              loop.getLowerBound(), loop.getUpperBound());
+    release.erase();
+  }
 }
 
 namespace {
 struct OverlapProducts
     : tilegpu::impl::OverlapProductsPassBase<OverlapProducts> {
   void runOnOperation() override {
-    SmallVector<WgmmaWaitOp> waits;
-    getOperation().walk([&](WgmmaWaitOp wait) { waits.push_back(wait); });
-    llvm::for_each(waits, overlap);
+    SmallVector<scf::ForOp> loops;
+    getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
+    llvm::for_each(loops, overlap);
   }
 };
 } // namespace

@@ -16,6 +16,31 @@ LogicalResult ProducerSlice::add(Operation *root) {
   operations.insert(root);
   worklist.assign({root->getParentOp()});
   llvm::append_range(worklist, root->getOperands());
+  return finish();
+}
+
+LogicalResult ProducerSlice::addScalar(Value value) {
+  worklist.assign({value});
+  return finish();
+}
+
+LogicalResult ProducerSlice::addControlOf(Operation *op) {
+  worklist.assign({op->getParentOp()});
+  return finish();
+}
+
+bool ProducerSlice::usesBlockId(int64_t axis) const {
+  return llvm::any_of(operations, [&](Operation *op) {
+    auto id = dyn_cast<BlockIdOp>(op);
+    return id && id.getAxis() == axis;
+  });
+}
+
+bool ProducerSlice::readsMemory() const {
+  return llvm::any_of(operations, llvm::IsaPred<LoadOp, GatherOp>);
+}
+
+LogicalResult ProducerSlice::finish() {
   while (!worklist.empty()) {
     auto next = worklist.pop_back_val();
     if (failed(isa<Value>(next) ? visit(cast<Value>(next))

@@ -16,11 +16,20 @@ public:
   /// running ahead of the rest: a tile, a while loop, or memory that changes.
   LogicalResult add(Operation *op);
 
+  /// The same for a scalar.
+  LogicalResult addScalar(Value value);
+  /// The same for the loops and branches around `op`.
+  LogicalResult addControlOf(Operation *op);
+
+  bool usesBlockId(int64_t axis) const;
+  bool readsMemory() const;
+
   /// Copies the slice's part of `ops`. Loops carry only what it needs.
   void clone(llvm::iterator_range<Block::iterator> ops, OpBuilder &builder,
              IRMapping &mapping) const;
 
 private:
+  LogicalResult finish();
   LogicalResult visit(Operation *op);
   LogicalResult visit(Value value);
 

@@ -1,5 +1,6 @@
 //===- ScheduleGrid.cpp - Map the grid onto CUDA blocks -------------------===//
 
+#include "ProducerSlice.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
 
@@ -18,11 +19,52 @@ using namespace mlir::tile::tilegpu;
 /// about the fewest distinct operands for tiles twice as wide as they are tall.
 static constexpr int64_t kBandRows = 16;
 
-/// The position of the grid's point number `point`. With `banded`, the points
-/// go down a band of a few values of axis 0, then along axis 1, then to the
-/// next band.
+namespace {
+enum class Order : uint8_t {
+  /// Along axis 0, then 1, then 2.
+  Plain,
+  /// Down a band of a few values of axis 0, then along axis 1, then to the next
+  /// band.
+  Banded,
+  /// As `Plain`, but from both ends of axis 0 in turn, two for each CUDA block.
+  Folded,
+};
+} // namespace
+
+/// Renumbers the points so that a CUDA block takes two neighbours in each two
+/// rounds, except where that would leave another block idle.
+static Value takeInTwos(ImplicitLocOpBuilder &builder, Value point,
+                        Value points, Value blocks) {
+  auto twice = [&](Value value) -> Value {
+    return arith::AddIOp::create(builder, value, value);
+  };
+  Value place = arith::RemUIOp::create(builder, point, twice(blocks));
+  Value start = arith::SubIOp::create(builder, point, place);
+  Value left = arith::SubIOp::create(builder, points, start);
+  Value takingTwo = arith::SubIOp::create(
+      builder, arith::MaxUIOp::create(builder, left, blocks), blocks);
+  Value block = arith::RemUIOp::create(builder, place, blocks);
+  Value round = arith::DivUIOp::create(builder, place, blocks);
+  for (Value term :
+       {block, round,
+        arith::MinUIOp::create(builder, block, takingTwo).getResult()})
+    start = arith::AddIOp::create(builder, start, term);
+  return start;
+}
+
+/// Maps 0, 1, 2, 3, ... to the last row, the first, the last but one, ...
+static Value fold(ImplicitLocOpBuilder &builder, Value row, Value rows) {
+  Value one = arith::ConstantIntOp::create(builder, 1, 32);
+  Value half = arith::ShRUIOp::create(builder, row, one);
+  Value isOdd = arith::TruncIOp::create(builder, builder.getI1Type(), row);
+  Value last = arith::SubIOp::create(builder, rows, one);
+  return arith::SelectOp::create(builder, isOdd, half,
+                                 arith::SubIOp::create(builder, last, half));
+}
+
+/// The position of the grid's point number `point`.
 static std::array<Value, 3> locate(ImplicitLocOpBuilder &builder, Value point,
-                                   bool banded) {
+                                   Order order) {
   // A grid has fewer than 2^31 points, and 32-bit division is much faster.
   auto narrow = [&](Value value) -> Value {
     return arith::IndexCastUIOp::create(builder, builder.getI32Type(), value);
@@ -36,10 +78,18 @@ static std::array<Value, 3> locate(ImplicitLocOpBuilder &builder, Value point,
 
   std::array<Value, 3> position;
   auto &[x, y, z] = position;
-  if (banded) {
+  point = narrow(point);
+  Value plane = arith::MulIOp::create(builder, rows, columns);
+  if (order == Order::Folded) {
+    Value points = arith::MulIOp::create(
+        builder, plane, narrow(NumBlocksOp::create(builder, 2)));
+    point =
+        takeInTwos(builder, point, points,
+                   narrow(gpu::GridDimOp::create(builder, gpu::Dimension::x)));
+  }
+  if (order == Order::Banded) {
     Value rest, band;
-    std::tie(z, rest) =
-        divide(narrow(point), arith::MulIOp::create(builder, rows, columns));
+    std::tie(z, rest) = divide(point, plane);
     Value height = arith::MinUIOp::create(
         builder, rows, arith::ConstantIntOp::create(builder, kBandRows, 32));
     std::tie(band, rest) =
@@ -50,8 +100,10 @@ static std::array<Value, 3> locate(ImplicitLocOpBuilder &builder, Value point,
     std::tie(y, x) = divide(rest, height);
     x = arith::AddIOp::create(builder, top, x);
   } else {
-    std::tie(y, x) = divide(narrow(point), rows);
+    std::tie(y, x) = divide(point, rows);
     std::tie(z, y) = divide(y, columns);
+    if (order == Order::Folded)
+      x = fold(builder, x, rows);
   }
   for (Value &value : position)
     value = AssumeOp::create(
@@ -63,14 +115,41 @@ static std::array<Value, 3> locate(ImplicitLocOpBuilder &builder, Value point,
 }
 
 static void replaceBlockIds(Operation *scope, Value point,
-                            ImplicitLocOpBuilder &builder, bool banded) {
+                            ImplicitLocOpBuilder &builder, Order order) {
   std::optional<std::array<Value, 3>> position;
   scope->walk([&](BlockIdOp id) {
     if (!position)
-      position = locate(builder, point, banded);
+      position = locate(builder, point, order);
     id.replaceAllUsesWith((*position)[id.getAxis()]);
   });
   scope->walk([](BlockIdOp id) { id.erase(); });
+}
+
+static Order chooseOrder(KernelOp kernel, bool isPersistent) {
+  bool hasProduct = false, usesColumns = false, hasPairs = false;
+  // What decides how often products run, and what is read in loops.
+  ProducerSlice control, reads;
+  bool isControlKnown = true, areReadsKnown = true, readsInLoop = false;
+  kernel.walk([&](Operation *op) {
+    bool isInLoop = op->getParentOfType<scf::ForOp>();
+    hasProduct |= op->hasTrait<IsProduct>();
+    if (op->hasTrait<IsProduct>() && isInLoop)
+      isControlKnown &= succeeded(control.addControlOf(op));
+    if (isa<RingFillOp, LoadOp, GatherOp>(op) && isInLoop) {
+      readsInLoop = true;
+      areReadsKnown &= succeeded(reads.add(op));
+    }
+    if (auto id = dyn_cast<BlockIdOp>(op))
+      usesColumns |= id.getAxis() == 1;
+    if (auto ring = dyn_cast<RingOp>(op))
+      hasPairs |= ring.getPaired();
+  });
+  if (isControlKnown && control.usesBlockId(0) && !control.readsMemory())
+    return isPersistent && !hasPairs ? Order::Folded : Order::Plain;
+  // Otherwise the blocks along axis 0 share all that they read in loops.
+  bool readsAlongRows = !readsInLoop || !areReadsKnown || reads.usesBlockId(0);
+  return hasProduct && usesColumns && readsAlongRows ? Order::Banded
+                                                     : Order::Plain;
 }
 
 /// Wraps all but the rings in a grid loop.
@@ -100,27 +179,20 @@ struct ScheduleGrid : tilegpu::impl::ScheduleGridPassBase<ScheduleGrid> {
         kernel.getOps<GridLoopOp>().empty())
       makePersistent(kernel);
 
-    bool hasProduct = false, usesColumns = false;
     SmallVector<GridLoopOp> loops;
-    kernel.walk([&](Operation *op) {
-      hasProduct |= op->hasTrait<IsProduct>();
-      if (auto id = dyn_cast<BlockIdOp>(op))
-        usesColumns |= id.getAxis() == 1;
-      if (auto loop = dyn_cast<GridLoopOp>(op))
-        loops.push_back(loop);
-    });
-    bool banded = hasProduct && usesColumns;
+    kernel.walk([&](GridLoopOp loop) { loops.push_back(loop); });
+    Order order = chooseOrder(kernel, /*isPersistent=*/!loops.empty());
 
     ImplicitLocOpBuilder builder(kernel.getLoc(), &getContext());
     for (GridLoopOp loop : loops) {
       builder.setInsertionPointToStart(loop.getBody());
-      replaceBlockIds(loop, loop.getPoint(), builder, banded);
+      replaceBlockIds(loop, loop.getPoint(), builder, order);
     }
     if (loops.empty()) {
       builder.setInsertionPointToStart(&kernel.front());
       replaceBlockIds(kernel,
                       gpu::BlockIdOp::create(builder, gpu::Dimension::x),
-                      builder, banded);
+                      builder, order);
     }
     kernel.walk([&](BlockIdOp id) {
       id.emitOpError("has no meaning outside the grid loop of its kernel");

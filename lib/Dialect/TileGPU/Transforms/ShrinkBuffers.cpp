@@ -21,9 +21,8 @@ using namespace mlir::tile::tilegpu;
 /// Every instruction takes a multiple of this much of K.
 static constexpr int64_t kDepthBytes = 32;
 
-/// The matrix that `buffer` holds, if it is written whole as soon as it is
-/// made, and never again.
-static TypedValue<RankedTensorType> getContent(Value buffer) {
+/// The write that fills `buffer` as soon as it is made, if there is no other.
+static WriteOp getOnlyWrite(Value buffer) {
   auto alloc = buffer.getDefiningOp<AllocOp>();
   auto write = alloc ? dyn_cast<WriteOp>(alloc->getNextNode()) : nullptr;
   if (!write || write.getBuffer() != buffer ||
@@ -31,7 +30,7 @@ static TypedValue<RankedTensorType> getContent(Value buffer) {
       write.getValue().getType().getEncoding() ||
       write.getValue().getType().getDimSize(0) != alloc.getType().getRows())
     return nullptr;
-  return write.getValue();
+  return write;
 }
 
 static BufferType withDepth(const Factor &factor, int64_t depth) {
@@ -53,10 +52,12 @@ static int64_t chooseDepth(ArrayRef<Factor> factors, int64_t bytes) {
   return depth;
 }
 
-/// A new buffer with the terms of an operand from `start` along K.
-static Value stagePart(ImplicitLocOpBuilder &builder,
-                       TypedValue<RankedTensorType> matrix,
+/// The terms of an operand from `start` along K, in a buffer if it is in one.
+static Value stagePart(ImplicitLocOpBuilder &builder, Value operand,
                        const Factor &factor, int64_t start, int64_t depth) {
+  WriteOp write = getOnlyWrite(operand);
+  auto matrix =
+      write ? write.getValue() : cast<TypedValue<RankedTensorType>>(operand);
   BufferType type = withDepth(factor, depth);
   auto kernel = matrix.getParentRegion()->getParentOfType<KernelOp>();
   std::optional<LoadedMatrix> loaded = traceToLoad(matrix);
@@ -72,17 +73,21 @@ static Value stagePart(ImplicitLocOpBuilder &builder,
         matrix.getType().clone(type.getShape()), matrix, ValueRange(), offsets,
         DenseI64ArrayAttr());
   }
+  if (!write)
+    return part;
   Value buffer = AllocOp::create(builder, type);
-  WriteOp::create(builder, part, buffer, /*row=*/nullptr);
+  WriteOp::create(builder, part, buffer, /*row=*/nullptr, write.getRounded());
   return buffer;
 }
 
 template <typename ProductOp>
 static void restage(ProductOp product, int64_t bytes, StringRef chip) {
-  auto lhs = getContent(product.getLhs()), rhs = getContent(product.getRhs());
+  Value lhs = product.getLhs(), rhs = product.getRhs();
+  bool isHeld = holdsOperand(product);
   constexpr bool kIsAsync = std::is_same_v<ProductOp, WgmmaOp>;
   auto wait = dyn_cast<WgmmaWaitOp>(product->getNextNode());
-  if (!lhs || !rhs ||
+  if (!(isHeld ? !hasLayout(lhs.getType()) : bool(getOnlyWrite(lhs))) ||
+      !getOnlyWrite(rhs) ||
       (kIsAsync && !(wait && wait.getAcc() == product &&
                      wait.getPending() == 0 && product->hasOneUse())))
     return;
@@ -97,10 +102,13 @@ static void restage(ProductOp product, int64_t bytes, StringRef chip) {
     int64_t depth = std::min(step, whole - start);
     Value left = stagePart(builder, lhs, factors[0], start, depth);
     Value right = stagePart(builder, rhs, factors[1], start, depth);
-    sum = ProductOp::create(builder, left, product.getLhsTransposed(), right,
-                            product.getRhsTransposed(), sum);
+    Operation *part = builder.clone(*product);
+    part->setOperands({left, right, sum});
+    sum = part->getResult(0);
     if (kIsAsync)
-      sum = WgmmaWaitOp::create(builder, sum, /*pending=*/0, {left, right});
+      sum = WgmmaWaitOp::create(
+          builder, sum, /*pending=*/0,
+          part->getOperands().drop_back().drop_front(isHeld));
   }
   if (kIsAsync) {
     wait.replaceAllUsesWith(sum);
@@ -129,7 +137,7 @@ struct ShrinkBuffers : tilegpu::impl::ShrinkBuffersPassBase<ShrinkBuffers> {
     kernel.walk([&](Operation *op) {
       if (op->hasTrait<IsProduct>())
         products.push_back(op);
-      if (auto alloc = dyn_cast<AllocOp>(op); alloc && getContent(alloc))
+      if (auto alloc = dyn_cast<AllocOp>(op); alloc && getOnlyWrite(alloc))
         buffers.push_back(alloc);
     });
     for (Operation *product : products)

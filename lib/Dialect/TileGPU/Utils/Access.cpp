@@ -1,6 +1,7 @@
 //===- Access.cpp - How a tile meets global memory ------------------------===//
 
 #include "tile/Dialect/TileGPU/Utils/Access.h"
+#include "tile/Analysis/Contiguity.h"
 #include "tile/Dialect/TileGPU/IR/Hints.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -56,6 +57,22 @@ ViewAccess tilegpu::analyzeAccess(Operation *op, ScalarAnalysis &scalars) {
     return ::analyzeAccess(store.getView(), store.getOffsets(), shape, scalars);
   auto load = cast<LoadOp>(op);
   return ::analyzeAccess(load.getView(), load.getOffsets(), shape, scalars);
+}
+
+ViewAccess tilegpu::analyzePointers(Operation *op, ScalarAnalysis &scalars) {
+  auto gather = dyn_cast<GatherOp>(op);
+  Value pointers =
+      gather ? gather.getPointers() : cast<ScatterOp>(op).getPointers();
+  Value mask = gather ? gather.getMask() : cast<ScatterOp>(op).getMask();
+  int64_t rank = getTileShape(pointers.getType()).size();
+  int64_t limit =
+      kVectorBytes /
+      getStorageBytes(getElementTypeOrSelf(getPointeeType(pointers.getType())));
+  for (int64_t axis : llvm::reverse(llvm::seq(rank)))
+    if (int64_t width = findVectorWidth(pointers, mask, axis, limit, scalars);
+        width > 1)
+      return {axis, width, width, {}};
+  return {std::max<int64_t>(rank - 1, 0), 1, 1, {}};
 }
 
 std::optional<Coordinate> tilegpu::getAxisSources(Operation *op) {

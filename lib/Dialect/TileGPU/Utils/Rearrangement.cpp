@@ -1,6 +1,7 @@
 //===- Rearrangement.cpp - What shape operations do to layouts ------------===//
 
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
+#include "tile/Dialect/TileGPU/Layout/Choices.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -85,14 +86,34 @@ static int64_t getElementBytes(Value value) {
   return getStorageBytes(getElementTypeOrSelf(value));
 }
 
-static SmallVector<Exchange, 1> getReduceExchanges(ReduceOp reduce) {
-  auto [layout, shape] = getPartialResults(reduce);
+std::pair<Layout, Coordinate> tilegpu::getSpanTotals(ScanOp scan) {
+  const Layout &input = getLayout(scan.getInputs().front().getType());
+  int64_t axis = scan.getAxis();
+  Coordinate shape(scan.getInputShape());
+  int64_t span = *findWarpSpan(input, axis, shape[axis]);
+  shape[axis] = llvm::divideCeilSigned(shape[axis], span);
+  SmallVector<Digit> warps(input.getWarps());
+  for (Digit &digit : warps)
+    if (digit.axis == axis)
+      digit.stride /= span;
+  return {Layout(input.collapse(axis).getLanes(), warps), shape};
+}
+
+Layout tilegpu::getHeldLayout(Operation *product, const Layout &accumulator) {
+  return getOperandLayout(accumulator, getElementBytes(product->getOperand(0)));
+}
+
+/// Gives every warp all of the `parts` along `axis`, for each input of `op`.
+static SmallVector<Exchange, 1>
+gatherAlong(Operation *op, int64_t axis,
+            const std::pair<Layout, Coordinate> &parts) {
+  auto &[layout, shape] = parts;
   SmallVector<Exchange, 1> exchanges;
-  if (shape[reduce.getAxis()] > 1)
-    for (Value input : reduce.getInputs())
+  if (shape[axis] > 1)
+    for (Value input : op->getOperands())
       exchanges.push_back(planExchange(
           shape, getElementBytes(input), Party::block(layout, shape),
-          Party::block(layout.collapse(reduce.getAxis()), shape)));
+          Party::block(layout.collapse(axis), shape)));
   return exchanges;
 }
 
@@ -135,7 +156,9 @@ SmallVector<Exchange, 1> tilegpu::getExchanges(Operation *op) {
   if (auto take = dyn_cast<TakeOp>(op))
     return {planRoundTrip(take.getSource(), getTeam(op).warps)};
   if (auto reduce = dyn_cast<ReduceOp>(op))
-    return getReduceExchanges(reduce);
+    return gatherAlong(op, reduce.getAxis(), getPartialResults(reduce));
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return gatherAlong(op, scan.getAxis(), getSpanTotals(scan));
   if (!canExchange(op) || !hasLayout(op->getOperand(0).getType()))
     return {};
 

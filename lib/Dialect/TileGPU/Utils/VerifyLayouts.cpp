@@ -57,7 +57,25 @@ static LogicalResult reportNotAccumulator(Operation *op, Type tile) {
          << tile;
 }
 
+static LogicalResult verifyScan(ScanOp scan) {
+  const Layout &layout = getLayout(scan.getInputs().front().getType());
+  if (!findWarpSpan(layout, scan.getAxis(),
+                    scan.getInputShape()[scan.getAxis()]))
+    return scan.emitOpError("expected lanes to take shorter steps than warps");
+  for (Value input : scan.getInputs())
+    if (failed(expectLayout(scan, input, layout)))
+      return failure();
+  return success();
+}
+
 static LogicalResult verifyRelations(Operation *op) {
+  if (holdsOperand(op) &&
+      failed(expectLayout(
+          op, op->getOperand(0),
+          getHeldLayout(op, getLayout(op->getResult(0).getType())))))
+    return failure();
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return verifyScan(scan);
   if (auto reduce = dyn_cast<ReduceOp>(op)) {
     const Layout &input = getLayout(reduce.getInputs().front().getType());
     for (auto [operand, result] :

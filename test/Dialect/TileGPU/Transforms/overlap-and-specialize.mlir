@@ -9,6 +9,7 @@
 // OVERLAP-LABEL: @chain
 // OVERLAP:      %[[LOOP:.*]]:2 = scf.for
 // OVERLAP:        tilegpu.wgmma_wait %{{.*}} pending 1
+// OVERLAP-NEXT:   arith.addi
 // OVERLAP-NEXT:   arith.cmpi ne
 // OVERLAP-NEXT:   scf.if
 // OVERLAP-NEXT:     tilegpu.ring_release

@@ -141,7 +141,9 @@ def Tile_DotOp : Tile_Op<"dot", [Pure, AllTypesMatch<["acc", "result"]>]> {
   let description = [{
     Computes `acc + lhs * rhs`. Operands are widened to the accumulator's type,
     integers by sign extension, and integer sums wrap. An `f32` product is
-    computed in `f32`, never in a narrower format.
+    computed in `f32`, never in a narrower format. Hopper's tensor cores sum
+    8-bit floats with about 13 bits of precision. They do so for up to 128 terms
+    at a time or, with `fast_sum`, for all of them and `acc`.
 
     - C1: all three operands have rank 2.
     - C2: the columns of `lhs` equal the rows of `rhs`.
@@ -166,10 +168,10 @@ def Tile_DotOp : Tile_Op<"dot", [Pure, AllTypesMatch<["acc", "result"]>]> {
     ```
   }];
   let arguments = (ins Tile_NumberTile:$lhs, Tile_NumberTile:$rhs,
-                       Tile_NumberTile:$acc);
+                       Tile_NumberTile:$acc, UnitAttr:$fast_sum);
   let results = (outs Tile_NumberTile:$result);
   let assemblyFormat = [{
-    $lhs `,` $rhs `,` $acc attr-dict
+    $lhs `,` $rhs `,` $acc (`fast_sum` $fast_sum^)? attr-dict
     `:` type($lhs) `,` type($rhs) `->` type($result)
   }];
   let hasFolder = 1;

@@ -134,6 +134,26 @@ def ExpandScansPass : Pass<"tile-expand-scans", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def ScalarizeLoadsPass : Pass<"tile-scalarize-loads", "::mlir::tile::KernelOp"> {
+  let summary = "Read a single element with no tile";
+  let description = [{
+    A load whose one element is only used as a scalar becomes a `tile.gather`
+    through one pointer. An address that follows from it then depends on no tile.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
+def GuardMasksPass : Pass<"tile-guard-masks", "::mlir::tile::KernelOp"> {
+  let summary = "Apply a mask only to the tiles that it cuts";
+  let description = [{
+    In a loop with a `tile.dot`, an `arith.select` between a tile and a filler is
+    put under a test of scalars, which bounds the positions that its mask compares.
+    A tile that the mask keeps whole then costs nothing.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
+}
+
 def ScalarizeDebuggingPass
     : Pass<"tile-scalarize-debugging", "::mlir::ModuleOp"> {
   let summary = "Make prints and assertions take scalars";

@@ -16,8 +16,13 @@ def TileGPU_RingOp : TileGPU_Op<"ring", [HasParent<"::mlir::tile::KernelOp">]> {
     at least two slots if it is filled in an `scf` loop. TMA makes the copies
     or, with `cp_async`, all the threads of the team that fills it.
 
+    If a ring is `paired` and the grid's first size is even, CUDA blocks 2i and
+    2i + 1 form a cluster, and can share copies. Both must take the same number
+    of steps, and a slot is free only when both have released it.
+
     - C1: it is used only by those three operations.
     - C2: one team fills it, and one team waits for and releases it.
+    - C3: a `paired` ring does not use `cp_async`, and no `single` role reads it.
 
     ```mlir
     tile.kernel @queue() {
@@ -26,10 +31,12 @@ def TileGPU_RingOp : TileGPU_Op<"ring", [HasParent<"::mlir::tile::KernelOp">]> {
     }
     ```
   }];
-  let arguments = (ins OptionalAttr<TileGPU_Count<1, 64>>:$slots, UnitAttr:$cp_async);
+  let arguments = (ins OptionalAttr<TileGPU_Count<1, 64>>:$slots, UnitAttr:$cp_async,
+                       UnitAttr:$paired);
   let results = (outs Res<TileGPU_RingType, "", [MemAlloc]>:$result);
   let assemblyFormat = [{
-    (`slots` $slots^)? (`cp_async` $cp_async^)? attr-dict `:` qualified(type($result))
+    (`slots` $slots^)? (`cp_async` $cp_async^)? (`paired` $paired^)? attr-dict
+    `:` qualified(type($result))
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{
@@ -46,10 +53,16 @@ def TileGPU_RingFillOp : TileGPU_Op<"ring_fill", [AttrSizedOperandSegments]> {
     with zeros past the view's edges. `axes` names the axes of the view along
     which the buffer's rows and its columns are counted. The kernel must not
     write to these views. They must meet TMA's conditions or, for `cp_async`,
-    allow aligned copies of at least 4 bytes along the columns.
+    allow aligned copies of at least 4 bytes along the columns. With `rounded`,
+    TMA rounds each `f32` to `tf32`.
+
+    `shared` says of each matrix whether the other block of a pair copies the same
+    one, and must be the same in both. Each block then fetches half, for both.
 
     - C1: there is one view for each buffer, with its element type.
     - C2: each view has an offset for every axis, and two different `axes`.
+    - C3: there is one `shared` flag for each view, or none. With flags the ring is
+      `paired`, and with `rounded` it does not use `cp_async`.
 
     ```mlir
     !ring = !tilegpu.ring<!tilegpu.buffer<128x64xf16>>
@@ -61,12 +74,14 @@ def TileGPU_RingFillOp : TileGPU_Op<"ring_fill", [AttrSizedOperandSegments]> {
   }];
   let arguments = (ins Arg<TileGPU_RingType, "", [MemWrite]>:$ring,
                        Arg<Variadic<Tile_ViewType>, "", [MemRead]>:$views,
-                       Variadic<Index>:$offsets, DenseI64ArrayAttr:$axes);
+                       Variadic<Index>:$offsets, DenseI64ArrayAttr:$axes,
+                       Variadic<I1>:$shared, UnitAttr:$rounded);
   let builders = [OpBuilder<(ins "::mlir::Value":$ring,
                                  "::llvm::ArrayRef<ViewMatrix>":$sources)>];
   let assemblyFormat = [{
     $ring attr-dict `:` qualified(type($ring))
     `from` custom<Sources>($views, type($views), $offsets, $axes)
+    (`shared` $shared^)? (`rounded` $rounded^)?
   }];
   let hasVerifier = 1;
   let extraClassDeclaration = [{

@@ -24,10 +24,12 @@ def TileGPU_AllocOp : TileGPU_Op<"alloc"> {
 def TileGPU_WriteOp : TileGPU_Op<"write"> {
   let summary = "Writes a tile into a buffer";
   let description = [{
-    The tile fills the buffer's rows from `row`, or from the first.
+    The tile fills the buffer's rows from `row`, or from the first. With
+    `rounded`, which needs Hopper, each element is first rounded to `tf32`.
 
     - C1: the tile has the buffer's element type and columns, and at most its
       rows.
+    - C2: a `rounded` tile holds `f32`.
 
     Unspecified: everything, unless `row` is a multiple of 8 at which the tile
     fits.
@@ -41,9 +43,9 @@ def TileGPU_WriteOp : TileGPU_Op<"write"> {
   }];
   let arguments = (ins Tile_NumberTile:$value,
                        Arg<TileGPU_BufferType, "", [MemWrite]>:$buffer,
-                       Optional<Index>:$row);
+                       Optional<Index>:$row, UnitAttr:$rounded);
   let assemblyFormat = [{
-    $value `,` $buffer (`row` $row^)? attr-dict
+    $value `,` $buffer (`row` $row^)? (`rounded` $rounded^)? attr-dict
     `:` type($value) `,` qualified(type($buffer))
   }];
   let hasVerifier = 1;

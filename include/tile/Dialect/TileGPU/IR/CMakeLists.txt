@@ -6,3 +6,5 @@ tile_tablegen(TileGPUOps.td TileGPUAttrs.h.inc -gen-attrdef-decls -attrdefs-dial
 tile_tablegen(TileGPUOps.td TileGPUAttrs.cpp.inc -gen-attrdef-defs -attrdefs-dialect=tilegpu)
 tile_tablegen(TileGPUOps.td TileGPUOps.h.inc -gen-op-decls)
 tile_tablegen(TileGPUOps.td TileGPUOps.cpp.inc -gen-op-defs)
+tile_tablegen(TileGPUOps.td TileGPUEnums.h.inc -gen-enum-decls)
+tile_tablegen(TileGPUOps.td TileGPUEnums.cpp.inc -gen-enum-defs)

@@ -10,30 +10,35 @@ def TileGPU_IsProduct : NativeOpTrait<"IsProduct"> {
   let cppNamespace = "::mlir::tile::tilegpu";
 }
 
-class TileGPU_ProductOp<string mnemonic>
-    : TileGPU_Op<mnemonic, [AllTypesMatch<["acc", "result"]>, TileGPU_IsProduct]> {
-  let arguments = (ins Arg<TileGPU_BufferType, "", [MemRead]>:$lhs,
-                       UnitAttr:$lhs_transposed,
-                       Arg<TileGPU_BufferType, "", [MemRead]>:$rhs,
-                       UnitAttr:$rhs_transposed,
-                       Tile_NumberTile:$acc);
+class TileGPU_ProductOp<string mnemonic, TypeConstraint left, dag options = (ins),
+                        string optionsFormat = "", list<Trait> traits = []>
+    : TileGPU_Op<mnemonic,
+                 traits # [AllTypesMatch<["acc", "result"]>, TileGPU_IsProduct]> {
+  let arguments = !con((ins Arg<left, "", [MemRead]>:$lhs,
+                            UnitAttr:$lhs_transposed,
+                            Arg<TileGPU_BufferType, "", [MemRead]>:$rhs,
+                            UnitAttr:$rhs_transposed,
+                            Tile_NumberTile:$acc), options);
   let results = (outs Tile_NumberTile:$result);
   let assemblyFormat = [{
     $lhs (`transposed` $lhs_transposed^)? `,`
-    $rhs (`transposed` $rhs_transposed^)? `,` $acc attr-dict
+    $rhs (`transposed` $rhs_transposed^)? `,` $acc }] # optionsFormat # [{ attr-dict
     `:` qualified(type($lhs)) `,` qualified(type($rhs)) `->` type($result)
   }];
   let hasVerifier = 1;
-  let extraClassDeclaration = [{
+  code commonDeclarations = [{
     /// The two operands, in order.
     std::array<Factor, 2> getFactors() {
-      return {{{getLhs().getType(), getLhsTransposed() ? 0 : 1},
-               {getRhs().getType(), getRhsTransposed() ? 1 : 0}}};
+      return {Factor::of(getLhs(), getLhsTransposed() ? 0 : 1),
+              Factor::of(getRhs(), getRhsTransposed() ? 1 : 0)};
     }
   }];
+  let extraClassDeclaration = commonDeclarations;
 }
 
-def TileGPU_FmaOp : TileGPU_ProductOp<"fma"> {
+def TileGPU_LeftOperand : AnyTypeOf<[TileGPU_BufferType, Tile_NumberTile]>;
+
+def TileGPU_FmaOp : TileGPU_ProductOp<"fma", TileGPU_BufferType> {
   let summary = "A matrix product by ordinary multiply-adds";
   let description = [{
     As `tile.dot`, for operands in buffers. A `transposed` buffer holds the
@@ -54,16 +59,19 @@ def TileGPU_FmaOp : TileGPU_ProductOp<"fma"> {
   }];
 }
 
-def TileGPU_MmaOp : TileGPU_ProductOp<"mma"> {
+def TileGPU_MmaOp : TileGPU_ProductOp<"mma", TileGPU_LeftOperand> {
   let summary = "A matrix product on each warp's tensor cores";
   let description = [{
     As `tilegpu.fma`, by `ldmatrix` and `mma.sync`. The accumulator's lanes are
     `[4: d1 * 2, 8: d0 * 1]`, and its warps share out whole blocks of 16 x 8.
+    `lhs` may be a tile. Each warp then holds the rows that it needs, and each
+    of the four lanes along a row holds 4 bytes at a time.
 
     - C1: the operands and the accumulator have the shapes of a product.
     - C2: `f16` or `bf16` is summed in `f32`, or `i8` in `i32`.
     - C3: K is a multiple of 16 bytes.
-    - C4: for `i8`, K runs along the rows of both buffers.
+    - C4: unless the elements have 16 bits, K runs along the rows of both buffers.
+    - C5: a tile `lhs` is a matrix of a multiple of 16 rows, and is not `transposed`.
 
     ```mlir
     func.func @step(%a: !tilegpu.buffer<20x24xf16>, %b: !tilegpu.buffer<24x5xf16>, %acc: tensor<20x5xf32>)
@@ -76,18 +84,30 @@ def TileGPU_MmaOp : TileGPU_ProductOp<"mma"> {
   }];
 }
 
-def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma"> {
+def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma", TileGPU_LeftOperand,
+    (ins OptionalAttr<TileGPU_Format>:$format, UnitAttr:$in_parts),
+    "(`as` $format^)? (`in_parts` $in_parts^)?",
+    // Waits count the products that were started, so none may be merged.
+    [MemoryEffects<[MemWrite]>]> {
   let summary = "Starts a matrix product on Hopper's tensor cores";
   let description = [{
     As `tilegpu.fma`, but asynchronous. Until a `tilegpu.wgmma_wait` has seen it
     finish, the buffers must not change, and the result may only be carried by
     control flow, waited for, or used as another wgmma's accumulator. The team is
-    made of whole warpgroups.
+    made of whole warpgroups. `lhs` may be a tile, as for `tilegpu.mma`; the
+    product must then finish before it is started again.
+
+    With a `format`, `i8` operands hold 8-bit floats, and `f32` operands `tf32`:
+    a tile is rounded to that, and a buffer's low bits are ignored. `in_parts`
+    sums up to 128 bytes of K from zero, waits for every wgmma, and adds the part
+    to the accumulator in `f32`; no wgmma may still be writing that.
 
     - C1: the operands and the accumulator have the shapes of a product.
-    - C2: `f16` or `bf16` is summed in `f32`, or `i8` in `i32`.
+    - C2: `f16`, `bf16` or a `format` is summed in `f32`, or `i8` in `i32`.
     - C3: M is a multiple of 64, N of 8 (16 for `i8`), and K of 32 bytes.
-    - C4: for `i8`, K runs along the rows of both buffers.
+    - C4: unless the elements have 16 bits, K runs along the rows of both buffers.
+    - C5: a tile `lhs` is a matrix, and is not `transposed`.
+    - C6: `in_parts` sums in `f32`.
 
     ```mlir
     func.func @step(%a: !tilegpu.buffer<128x64xbf16>, %b: !tilegpu.buffer<64x176xbf16>,
@@ -97,6 +117,10 @@ def TileGPU_WgmmaOp : TileGPU_ProductOp<"wgmma"> {
       return %started : tensor<128x176xf32>
     }
     ```
+  }];
+  let extraClassDeclaration = commonDeclarations # [{
+    /// What the operands' elements stand for.
+    ::mlir::Type getOperandElementType();
   }];
 }
 
@@ -126,6 +150,53 @@ def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
     $acc `pending` $pending attr-dict `:` type($acc)
     (`reading` $buffers^ `:` qualified(type($buffers)))?
   }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    static constexpr int64_t kMostPending = 7;
+  }];
+}
+
+def TileGPU_TakeTurnOp : TileGPU_Op<"take_turn"> {
+  let summary = "Waits until it is this warpgroup's turn";
+  let description = [{
+    The turn goes round the warpgroups of a role, from the first. One that starts
+    its products in its turn has the tensor cores while the others do the rest of
+    their work. Each `tilegpu.take_turn` is followed by a `tilegpu.pass_turn`,
+    with nothing between that waits for the team. At most one role of a kernel
+    takes turns.
+
+    - C1: it is in a role of two or more whole warpgroups, which is not `single`.
+
+    ```mlir
+    tile.kernel @alternate() {
+      tilegpu.role warps 8 {
+        tilegpu.take_turn
+        tilegpu.pass_turn
+      }
+      tile.return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
+}
+
+def TileGPU_PassTurnOp : TileGPU_Op<"pass_turn"> {
+  let summary = "Gives the turn to the next warpgroup";
+  let description = [{
+    - C1: it is in a role of two or more whole warpgroups, which is not `single`.
+
+    ```mlir
+    tile.kernel @go_round() {
+      tilegpu.role warps 12 {
+        tilegpu.take_turn
+        tilegpu.pass_turn
+      }
+      tile.return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
   let hasVerifier = 1;
 }
 

@@ -10,6 +10,7 @@
 #include "mlir/IR/TensorEncoding.h"
 
 #include "tile/Dialect/TileGPU/IR/TileGPUDialect.h.inc"
+#include "tile/Dialect/TileGPU/IR/TileGPUEnums.h.inc"
 
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/TileGPU/IR/TileGPUTypes.h.inc"
@@ -37,6 +38,9 @@ struct ViewMatrix {
 
 /// An operand of a product, as it lies in its buffer.
 struct Factor {
+  /// An operand in registers counts as a buffer of its shape.
+  static Factor of(Value operand, int64_t depthAxis);
+
   BufferType type;
   /// The axis of the buffer that is summed over.
   int64_t depthAxis;
@@ -51,13 +55,19 @@ struct Factor {
 std::optional<std::string> findWgmmaObstacle(int64_t m, int64_t n, int64_t k,
                                              Type element, Type accumulator);
 
-/// The same for mma.sync, which takes any M and N.
+/// The storage float that a product's operands are in.
+Type getFormatType(MLIRContext *context, Format format);
+
+/// As `findWgmmaObstacle` for mma.sync, which takes any M and N.
 std::optional<std::string> findMmaObstacle(int64_t k, Type element,
                                            Type accumulator);
 
-/// Marks the products of two buffers.
+/// Marks the matrix products.
 template <typename Op>
 struct IsProduct : OpTrait::TraitBase<Op, IsProduct> {};
+
+/// Whether `op` is a product that takes its left operand from registers.
+bool holdsOperand(Operation *op);
 
 /// Whether `type` is a tile with a layout.
 bool hasLayout(Type type);
@@ -100,6 +110,8 @@ void setNumber(Operation *op, int64_t number) {
 }
 
 using WarpsAttr = TileGPUDialect::WarpsAttrHelper;
+using SlotsAttr = TileGPUDialect::SlotsAttrHelper;
+using ClusterAttr = TileGPUDialect::ClusterAttrHelper;
 using SharedBytesAttr = TileGPUDialect::SharedBytesAttrHelper;
 using OffsetAttr = TileGPUDialect::OffsetAttrHelper;
 using ScratchBytesAttr = TileGPUDialect::ScratchBytesAttrHelper;

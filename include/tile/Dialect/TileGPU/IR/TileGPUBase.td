@@ -3,6 +3,7 @@
 #ifndef TILEGPU_BASE_TD
 #define TILEGPU_BASE_TD
 
+include "mlir/IR/EnumAttr.td"
 include "mlir/IR/TensorEncoding.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "tile/Dialect/Tile/IR/TileBase.td"
@@ -25,6 +26,8 @@ def TileGPU_Dialect : Dialect {
     | Attribute | On | Meaning |
     |---|---|---|
     | `tilegpu.warps` | a kernel | The warps of a CUDA block, if it has no roles. |
+    | `tilegpu.slots` | a kernel | The slots of each ring that is formed in a loop. |
+    | `tilegpu.cluster` | a kernel | The most CUDA blocks that may share copies. |
     | `tilegpu.shared_bytes` | a kernel | The shared memory that a CUDA block needs. |
     | `tilegpu.offset` | an operation | Where its shared memory starts. |
     | `tilegpu.scratch_bytes` | an operation | The size of the scratch through which it moves elements between threads. |
@@ -35,6 +38,8 @@ def TileGPU_Dialect : Dialect {
   let useDefaultTypePrinterParser = 1;
   let discardableAttrs = (ins
     "::mlir::IntegerAttr":$warps,
+    "::mlir::IntegerAttr":$slots,
+    "::mlir::IntegerAttr":$cluster,
     "::mlir::IntegerAttr":$shared_bytes,
     "::mlir::IntegerAttr":$offset,
     "::mlir::IntegerAttr":$scratch_bytes
@@ -102,12 +107,19 @@ def TileGPU_RingType : TypeDef<TileGPU_Dialect, "Ring"> {
     int64_t getSlotBytes() const { return getBufferOffset(getBuffers().size()); }
     int64_t getAlignment() const;
 
-    static constexpr int64_t kBarrierBytes = 8;
+    static constexpr int64_t kBarrierBytes = 8, kMaxSlots = 64;
     /// The shared memory for `slots` slots, followed by their barriers.
     int64_t getBytes(int64_t slots) const {
       return slots * (getSlotBytes() + 2 * kBarrierBytes);
     }
   }];
+}
+
+def TileGPU_Format : I32EnumAttr<"Format", "the float that a carrier's bits stand for", [
+    I32EnumAttrCase<"E4M3", 0, "e4m3">,
+    I32EnumAttrCase<"E5M2", 1, "e5m2">,
+    I32EnumAttrCase<"TF32", 2, "tf32">]> {
+  let cppNamespace = "::mlir::tile::tilegpu";
 }
 
 // A count, as a plain signed integer in C++.

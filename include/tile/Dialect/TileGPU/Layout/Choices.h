@@ -31,7 +31,20 @@ Layout getWgmmaLayout(ArrayRef<int64_t> shape, int64_t warps);
 
 /// An accumulator of mma.sync. Each warp takes a nearly square part, to read as
 /// few operands as possible; any that are left over repeat the others' work.
-Layout chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps);
+/// With `rowsFirst` they take whole rows, as long as there are enough.
+Layout chooseMmaLayout(ArrayRef<int64_t> shape, int64_t warps,
+                       bool rowsFirst = false);
+
+/// The layout in which the tensor cores take a left operand from registers.
+Layout getOperandLayout(const Layout &accumulator, int64_t elementBytes);
+
+/// Each thread holds one run along `axis`, so that a scan crosses threads once.
+Layout chooseScanLayout(ArrayRef<int64_t> shape, int64_t axis, int64_t warps);
+
+/// The elements along `axis` after which another warp takes over; at least
+/// `extent` if none does. Nothing if lanes take longer steps than warps.
+std::optional<int64_t> findWarpSpan(const Layout &layout, int64_t axis,
+                                    int64_t extent);
 
 /// Whether mma.sync can sum in a matrix with this layout.
 bool suitsMma(const Layout &layout, ArrayRef<int64_t> shape);

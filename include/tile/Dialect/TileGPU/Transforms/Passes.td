@@ -23,8 +23,11 @@ def SelectDotsPass : TileGPU_Pass<"select-dots"> {
     `tilegpu.wgmma`, `tilegpu.mma` and `tilegpu.fma` that the architecture, its
     types and its shape allow, with a remark if one is passed over. An
     operand is written to its buffer where it is made, so outside any loop that
-    it does not depend on, and transposed if it lies that way in memory. A 16-bit
-    float accumulator is summed in `f32` and rounded once.
+    it does not depend on, and transposed if it lies that way in memory. A left
+    operand that is computed beside the product stays in registers; if only the
+    right one is, the whole product is transposed. A 16-bit float accumulator is
+    summed in `f32` and rounded once. Guarantees that no product takes a storage
+    float.
   }];
   let options = [ArchOption];
 }
@@ -44,16 +47,27 @@ def FormRingsPass : TileGPU_Pass<"form-rings"> {
   let description = [{
     Replaces a buffer that is written once with what a `tile.load` gave by a ring
     slot, which TMA fills if it can, and in a loop cp.async otherwise. Buffers
-    that one product reads share a ring. It declines, with a remark, unless the
-    view is aligned well enough, the padding is zero, the kernel cannot write the
-    view, the address and the control flow around it follow from scalars alone,
-    and two slots fit in shared memory.
+    that one product reads share a ring. A matrix that a product's loop loads for
+    other work goes through a ring too. It declines, with a remark, unless the view
+    is aligned well enough, the padding is zero, the kernel cannot write the view,
+    the address and the control flow around it follow from scalars alone, and two
+    slots fit in shared memory.
   }];
   let options = [
     ArchOption,
     Option<"slots", "slots", "int64_t", "0",
            "The slots of a ring that is filled in a loop; 0 leaves it open">
   ];
+}
+
+def PairBlocksPass : TileGPU_Pass<"pair-blocks"> {
+  let summary = "Let neighbouring blocks share the copies that both need";
+  let description = [{
+    On Hopper, marks a ring as `paired` if TMA fills it in a loop that the blocks
+    along axis 0 of the grid run alike, and two of them may copy the same matrix.
+    Where that depends on the blocks, each works out its partner's offsets too.
+  }];
+  let options = [ArchOption];
 }
 
 def ChooseWarpsPass : TileGPU_Pass<"choose-warps"> {
@@ -69,18 +83,29 @@ def ScheduleGridPass : TileGPU_Pass<"schedule-grid"> {
   let description = [{
     Guarantees that no `tile.block_id` is left. On Hopper a kernel with rings
     becomes persistent, so that one point's copies overlap the end of the point
-    before. A kernel with products walks its grid in bands, so that blocks that
-    run together share operands in the L2 cache.
+    before. A kernel whose products take operands along two axes of the grid walks
+    it in bands, so that blocks that run together share them in the L2 cache. If
+    a product's loop is longer or shorter along axis 0, a CUDA block takes points
+    from both ends of that axis in turn.
   }];
   let options = [ArchOption];
+}
+
+def SinkWaitsPass : TileGPU_Pass<"sink-waits"> {
+  let summary = "Wait for a wgmma only where its result is needed";
+  let description = [{
+    Moves each wait, with the releases that follow it, down its block. A product
+    that only adds to another's result does not wait for it. A kernel in which
+    some wgmma is not waited for at once is left alone.
+  }];
 }
 
 def OverlapProductsPass : TileGPU_Pass<"overlap-products"> {
   let summary = "Keep a loop's wgmma running into the next iteration";
   let description = [{
-    Where a loop only hands a product's result to the same product in its next
-    iteration, waits for the one before instead, and frees that one's slot. The
-    last is waited for after the loop.
+    Where a loop only hands each product's result to that product in its next
+    iteration, waits for those of the iteration before instead, and frees their
+    slots. The last are waited for after the loop.
   }];
 }
 
@@ -93,6 +118,15 @@ def SpecializeWarpsPass : TileGPU_Pass<"specialize-warps"> {
     The producer is one thread, or a warpgroup if a ring uses cp.async.
   }];
   let options = [ArchOption];
+}
+
+def RotateLoopsPass : TileGPU_Pass<"rotate-loops"> {
+  let summary = "Run the work between two wgmmas under the trip before's second";
+  let description = [{
+    Requires roles. Where a loop makes one product's left operand from another's
+    result, and the registers suffice, each trip's second product is put off until
+    the next trip has started its first. The warpgroups start them in turns.
+  }];
 }
 
 def StreamWritesPass : TileGPU_Pass<"stream-writes"> {

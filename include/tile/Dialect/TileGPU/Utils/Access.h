@@ -28,6 +28,9 @@ Value getAccessedTile(Operation *access);
 
 ViewAccess analyzeAccess(Operation *access, ScalarAnalysis &scalars);
 
+/// For a `tile.gather` or a `tile.scatter`: its minor axis and its width.
+ViewAccess analyzePointers(Operation *access, ScalarAnalysis &scalars);
+
 /// If `op` only permutes axes, or adds or removes unit ones: for each axis of
 /// its result, the axis of its source; -1 for a unit axis of a reshape.
 std::optional<Coordinate> getAxisSources(Operation *op);

@@ -25,6 +25,12 @@ std::optional<Layout> inferResultLayout(Operation *op, const Layout &operand);
 /// own, and their shape: one along the axis for each warp that takes part.
 std::pair<Layout, Coordinate> getPartialResults(ReduceOp reduce);
 
+/// The layout and shape of what each warp's spans along a scan's axis come to.
+std::pair<Layout, Coordinate> getSpanTotals(ScanOp scan);
+
+/// The layout in which `product` takes its left operand from registers.
+Layout getHeldLayout(Operation *product, const Layout &accumulator);
+
 /// The exchanges that `op` needs, given its layouts: one for each result, or
 /// none.
 SmallVector<Exchange, 1> getExchanges(Operation *op);
