@@ -1,5 +1,8 @@
 """Write kernels over tiles in Python, and run them on CPUs and GPUs."""
 
+import importlib
+import typing
+
 from . import tune
 from ._dtypes import (
     DType,
@@ -156,6 +159,17 @@ from ._language.static import ensure_constant, function, static_assert, static_e
 from ._language.tile import Slice, Tile
 from ._launch import ByTarget, compiler_timeout, kernel, launch
 
+if typing.TYPE_CHECKING:
+    from . import ops
+else:
+
+    def __getattr__(name: str) -> object:
+        """The library of kernels is imported on first use."""
+        if name != "ops":
+            raise AttributeError(f"module 'tilec' has no attribute {name!r}")
+        return importlib.import_module("tilec.ops")
+
+
 Scalar = Tile | bool | int | float
 
 __all__ = [
@@ -277,6 +291,7 @@ __all__ = [
     "num_blocks",
     "num_tiles",
     "ones",
+    "ops",
     "pack_to_bytes",
     "permute",
     "pow",

@@ -1,0 +1,96 @@
+"""What the functions do before a launch: check shapes, make outputs, and see where they run."""
+
+import functools
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+import tilec as ct
+from tilec._compiler import get_architecture
+from tilec._dtypes import as_dtype
+
+# An array of NumPy's or PyTorch's.
+Array = Any
+
+# As many multiprocessors as an H100 has. On another GPU the tiles are only less well chosen.
+MULTIPROCESSORS = 132
+
+
+def _is_tensor(array: Array) -> bool:
+    return "torch" in sys.modules and isinstance(array, sys.modules["torch"].Tensor)
+
+
+_get_architecture = functools.cache(get_architecture)
+
+
+def get_gpu(array: Array) -> str | None:
+    """The architecture that a kernel on `array` is compiled for, unless that is a CPU's."""
+    target, device = os.environ.get("TILEC_TARGET") or "cpu", -1
+    if getattr(array, "is_cuda", False):
+        target, device = target if target.startswith("cuda") else "cuda", array.get_device()
+    architecture = _get_architecture(target, device)
+    return architecture if architecture.startswith("sm_") else None
+
+
+def get_dtype(array: Array) -> ct.DType:
+    return as_dtype(array.dtype)
+
+
+def check_shape(name: str, array: Array, *shape: int | str) -> tuple[int, ...]:
+    """Returns the array's shape, which must be `shape`. A name there stands for any extent."""
+    if not _is_tensor(array) and not isinstance(array, np.ndarray):
+        got = type(array).__name__
+        raise ct.TileTypeError(f"expected {name} to be NumPy's or PyTorch's array, got {got}")
+    got_shape = tuple(array.shape)
+    if len(got_shape) != len(shape) or any(
+        a != b for a, b in zip(got_shape, shape, strict=True) if not isinstance(b, str)
+    ):
+        wanted = ", ".join(map(str, shape))
+        raise ct.TileValueError(f"expected {name} to have the shape ({wanted}), got {got_shape}")
+    return got_shape
+
+
+def check_rank(name: str, array: Array, *ranks: int) -> tuple[int, ...]:
+    """Returns the array's shape, which must have one of `ranks`, or by default any but 0."""
+    shape = check_shape(name, array, *getattr(array, "shape", ()))
+    if not shape or (ranks and len(shape) not in ranks):
+        wanted = " or ".join(map(str, ranks)) or "1 or more"
+        raise ct.TileValueError(f"expected {name} to have {wanted} axes, got the shape {shape}")
+    return shape
+
+
+def make(model: Array, shape: Sequence[int], dtype: ct.DType | None = None) -> Array:
+    """An array of the library and on the device of `model`, and by default of its dtype."""
+    if _is_tensor(model):
+        return model.new_empty(shape, dtype=dtype and getattr(sys.modules["torch"], dtype.name))
+    return np.empty(shape, dtype.name if dtype else model.dtype)
+
+
+def get_output(
+    out: Array | None, model: Array, shape: Sequence[int], dtype: ct.DType | None = None
+) -> Array:
+    if out is None:
+        return make(model, shape, dtype)
+    check_shape("out", out, *shape)
+    return out
+
+
+def is_same_memory(a: Array, b: Array) -> bool:
+    """Whether a reshape gave a view."""
+    return bool(a.data_ptr() == b.data_ptr() if _is_tensor(a) else np.may_share_memory(a, b))
+
+
+def run(kernel: ct.kernel, grid: Sequence[int], *args: Any) -> None:
+    """Launches on the current stream of the first argument's device."""
+    stream = None
+    if getattr(args[0], "is_cuda", False):
+        stream = sys.modules["torch"].cuda.current_stream(args[0].device)
+    ct.launch(stream, tuple(grid), kernel, args)
+
+
+def round_up(extent: int, least: int = 1) -> int:
+    """The next power of two."""
+    return max(1 << (extent - 1).bit_length(), least)

@@ -1,0 +1,201 @@
+"""Products with more work fused in. Weights are (outputs, inputs), as PyTorch keeps them."""
+
+import math
+from collections.abc import Callable
+
+import tilec as ct
+
+from . import _host
+from ._host import Array
+from ._matmul import (
+    TileShape,
+    check_same_dtype,
+    choose_tile,
+    load_matrix,
+    multiply,
+    store_matrix,
+)
+from ._numbers import LOG2_E, get_sum_dtype, power
+
+ZERO = ct.PaddingMode.ZERO
+
+
+def gelu(x: ct.Tile) -> ct.Tile:
+    half = x * 0.5
+    return half * ct.erf(x * math.sqrt(0.5)) + half
+
+
+def silu(x: ct.Tile) -> ct.Tile:
+    mode = ct.RoundingMode.APPROX if x.dtype == ct.float32 else None
+    return ct.truediv(x, 1 + power(x * -LOG2_E), rounding_mode=mode)
+
+
+Activation = Callable[[ct.Tile], ct.Tile]
+ACTIVATIONS: dict[str | None, Activation] = {
+    None: lambda x: x,
+    "relu": lambda x: ct.maximum(x, 0, propagate_nan=True),
+    "gelu": gelu,
+    "silu": silu,
+}
+
+
+@ct.kernel
+def linear_kernel(
+    x: ct.Array,
+    weight: ct.Array,
+    bias: ct.Array | None,
+    y: ct.Array,
+    activation: ct.Constant[Activation],
+    tile: ct.Constant[TileShape],
+) -> None:
+    total = multiply(x, weight, tile)
+    if bias is not None:
+        total += ct.load(bias, ct.bid(1), tile[1]).astype(total.dtype)
+    store_matrix(y, activation(total))
+
+
+def linear(
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    activation: str | None = None,
+    *,
+    out: Array | None = None,
+    tile: TileShape | None = None,
+) -> Array:
+    """`activation(x @ weight.T + bias)`. The activation is "gelu", "relu", "silu" or None."""
+    m, k = _host.check_shape("x", x, "rows", "inputs")
+    n, _ = _host.check_shape("weight", weight, "outputs", k)
+    check_same_dtype(x=x, weight=weight)
+    if bias is not None:
+        _host.check_shape("bias", bias, n)
+    if activation not in ACTIVATIONS:
+        raise ct.TileValueError(f"expected one of {list(ACTIVATIONS)}, got {activation!r}")
+    out = _host.get_output(out, x, (m, n))
+    tile = tile or choose_tile(x, m, n)
+    grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1])
+    _host.run(linear_kernel, grid, x, weight.T, bias, out, ACTIVATIONS[activation], tile)
+    return out
+
+
+@ct.kernel
+def swiglu_kernel(
+    x: ct.Array, gate: ct.Array, up: ct.Array, y: ct.Array, tile: ct.Constant[TileShape]
+) -> None:
+    m, n, k = tile
+    gates = values = ct.zeros((m, n), get_sum_dtype(x.dtype))
+    for step in range(ct.cdiv(x.shape[1], k)):
+        inputs = load_matrix(x, (ct.bid(0), step), (m, k))
+        gates = ct.mma(inputs, load_matrix(gate, (step, ct.bid(1)), (k, n)), gates)
+        values = ct.mma(inputs, load_matrix(up, (step, ct.bid(1)), (k, n)), values)
+    store_matrix(y, silu(gates) * values)
+
+
+def swiglu(
+    x: Array, gate: Array, up: Array, *, out: Array | None = None, tile: TileShape | None = None
+) -> Array:
+    """`silu(x @ gate.T) * (x @ up.T)`."""
+    m, k = _host.check_shape("x", x, "rows", "inputs")
+    n, _ = _host.check_shape("gate", gate, "outputs", k)
+    _host.check_shape("up", up, n, k)
+    check_same_dtype(x=x, gate=gate, up=up)
+    out = _host.get_output(out, x, (m, n))
+    if not tile:
+        rows, columns, depth = choose_tile(x, m, 2 * n)
+        tile = rows, columns // 2, depth
+    grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1])
+    _host.run(swiglu_kernel, grid, x, gate.T, up.T, out, tile)
+    return out
+
+
+@ct.kernel
+def int4_kernel(
+    x: ct.Array, packed: ct.Array, scales: ct.Array, y: ct.Array, tile: ct.Constant[TileShape]
+) -> None:
+    """Multiplies the other way round, since tensor cores take a computed operand on the left."""
+    m, n, group = tile
+    total = ct.zeros((n, m), get_sum_dtype(x.dtype))
+    for step in range(scales.shape[1]):
+        scale = ct.load(scales, (ct.bid(1), step), (n, 1), padding_mode=ZERO).astype(x.dtype)
+        pairs = ct.load(packed, (ct.bid(1), step), (n, group // 2), padding_mode=ZERO)
+        weights = (ct.cat((pairs & 15, pairs >> 4), 1).astype(x.dtype) - 8) * scale
+        inputs = ct.load(x, (step, ct.bid(0)), (group, m), order="F", padding_mode=ZERO)
+        total = ct.mma(weights, inputs, total)
+    store_matrix(y, total.transpose())
+
+
+def int4_linear(
+    x: Array,
+    packed: Array,
+    scales: Array,
+    *,
+    out: Array | None = None,
+    tile: tuple[int, int] | None = None,
+) -> Array:
+    """`x @ weight.T`, for weights of 4 bits with a scale for each group of inputs.
+
+    `packed` is uint8, (outputs, inputs / 2), and `scales` is (outputs, groups). Byte `i` of a group
+    of `g` holds weight `i` in its low half and weight `i + g / 2` in its high half. A half that
+    holds `h` stands for `(h - 8) * scale`, rounded to the dtype of `x`.
+    """
+    m, k = _host.check_shape("x", x, "rows", "inputs")
+    n, groups = _host.check_shape("scales", scales, "outputs", "groups")
+    if not k or not groups or k % (2 * groups):
+        raise ct.TileValueError(f"cannot cut {k} inputs into {groups} groups of one even size")
+    _host.check_shape("packed", packed, n, k // 2)
+    if _host.get_dtype(packed) != ct.uint8:
+        raise ct.TileTypeError(f"expected packed to be uint8, got {packed.dtype}")
+    out = _host.get_output(out, x, (m, n))
+    rows, columns = tile or (min(_host.round_up(m, 16), 128), 64 if m <= 64 else 128)
+    grid = ct.cdiv(m, rows), ct.cdiv(n, columns)
+    _host.run(int4_kernel, grid, x, packed, scales, out, (rows, columns, k // groups))
+    return out
+
+
+@ct.kernel
+def grouped_kernel(
+    x: ct.Array, weights: ct.Array, ends: ct.Array, y: ct.Array, tile: ct.Constant[TileShape]
+) -> None:
+    """Each group starts a new row of tiles. Blocks past the last group's do nothing."""
+    m, n, k = tile
+    group, top, bottom = 0, 0, 0
+    start, tiles = 0, 0
+    for each in range(ends.shape[0]):
+        end = max(ct.int32(ct.load(ends, each, ())), start)
+        if ct.bid(0) >= tiles:
+            group, top, bottom = each, start + (ct.bid(0) - tiles) * m, end
+        start, tiles = end, tiles + ct.cdiv(end - start, m)
+    if top >= bottom:
+        return
+
+    total = ct.zeros((m, n), get_sum_dtype(x.dtype))
+    for step in range(ct.cdiv(x.shape[1], k)):
+        left = ct.load(x, offset=(top, step * k), shape=(m, k), padding_mode=ZERO)
+        right = ct.load(weights, (group, ct.bid(1), step), (1, n, k), padding_mode=ZERO)
+        total = ct.mma(left, right.reshape((n, k)).transpose(), total)
+    ct.store(y.slice(0, top, bottom), (0, ct.bid(1)), total.astype(y.dtype))
+
+
+def grouped_matmul(
+    x: Array,
+    weights: Array,
+    ends: Array,
+    *,
+    out: Array | None = None,
+    tile: TileShape | None = None,
+) -> Array:
+    """Multiplies rows `ends[g - 1]` to `ends[g]` of `x` by `weights[g].T`, for each group `g`.
+
+    The first group starts at row 0. Rows past the last group are not written.
+    """
+    m, k = _host.check_shape("x", x, "rows", "inputs")
+    groups, n, _ = _host.check_shape("weights", weights, "groups", "outputs", k)
+    _host.check_shape("ends", ends, groups)
+    check_same_dtype(x=x, weights=weights)
+    if "int" not in _host.get_dtype(ends).name:
+        raise ct.TileTypeError(f"expected ends to hold integers, got {ends.dtype}")
+    out = _host.get_output(out, x, (m, n))
+    tile = tile or choose_tile(x, m // max(groups, 1), n, groups)
+    grid = m // tile[0] + groups, ct.cdiv(n, tile[1])
+    _host.run(grouped_kernel, grid, x, weights, ends, out, tile)
+    return out
