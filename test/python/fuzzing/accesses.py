@@ -20,13 +20,14 @@ def _ragged(k, extent, step):
     return max(extent - k.one(0, 0, 0, 0, 1, 8, k.between(0, step + 1)), 0)
 
 
-def load(k, dtype=None, shape=None, *, small=None, along=None):
+def load(k, dtype=None, shape=None, *, small=None, along=None, positions=None):
     """`along` is an axis that the innermost loop walks."""
     dtype, shape = dtype or k.one(*IN_MEMORY), k.shape() if shape is None else shape
     small = k.chance(0.6) if small is None else small
     if dtype in ("float8_e5m2", "tfloat32"):
-        return k.convert(load(k, "float32", shape, small=small, along=along), dtype)
-    positions = [k.position() for _ in shape]
+        wide = load(k, "float32", shape, small=small, along=along, positions=positions)
+        return k.convert(wide, dtype)
+    positions = positions or [k.position() for _ in shape]
     if along is not None and k.counters and k.chance(0.9):
         positions[along] = k.counters[-1]
     extents = [_ragged(k, (p.most + 1) * n, n) for p, n in zip(positions, shape, strict=True)]

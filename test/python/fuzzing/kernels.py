@@ -59,7 +59,8 @@ class Kernel:
     @property
     def source(self):
         parameters = ", ".join([*map(str, self.memories), *self.numbers])
-        header = f"@ct.kernel(num_worker_warps={self.plan.warps})\ndef kernel({parameters}):"
+        hints = f"num_worker_warps={self.plan.warps}, num_stages={self.plan.stages}"
+        header = f"@ct.kernel({hints})\ndef kernel({parameters}):"
         return "\n".join([header, *self.lines, ""])
 
     @property

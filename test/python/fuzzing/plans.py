@@ -9,7 +9,7 @@ ODD_EXTENTS = (1, 2, 3, 5, 7, 9, 12, 13, 17, 24, 31, 33, 40, 65, 96, 100)
 # What vectors and tensor cores take.
 ROUND_EXTENTS = (8, 16, 16, 32, 32, 48, 64, 64, 64, 128)
 ALIGNED_LAYOUTS = ("padded", "padded", "padded", "dense", "transposed")
-GRIDS = ((1, 1), (2, 1), (3, 1), (2, 2), (1, 3), (5, 1), (4, 2))
+GRIDS = ((1, 1), (2, 1), (3, 1), (2, 2), (1, 3), (5, 1), (4, 2), (6, 3))
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Step:
 
     seed: int
     body: "tuple[Step, ...] | None" = None
+    is_stream: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Plan:
     warps: int | None
     # How arrays may lie in memory.
     layouts: tuple[str, ...]
+    stages: int | None = None
 
 
 def _make_steps(dice, count, depth):
@@ -49,12 +51,17 @@ def make_plan(seed):
     if dice.random() < 0.2:
         loop = Step(dice.getrandbits(48), _make_steps(dice, dice.choice((0, 0, 1, 2)), 1))
         steps, choices, layouts = (loop, *steps[:2]), (32, 64, 64, 64, 64, 128), ALIGNED_LAYOUTS
+    elif dice.random() < 0.25:
+        steps = (Step(dice.getrandbits(48), is_stream=True), *steps[: dice.choice((0, 0, 1))])
+        if dice.random() < 0.8:
+            choices, layouts = (32, 64, 64, 64, 128, 128), ALIGNED_LAYOUTS
     return Plan(
         steps=steps,
         extents=tuple(dice.choices(choices, k=3)),
         grid=dice.choice(GRIDS),
         warps=dice.choice((None, None, None, None, 1, 2, 4, 8)),
         layouts=layouts,
+        stages=dice.choice((None, None, None, None, None, 1, 2, 3)),
     )
 
 
@@ -69,7 +76,7 @@ def _shorten(steps):
 
 def _simplify(plan):
     yield from (replace(plan, steps=steps) for steps in _shorten(plan.steps))
-    yield from (replace(plan, grid=(1, 1)), replace(plan, warps=None))
+    yield from (replace(plan, grid=(1, 1)), replace(plan, warps=None), replace(plan, stages=None))
     yield replace(plan, layouts=("dense",))
     for place, extent in enumerate(plan.extents):
         for smaller in sorted({n for n in (1, 2, 8, extent // 2) if 0 < n < extent}):

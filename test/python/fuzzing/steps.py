@@ -5,6 +5,7 @@ import contextlib
 from . import accesses, operations
 from .accesses import mask, operand, store
 from .kernels import MAX_TRIPS, Kernel
+from .streams import stream
 from .values import EXACT, SMALL, Position
 
 SIMPLE_STEPS = {
@@ -38,7 +39,9 @@ SIMPLE_STEPS = {
 def _run(k, steps):
     for step in steps:
         with k.step(step.seed):
-            if step.body is not None:
+            if step.is_stream:
+                stream(k)
+            elif step.body is not None:
                 k.one(_loop, _loop, _loop, _branch)(k, step.body)
             elif value := k.dice.choices([*SIMPLE_STEPS], [*SIMPLE_STEPS.values()])[0](k):
                 k.offer(value)
