@@ -3,7 +3,6 @@
 Where there is no peer, the time is set against the most that the project allows.
 """
 
-import importlib
 import os
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from tempfile import TemporaryDirectory
 import torch
 
 from kernels import Bind, KernelError
+from rows import load
 
 LAUNCHES = 500
 IMPORT = """
@@ -39,10 +39,7 @@ class Overhead:
 
 
 def _get_bind(side: str) -> Bind:
-    try:
-        bind: Bind = importlib.import_module(f"{side}_kernels").bind
-    except ImportError as error:
-        raise KernelError(str(error)) from None
+    bind: Bind = load(f"{side}_kernels").bind
     return bind
 
 
@@ -59,16 +56,21 @@ def _time_launch(side: str, device: str, as_numpy: bool = False) -> float:
     return (time.perf_counter() - start) / LAUNCHES
 
 
-def _time_first_product(side: str) -> float:
+def _time_first(side: str, name: str) -> float:
     """Another kernel goes first, so that what a process sets up only once is not counted."""
     _time_launch(side, "cuda")
-    a, b, c = (torch.randn(1024, 1024, dtype=torch.bfloat16, device="cuda") for _ in range(3))
+    shape = (1024, 1024) if name == "matmul" else (1, 2, 1024, 128)
+    a, b, c, out = (torch.randn(shape, dtype=torch.bfloat16, device="cuda") for _ in range(4))
+    launch = _get_bind(side)(name, *((a, b) if name == "matmul" else (a, b, c)), out)
     torch.cuda.synchronize()
     start = time.perf_counter()
-    _get_bind(side)("matmul", a, b, c)()
+    launch()
     torch.cuda.synchronize()
     seconds = time.perf_counter() - start
-    torch.testing.assert_close(c.double(), a.double() @ b.double(), rtol=2**-7, atol=2**-7)
+    a, b, c = a.double(), b.double(), c.double()
+    attend = torch.nn.functional.scaled_dot_product_attention
+    expected = a @ b if name == "matmul" else attend(a, b, c, is_causal=True)
+    torch.testing.assert_close(out.double(), expected, rtol=2**-7, atol=2**-7)
     return seconds
 
 
@@ -96,13 +98,16 @@ OVERHEADS = {
             partial(_time_launch, "python", "cuda"),
             partial(_time_launch, "triton", "cuda"),
         ),
-        Overhead(
-            "first matmul compile",
-            "Triton",
-            0.667,
-            partial(_time_in_new_process, __file__, "python"),
-            partial(_time_in_new_process, __file__, "triton"),
-            most_pairs=3,
+        *(
+            Overhead(
+                f"first {name} compile",
+                "Triton",
+                1,
+                partial(_time_in_new_process, __file__, "python", name),
+                partial(_time_in_new_process, __file__, "triton", name),
+                most_pairs=3,
+            )
+            for name in ("matmul", "attention")
         ),
         _IMPORTING,
     ],
@@ -122,4 +127,4 @@ OVERHEADS = {
 }
 
 if __name__ == "__main__":
-    print(_time_first_product(sys.argv[1]))
+    print(_time_first(*sys.argv[1:]))

@@ -1,35 +1,48 @@
-"""What is measured: each row sets one of our kernels against a peer, on the same data."""
+"""A row sets one of our kernels against a peer, on the same data. Groups of rows have floors."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import ModuleType
 
-import numpy as np
 import torch
-from torch.nn import functional
 
-from kernels import Bind, Launch
+from kernels import Bind, KernelError, Launch
 
-GROUPS = ("gemm", "rows", "overhead", "scaling")
+DTYPES = {
+    "bf16": torch.bfloat16,
+    "f16": torch.float16,
+    "f32": torch.float32,
+    "f64": torch.float64,
+    "fp8": torch.float8_e4m3fn,
+    "int8": torch.int8,
+    "tf32": torch.float32,
+}
 
 
 @dataclass
 class Work:
-    """One set of fresh random inputs, and the two ways to process them."""
+    """One set of fresh random inputs, and the ways to process them."""
 
-    inputs: list[torch.Tensor]
-    output: torch.Tensor
+    inputs: Sequence[torch.Tensor]
+    outputs: Sequence[torch.Tensor]
     ours: Launch
-    peer: Launch
-    # From the inputs in float64.
-    reference: Callable[..., torch.Tensor]
+    # The fastest of these is the peer.
+    peers: Sequence[Launch]
+    # From the inputs in float64. It gives a tuple if there are several outputs.
+    reference: Callable[..., torch.Tensor | tuple[torch.Tensor, ...]]
     # Zero for work that is bound by memory.
     flops: int = 0
+    # By default, that of the output's dtype.
+    tolerance: float | None = None
+    # Whether some rows of an output are made of far larger terms than the others.
+    has_uneven_rows: bool = False
+    # Whether the peers write `outputs` too, and so can be checked.
+    checks_peers: bool = False
 
     @property
     def bytes(self) -> int:
-        return sum(array.nbytes for array in (*self.inputs, self.output))
+        return sum(array.nbytes for array in (*self.inputs, *self.outputs))
 
 
 @dataclass
@@ -37,106 +50,59 @@ class Row:
     group: str
     name: str
     peer: str
-    # The least ratio that the project accepts, if it has set one.
-    floor: float | None
     make: Callable[[Bind], Work]
+    # The least ratio that the project accepts, if it has set one for this row alone.
+    floor: float | None = None
+    # Variables that must be set before the process starts.
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
-def _matmul(peer: str, dtype: torch.dtype, m: int, n: int, k: int, bind: Bind) -> Work:
-    a, b, c = (torch.randn(shape, dtype=dtype) for shape in [(m, k), (k, n), (m, n)])
-    ours = bind("matmul_f32" if dtype == torch.float32 else "matmul", a, b, c)
-    theirs: Launch = partial(torch.mm, a, b, out=c)
-    if peer == "NumPy":
-        theirs = partial(np.matmul, a.numpy(), b.numpy(), out=c.numpy())
-    return Work([a, b], c, ours, theirs, torch.mm, 2 * m * n * k)
+@dataclass
+class Floors:
+    """The least geometric mean of a group's ratios, the least of any, and the mean to aim at."""
+
+    mean: float
+    worst: float | None
+    goal: float
 
 
-def _gelu_layer(a: torch.Tensor, b: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-    return functional.gelu(functional.linear(a, b, bias))
-
-
-def _matmul_gelu(peer: str, m: int, n: int, k: int, bind: Bind) -> Work:
-    shapes = [(m, k), (n, k), (n,), (m, n)]
-    a, b, bias, c = (torch.randn(shape, dtype=torch.bfloat16) for shape in shapes)
-    # Small products keep most results on the curved part of the function.
-    a /= math.sqrt(k)
-    if peer == "PyTorch":
-        theirs: Launch = partial(_gelu_layer, a, b, bias)
-    else:
-        theirs = bind("matmul", a, b.view(k, n), c)
-    ours = bind("matmul_gelu", a, b, bias, c)
-    return Work([a, b, bias], c, ours, theirs, _gelu_layer, 2 * m * n * k)
-
-
-def _softmax(peer: str, shape: tuple[int, int], bind: Bind) -> Work:
-    x, y = torch.randn(shape), torch.empty(shape)
-    theirs = partial(y.copy_, x) if peer == "copy" else partial(torch.softmax, x, 1, out=y)
-    return Work([x], y, bind("softmax", x, y), theirs, partial(torch.softmax, dim=1))
-
-
-def _vector_add(length: int, bind: Bind) -> Work:
-    x, y, out = (torch.randn(length) for _ in range(3))
-    ours = bind("vector_add", x, y, out)
-    return Work([x, y], out, ours, partial(torch.add, x, y, out=out), torch.add)
-
-
-def _spell(shape: tuple[int, ...]) -> str:
-    return "x".join(map(str, shape))
-
-
-def matmul(element: str, shape: tuple[int, int, int], peer: str, floor: float | None = None) -> Row:
-    dtype = {"bf16": torch.bfloat16, "f32": torch.float32}[element]
-    name = f"matmul {element} {_spell(shape)}"
-    return Row("gemm", name, peer, floor, partial(_matmul, peer, dtype, *shape))
-
-
-def matmul_gelu(shape: tuple[int, int, int], peer: str, floor: float | None = None) -> Row:
-    name = f"matmul_gelu bf16 {_spell(shape)}"
-    return Row("gemm", name, peer, floor, partial(_matmul_gelu, peer, *shape))
-
-
-def softmax(shape: tuple[int, int], peer: str, floor: float | None = None) -> Row:
-    return Row("rows", f"softmax f32 {_spell(shape)}", peer, floor, partial(_softmax, peer, shape))
-
-
-def vector_add(length: int) -> Row:
-    return Row("rows", f"vector_add f32 {length}", "PyTorch", None, partial(_vector_add, length))
-
-
-# A product's shape is (M, N, K). Rows with no floor show how far the speed carries to other shapes.
-ROWS = {
-    "cuda": [
-        matmul("bf16", (4096, 4096, 4096), "cuBLAS", floor=0.9),
-        matmul("bf16", (8192, 8192, 8192), "cuBLAS", floor=0.9),
-        matmul("bf16", (2048, 2048, 2048), "cuBLAS"),
-        matmul("bf16", (4096, 14336, 4096), "cuBLAS"),
-        matmul("bf16", (8192, 8192, 512), "cuBLAS"),
-        matmul("bf16", (3000, 5000, 2008), "cuBLAS"),
-        matmul("bf16", (2047, 2049, 2051), "cuBLAS"),
-        matmul("f32", (4096, 4096, 4096), "cuBLAS"),
-        matmul_gelu((4096, 4096, 4096), "our matmul", floor=0.85),
-        matmul_gelu((8192, 8192, 8192), "our matmul", floor=0.85),
-        matmul_gelu((4096, 4096, 4096), "PyTorch"),
-        softmax((32768, 4096), "copy", floor=0.85),
-        softmax((32768, 4096), "PyTorch"),
-        softmax((65536, 1000), "PyTorch"),
-        softmax((4096, 32000), "PyTorch"),
-        vector_add(2**27),
-    ],
-    "cpu": [
-        matmul("f32", (2048, 2048, 2048), "MKL", floor=0.75),
-        # MKL is slow on AMD's processors, where NumPy's OpenBLAS is the harder peer.
-        matmul("f32", (2048, 2048, 2048), "NumPy"),
-        matmul("f32", (512, 512, 512), "MKL"),
-        matmul("f32", (1001, 1503, 777), "MKL"),
-        matmul("bf16", (2048, 2048, 2048), "oneDNN", floor=0.6),
-        matmul("bf16", (1001, 1503, 777), "oneDNN"),
-        matmul_gelu((2048, 2048, 2048), "our matmul"),
-        matmul_gelu((2048, 2048, 2048), "PyTorch"),
-        softmax((8192, 4096), "PyTorch", floor=1.0),
-        softmax((8192, 4096), "copy"),
-        softmax((16384, 1000), "PyTorch"),
-        softmax((1024, 32000), "PyTorch"),
-        vector_add(2**25),
-    ],
+FLOORS = {
+    "cuda": {
+        "gemm": Floors(0.97, 0.85, 1.05),
+        "fused": Floors(1.05, None, 1.3),
+        "attention": Floors(0.92, 0.8, 1.1),
+        "rows": Floors(0.9, 0.7, 0.98),
+        "triton": Floors(1.05, 0.95, 1.2),
+    },
+    "cpu": {
+        "gemm": Floors(0.9, 0.7, 1.05),
+        "gemm-amx": Floors(0.85, 0.65, 1.1),
+        "fused": Floors(1.0, None, 1.3),
+        "attention": Floors(1.1, None, 2.0),
+        "rows": Floors(0.8, 0.55, 0.95),
+    },
 }
+
+
+def load(name: str) -> ModuleType:
+    """Imports what only some rows need."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        raise KernelError(str(error)) from None
+
+
+def make_row(
+    group: str,
+    name: str,
+    peer: str,
+    make: Callable[[], Work],
+    floor: float | None = None,
+    **environment: str,
+) -> Row:
+    """A row that needs none of the examples."""
+    return Row(group, name, peer, lambda _: make(), floor, environment)
+
+
+def spell(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape))

@@ -1,96 +1,62 @@
-"""Times the example kernels against their peers. A ratio above 1 means that ours is faster."""
+"""Times our kernels against their peers. A ratio above 1 means that ours is faster."""
 
 import argparse
 import json
-import math
 import os
 import re
 import shlex
 import statistics
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 try:
     import torch
 except ImportError:
     sys.exit("error: the benchmarks need PyTorch: pip install numpy torch")
 
+import attention_rows
+import example_rows
+import fused_rows
+import memory_rows
+import product_rows
+import tuned_rows
+from measuring import Result, measure, measure_overhead
+
 from kernels import Bind, KernelError, Kernels
 from overhead import OVERHEADS, Overhead
-from rows import GROUPS, ROWS, Row, Work
+from rows import FLOORS, Floors, Row
 from scaling import SCALINGS
-from timing import time_in_turn
 
 PROJECT = Path(__file__).resolve().parents[1]
 
-# Small problems rotate among sets of data that together outgrow the caches.
-ROTATION_BYTES = 128 << 20
-MOST_SETS = 16
-# Twice what rounding to bf16 can cost; for f32, well under what tf32 would.
-TOLERANCES = {torch.bfloat16: 2.0**-7, torch.float32: 1e-4}
+
+def list_rows(device: str) -> list[Row | Overhead]:
+    tables = [product_rows, fused_rows, attention_rows, memory_rows, tuned_rows, example_rows]
+    rows = [row for table in tables for row in table.ROWS[device]]
+    return [*rows, *OVERHEADS[device], *(SCALINGS if device == "cpu" else [])]
 
 
-def check(work: Work) -> float:
-    """Returns the worst error of an element, relative to its own size plus the typical size."""
-    work.output.fill_(math.nan)
-    work.ours()
-    expected = work.reference(*(array.double() for array in work.inputs))
-    scale = expected.abs() + expected.square().mean().sqrt()
-    errors = (work.output - expected).abs() / scale
-    wrong = ~(errors <= TOLERANCES[work.output.dtype])
-    if wrong.any():
-        at = tuple(wrong.nonzero()[0].tolist())
-        raise KernelError(
-            f"{int(wrong.sum())} of {wrong.numel()} elements are wrong; at {list(at)}, "
-            f"expected {float(expected[at])}, got {float(work.output[at])}"
-        )
-    return float(errors.max())
+def judge(ratio: float, floor: float | None) -> str:
+    return f" {'meets' if ratio >= floor else 'MISSES'} {floor}" if floor else ""
 
 
-def measure(row: Row, bind: Bind, device: str, pairs: int) -> dict[str, Any]:
-    first = row.make(bind)
-    count = min(math.ceil(ROTATION_BYTES / first.bytes), MOST_SETS)
-    sets = [first, *(row.make(bind) for _ in range(count - 1))]
-    error = max(map(check, sets))
-    times = time_in_turn(device, [work.ours for work in sets], [work.peer for work in sets], pairs)
-    result = compare(row, times)
-    amount, unit = (first.flops / 1e12, "TFLOP/s") if first.flops else (first.bytes / 1e9, "GB/s")
-    rates = {"rate": 1000 * amount / result["ms"], "peer_rate": 1000 * amount / result["peer_ms"]}
-    return {**result, **rates, "unit": unit, "error": error}
-
-
-def measure_overhead(row: Overhead, pairs: int) -> dict[str, Any]:
-    result = compare(row, [(row.ours(), row.theirs()) for _ in range(min(pairs, row.most_pairs))])
-    return {**result, "rate": result["ms"], "peer_rate": result["peer_ms"], "unit": "ms"}
-
-
-def compare(row: Row | Overhead, times: list[tuple[float, float]]) -> dict[str, Any]:
-    low, ratio, high = statistics.quantiles([peer / ours for ours, peer in times], n=4)
-    ours, peer = map(statistics.median, zip(*times, strict=True))
-    return {
-        "group": row.group,
-        "name": row.name,
-        "peer": row.peer,
-        "ratio": ratio,
-        "quartiles": [low, high],
-        "floor": row.floor,
-        "ms": 1000 * ours,
-        "peer_ms": 1000 * peer,
-    }
-
-
-def format_result(result: dict[str, Any]) -> str:
+def format_result(result: Result) -> str:
     low, high = result["quartiles"]
-    line = (
-        f"{result['name']:32} {result['rate']:8.4g} {result['unit']:8}"
+    return (
+        f"{result['name']:36} {result['rate']:8.4g} {result['unit']:8}"
         f"{result['peer']:>11} {result['peer_rate']:8.4g}  "
-        f"{result['ratio']:.3f} ({low:.3f} to {high:.3f})"
+        f"{result['ratio']:.3f} ({low:.3f} to {high:.3f}){judge(result['ratio'], result['floor'])}"
     )
-    if floor := result["floor"]:
-        line += f"  {'meets' if result['ratio'] >= floor else 'MISSES'} {floor}"
-    return line
+
+
+def format_group(group: str, floors: Floors, ratios: list[float]) -> str:
+    mean, worst = statistics.geometric_mean(ratios), min(ratios)
+    return (
+        f"{group}: mean {mean:.3f}{judge(mean, floors.mean)} (goal {floors.goal}), "
+        f"worst {worst:.3f}{judge(worst, floors.worst)}"
+    )
 
 
 def describe_machine(device: str) -> str:
@@ -104,28 +70,27 @@ def describe_machine(device: str) -> str:
 def parse_options() -> tuple[argparse.Namespace, list[Row | Overhead]]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--device", choices=list(ROWS), required=True)
-    add("--group", choices=GROUPS, action="append", help="may be repeated (default: all)")
+    groups = list(dict.fromkeys(row.group for device in FLOORS for row in list_rows(device)))
+    add("--device", choices=list(FLOORS), required=True)
+    add("--group", choices=groups, action="append", help="may be repeated (default: all)")
     add("--row", action="append", metavar="TEXT", help="only rows with TEXT in 'name vs peer'")
     add("--json", type=Path, metavar="FILE", help="where to write the results")
-    add("--language", choices=["mlir", "python"], help="default: mlir if the tools are found")
-    add("--kernels", type=Path, default=PROJECT / "examples", help="the programs' folder")
+    add("--language", choices=["mlir", "python"], help="the examples'; mlir if the tools are found")
+    add("--kernels", type=Path, default=PROJECT / "examples", help="the examples' folder")
     add("--tools", type=Path, default=PROJECT / "build" / "bin", help="the tools' folder")
     add("--flags", type=shlex.split, default=[], help="more flags for tile-translate")
     add("--pairs", type=int, default=15, help="how many turns each side takes (default: 15)")
     options = parser.parse_args()
 
-    offered: list[Row | Overhead] = [*ROWS[options.device], *OVERHEADS[options.device]]
-    if options.device == "cpu":
-        offered += SCALINGS
+    offered = list_rows(options.device)
     rows = [
         row
         for row in offered
-        if row.group in (options.group or GROUPS)
+        if row.group in (options.group or groups)
         and any(text in f"{row.name} vs {row.peer}" for text in options.row or [""])
     ]
     if not rows:
-        known = "".join(f"\n  {row.name} vs {row.peer}" for row in offered)
+        known = "".join(f"\n  {row.group}: {row.name} vs {row.peer}" for row in offered)
         parser.error(f"no row is selected; the rows are:{known}")
     if options.pairs < 3:
         parser.error(f"expected at least 3 pairs, got {options.pairs}")
@@ -148,24 +113,38 @@ def choose_kernels(options: argparse.Namespace, scratch: Path) -> tuple[str, Bin
     return "python", bind
 
 
+def measure_in_new_process(row: Row, options: argparse.Namespace, scratch: Path) -> Result:
+    results = scratch / "row.json"
+    command = [sys.executable, __file__, f"--device={options.device}", f"--pairs={options.pairs}"]
+    command += [f"--group={row.group}", f"--row={row.name} vs {row.peer}", f"--json={results}"]
+    environment = {**os.environ, **row.environment}
+    if subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode:
+        raise KernelError("its process failed")
+    result: Result = json.loads(results.read_text())[0]
+    return result
+
+
 def main() -> None:
     options, rows = parse_options()
     # Shortens the wait between turns. libomp reads it when the first kernel runs.
     os.environ.setdefault("KMP_BLOCKTIME", "20")
     machine = describe_machine(options.device)
     print(machine, flush=True)
-    results = []
+    results: list[Result] = []
     with TemporaryDirectory() as scratch:
         language, bind = choose_kernels(options, Path(scratch))
-        torch.set_default_device(options.device)
+        torch.set_default_device(options.device if options.device == "cuda" else None)
         for row in rows:
             try:
                 if isinstance(row, Overhead):
                     result = measure_overhead(row, options.pairs)
-                else:
+                elif row.environment.items() <= os.environ.items():
                     result = measure(row, bind, options.device, options.pairs)
-                    result["language"] = language
-            except KernelError as error:
+                    result["language"] = language if row.group == example_rows.GROUP else "python"
+                else:
+                    result = measure_in_new_process(row, options, Path(scratch))
+            # PyTorch raises the second where a peer cannot do the work.
+            except (KernelError, RuntimeError) as error:
                 print(f"error: {row.name}: {error}", file=sys.stderr, flush=True)
                 continue
             print(format_result(result), flush=True)
@@ -173,6 +152,10 @@ def main() -> None:
             # A fault on the GPU in a later row would end the process.
             if options.json:
                 options.json.write_text(json.dumps(results, indent=1) + "\n")
+    for group, floors in FLOORS[options.device].items():
+        ratios = [result["ratio"] for result in results if result["group"] == group]
+        if len(ratios) == sum(row.group == group for row in list_rows(options.device)):
+            print(format_group(group, floors, ratios))
     if len(results) < len(rows):
         sys.exit(f"{len(rows) - len(results)} of {len(rows)} rows failed, and have no result")
 

@@ -1,6 +1,5 @@
 """How the time to compile grows with a kernel's length and with its tiles."""
 
-import importlib
 import os
 import time
 from functools import partial
@@ -10,6 +9,7 @@ import numpy as np
 
 from kernels import KernelError
 from overhead import Overhead
+from rows import load
 
 SHORT, FACTOR, MOST_GROWTH = 20, 10, 15
 KERNELS = ("arithmetic", "accesses", "reductions", "products", "loops", "scalars")
@@ -17,10 +17,7 @@ KERNELS = ("arithmetic", "accesses", "reductions", "products", "loops", "scalars
 
 def _time_compile(name: str, target: str, length: int, scale: float = 1) -> float:
     """From the function's source to loaded code, which an empty grid does not run."""
-    try:
-        tilec, kernels = map(importlib.import_module, ("tilec", "long_kernels"))
-    except ImportError as error:
-        raise KernelError(str(error)) from None
+    tilec, kernels = map(load, ("tilec", "long_kernels"))
     kernel = tilec.kernel(getattr(kernels, name))
     y = np.random.default_rng(0).integers(-3, 4, (64, 64)).astype("f4")
     x, expected = np.ones_like(y), np.ones_like(y)

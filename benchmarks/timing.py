@@ -10,9 +10,9 @@ from kernels import Launch
 
 # A turn lasts about this long, unless that is fewer than one launch or more than the most.
 TURN_SECONDS = {"cpu": 0.1, "cuda": 0.005}
-MOST_LAUNCHES = 32
-# Ample for the host to queue one launch: 50 microseconds at 2 GHz.
-QUEUEING_CYCLES = 100_000
+MOST_LAUNCHES = {"cpu": 256, "cuda": 32}
+# Ample for the host to queue one launch: 200 microseconds at 2 GHz.
+QUEUEING_CYCLES = 400_000
 
 Timer = Callable[[Iterator[Launch], int], float]
 
@@ -51,14 +51,25 @@ def _time_on_gpu(launches: Iterator[Launch], count: int) -> float:
     return float(start.elapsed_time(end)) / 1000 / count
 
 
+def _get_timer(device: str) -> Timer:
+    return _time_on_gpu if device == "cuda" else _time_on_cpu
+
+
+def find_fastest(device: str, sides: Sequence[Sequence[Launch]]) -> Sequence[Launch]:
+    if len(sides) == 1:
+        return sides[0]
+    timer = _get_timer(device)
+    return min(sides, key=lambda side: min(timer(itertools.cycle(side), 3) for _ in range(3)))
+
+
 def time_in_turn(
     device: str, ours: Sequence[Launch], peer: Sequence[Launch], pairs: int
 ) -> list[tuple[float, float]]:
     """Returns pairs of seconds a launch: ours, then the peer's. Each side cycles its launches."""
-    timer: Timer = _time_on_gpu if device == "cuda" else _time_on_cpu
+    timer = _get_timer(device)
     sides = [itertools.cycle(ours), itertools.cycle(peer)]
     slowest = max(timer(side, len(ours)) for side in sides)
-    count = max(1, min(round(TURN_SECONDS[device] / slowest), MOST_LAUNCHES))
+    count = max(1, min(round(TURN_SECONDS[device] / slowest), MOST_LAUNCHES[device]))
     times = []
     for pair in range(pairs):
         # Going first can matter, on a chip that slows as it warms.

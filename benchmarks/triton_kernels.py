@@ -6,6 +6,7 @@ from functools import partial
 import torch
 import triton
 import triton.language as tl
+import triton_tuned
 
 from kernels import Launch
 
@@ -32,7 +33,12 @@ def matmul(
     tl.store(c + rows * n + columns, total.to(tl.bfloat16), (rows < m) & (columns < n))
 
 
-def bind(name: str, x: torch.Tensor, y: torch.Tensor, out: torch.Tensor) -> Launch:
+def bind(name: str, *arrays: torch.Tensor) -> Launch:
+    if name == "attention":
+        # With one configuration there is nothing to time.
+        del triton_tuned.attention_kernel.configs[1:]
+        return partial(triton_tuned.attention, *arrays)
+    x, y, out = arrays
     if name == "vector_add":
         return partial(vector_add[(triton.cdiv(len(out), 1024),)], x, y, out, len(out))
     m, n = out.shape

@@ -28,5 +28,5 @@ def test_wrong_kernel_gets_no_figure(tools, old, new):
     assert result.returncode == 1
     assert "elements are wrong" in result.stderr
     [row] = json.loads((tools.folder / "results.json").read_text())
-    assert (row["group"], row["name"], row["peer"]) == ("gemm", "matmul f32 512x512x512", "MKL")
+    assert (row["group"], row["name"], row["peer"]) == ("examples", "matmul f32 512x512x512", "MKL")
     assert row["quartiles"][0] <= row["ratio"] <= row["quartiles"][1]
