@@ -17,6 +17,10 @@ static constexpr StringLiteral kLinearPasses[] = {
     "ADCEPass", "EarlyCSEPass", "InstSimplifyPass", "NVVMIntrRangePass",
     "SROAPass"};
 
+/// These merge blocks, or visit all of a value's uses at each of them.
+static constexpr StringLiteral kSlowMachinePasses[] = {
+    "codegenprepare", "gvn", "loop-reduce", "peephole-opt"};
+
 static void splitLongBlocks(Function &function) {
   SmallVector<Instruction *> starts;
   for (BasicBlock &block : function) {
@@ -64,5 +68,5 @@ void LongCodeFilter::addTo(PassInstrumentationCallbacks &callbacks) const {
 bool LongCodeFilter::shouldRunPass(StringRef pass, StringRef) const {
   if (pass == "slsr")
     return longest <= kLongBlock;
-  return pass != "loop-reduce" || longest <= kLongFunction;
+  return longest <= kLongFunction || !is_contained(kSlowMachinePasses, pass);
 }

@@ -20,17 +20,21 @@ def _ragged(k, extent, step):
     return max(extent - k.one(0, 0, 0, 0, 1, 8, k.between(0, step + 1)), 0)
 
 
-def load(k, dtype=None, shape=None, *, small=None, along=None, positions=None):
-    """`along` is an axis that the innermost loop walks."""
+def load(k, dtype=None, shape=None, *, small=None, along=None, positions=None, plain=False):
+    """`along` is an axis that the innermost loop walks. TMA can make a `plain` load."""
     dtype, shape = dtype or k.one(*IN_MEMORY), k.shape() if shape is None else shape
     small = k.chance(0.6) if small is None else small
     if dtype in ("float8_e5m2", "tfloat32"):
-        wide = load(k, "float32", shape, small=small, along=along, positions=positions)
+        wide = load(k, "float32", shape, small=small, along=along, positions=positions, plain=plain)
         return k.convert(wide, dtype)
     positions = positions or [k.position() for _ in shape]
     if along is not None and k.counters and k.chance(0.9):
         positions[along] = k.counters[-1]
-    extents = [_ragged(k, (p.most + 1) * n, n) for p, n in zip(positions, shape, strict=True)]
+    extents = [(p.most + 1) * n for p, n in zip(positions, shape, strict=True)]
+    extents = [
+        max(n - k.one(0, 16), 16) if plain else _ragged(k, n, step)
+        for n, step in zip(extents, shape, strict=True)
+    ]
     order = list(range(len(shape)))
     if k.chance(0.25):
         k.dice.shuffle(order)
@@ -45,12 +49,12 @@ def load(k, dtype=None, shape=None, *, small=None, along=None, positions=None):
         stored = [extents[order.index(axis)] for axis in range(len(shape))]
         memory = k.inputs[k.make_key()] = k.add_input(dtype, stored, small=small)
     place = f"index={_tuple(positions)}"
-    if k.chance(0.2):
+    if k.chance(0.2) and not plain:
         halo = k.one(-1, 1, -8, 16, 3)
         place = (
             f"offset={_tuple(f'{p} * {n} + {halo}' for p, n in zip(positions, shape, strict=True))}"
         )
-    options = f"order={tuple(order)}, padding_value={_padding(k, dtype)}"
+    options = f"order={tuple(order)}, padding_value={0 if plain else _padding(k, dtype)}"
     code = f"ct.load({memory}, {place}, shape={shape}, {options})"
     return k.let(code, dtype, shape, memory.bound)
 

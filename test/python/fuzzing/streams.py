@@ -44,11 +44,11 @@ def stream(k):
     )
     trips, zero = _count_trips(k), Position("0", 0)
     step = Position(k.name("i"), max(trips.most - 1, 0))
-    fast = f"use_fast_acc={k.chance(0.5)}"
+    fast, plain = f"use_fast_acc={k.chance(0.5)}", k.chance(0.7)
 
     def factor(shape, *positions):
-        tile = load(k, element, shape, small=True, positions=positions)
-        return k.small(k.convert(tile, "int32"), element) if k.chance(0.15) else tile
+        tile = load(k, element, shape, small=True, positions=positions, plain=plain)
+        return k.small(k.convert(tile, "int32"), element) if k.chance(0.12) else tile
 
     def make_sum(shape):
         bound = 2 * SMALL**2 * max(n, d) * MAX_TRIPS
@@ -56,7 +56,7 @@ def stream(k):
 
     is_chained = k.chance(0.6)
     held = factor((m, d), row, zero) if is_chained else None
-    sums = [make_sum((m, d if is_chained else n)) for _ in range(k.one(1, 1, 2))]
+    sums = [make_sum((m, d if is_chained else n)) for _ in range(k.one(1, 1, 1, 2))]
     tops = make_sum((m, 1))
     k.emit(f"for {step} in range({k.one(0, 0, 0, 1)}, {trips}):")
     k.indent += 1
@@ -65,14 +65,15 @@ def stream(k):
         scores = k.like(scores, f"ct.mma({held}, {factor((n, d), step, zero)}.T, {scores}, {fast})")
         scores = _cut(k, scores, row, step) if k.chance(0.6) else scores
         k.emit(f"{tops} = ct.maximum({tops}, ct.max({scores}, 1, keepdims=True))")
-        left = k.small(k.like(scores, f"{scores} - {tops}", bound=2 * (scores.bound or 0)), element)
+        code = f"{'ct.floor' * (element in EXACT)}({scores} - {tops})"
+        left = k.small(k.like(scores, code, bound=2 * (scores.bound or 0)), element)
     else:
         left = factor((m, d), row, step)
     for total in sums:
         right = factor((n, d), step, zero) if is_chained else factor((d, n), step, column)
         if is_chained and k.chance(0.6):
             k.emit(f"{total} *= ct.{dtype}(ct.int32({tops}) % 2 * 2 - 1)")
-        into = sums[0] if k.chance(0.1) else total
+        into = sums[0] if k.chance(0.2) else total
         k.emit(f"{into} = ct.mma({left}, {right}, {into}, {fast})")
     k.indent -= 1
     for value in (*sums, *[tops] * is_chained):
