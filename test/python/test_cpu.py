@@ -1,4 +1,4 @@
-"""What only the CPU back end has: other processors' instructions, threads and panel caches.
+"""What only the CPU back end has: other processors' instructions, streaming and panel caches.
 
 `--targets=amx,aarch64`, or `--targets=cpu --cpu-name=NAME`, runs every other test in the same way.
 """
@@ -43,6 +43,39 @@ def test_several_runs_and_blocks(processor, element, wide, transposed):
     kernel = test_dots.matmul_kernel(tile, wide, (False, transposed))
     processor.run(kernel, a, stored, out, grid=(3, 2))
     check_equal(out, a.f64 @ b.f64)
+
+
+@pytest.mark.parametrize(("element", "wide"), [("bf16", "f32"), ("i8", "i32")])
+def test_dot_from_zero(processor, element, wide):
+    """The second block finds the first one's sums in the buffer."""
+    a, b = test_dots.operands(element, wide, 86, 77, 67)
+    out = output(wide, (86, 77))
+
+    def kernel(k, a, b, out):
+        at = [k.block_id(0) * 43, 0]
+        out.store(k.dot(a.load((43, 67), at), b.load((67, 77)), k.constant(0, wide, (43, 77))), at)
+
+    processor.run(kernel, a, b, out, grid=(2,))
+    check_equal(out, a.f64 @ b.f64)
+
+
+@pytest.mark.parametrize("element", ["i8", "i16", "f32", "i64"])
+@pytest.mark.parametrize("tile", [(3, 64), (2, 300)], ids=str)
+def test_streamed_stores(processor, element, tile):
+    """The output has over 32 MiB, and rows at every alignment. The last tiles are cut."""
+    columns = 1001
+    x = random(element, (66, columns), limit=40)
+    rows = 2**25 // (columns * x.bits.itemsize) + 1
+    out = output(element, (rows, columns), "exact")
+
+    def kernel(k, x, out):
+        at = [k.block_id(0) * tile[0], k.block_id(1) * tile[1]]
+        # The scan goes through scratch memory, which has no bounds of its own to stop at.
+        out.store(k.scan([x.load(tile, at)], 0, [0], lambda a, b: a + b), at)
+
+    processor.run(kernel, x, out, grid=(66 // tile[0], -(-columns // tile[1])))
+    check_equal(out[:66], x.f64.reshape(-1, tile[0], columns).cumsum(1).reshape(66, columns))
+    assert out[66:].unwritten.all()
 
 
 def test_gelu_and_softmax(processor):

@@ -6,7 +6,7 @@ import pytest
 from harness import check_equal, output, place, random, rng
 
 
-@pytest.mark.parametrize("shape", [(1000,), (5, 37)], ids=str)
+@pytest.mark.parametrize("shape", [(1000,), (5, 37), (3, 4, 32), (1, 7, 1)], ids=str)
 def test_scan_keeps_the_order_of_its_operands(target, shape):
     # Composing maps x -> a * x + b is associative, but not commutative.
     a, b = place("i32", rng.integers(0, 100, shape) * 2 + 1), random("i32", shape)

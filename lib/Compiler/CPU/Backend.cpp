@@ -40,7 +40,6 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 static void buildCpuPreparePipeline(OpPassManager &pm, bool variants) {
   buildPreparePipeline(pm, variants, /*alignment=*/1);
   pm.addPass(createEmulateStorageFloatsPass());
-  pm.addPass(createExpandScansPass());
   pm.addPass(createScalarizeDebuggingPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
@@ -56,9 +55,12 @@ static llvm::Error buildCpuPipeline(OpPassManager &pm, OpPassManager &lowering,
   std::string features = processor->getFeatures();
 
   buildCpuPreparePipeline(pm, options.variants);
+  pm.addNestedPass<KernelOp>(createGuardMasksPass());
   pm.addPass(createCountLoopsPass());
+  pm.addPass(createEstimateWorkPass());
   pm.addPass(createBufferizePass());
   pm.addPass(createLimitFusionPass());
+  pm.addPass(createPlanStreamingPass({.features = features}));
   pm.addPass(createPlanPrefetchesPass());
   pm.addPass(createPackPanelsPass({.features = features}));
   pm.addPass(createVectorizePass({features}));

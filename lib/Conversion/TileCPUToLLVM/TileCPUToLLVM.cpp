@@ -126,6 +126,27 @@ public:
     return {};
   }
 
+  /// LLVM would merge a store marked non-temporal with an ordinary one in the
+  /// other arm of a branch, and drop the mark.
+  Value lower(StreamLanesOp op, StreamLanesOp::Adaptor operands) {
+    Value address =
+        advance(operands.getPointer(), getI32Type(), operands.getOffset());
+    bool isSse = op.getValue().getType().getNumElements() == 4;
+    LLVM::InlineAsmOp::create(
+        *this, TypeRange(), ValueRange{address, operands.getValue()},
+        isSse ? "movntps $1, ($0)" : "vmovntps $1, ($0)",
+        isSse ? "r,x,~{memory}" : "r,v,~{memory}", /*has_side_effects=*/true,
+        /*is_align_stack=*/false, LLVM::TailCallKind::None,
+        /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+    return {};
+  }
+
+  Value lower(DrainOp, DrainOp::Adaptor) {
+    LLVM::CallIntrinsicOp::create(*this, getStringAttr("llvm.x86.sse.sfence"),
+                                  ValueRange());
+    return {};
+  }
+
   Value lower(GatherLanesOp op, GatherLanesOp::Adaptor operands) {
     Value fallback = asMovedVector(operands.getFallback());
     return bitcast(LLVM::masked_gather::create(
@@ -173,24 +194,35 @@ public:
                                   isFloat ? Type(getBF16Type()) : getI16Type());
     Value lhs = bitcast(operands.getLhs(), halves);
     Value rhs = bitcast(operands.getRhs(), halves);
-    auto call = [&](const Twine &name, ValueRange arguments) {
-      return LLVM::CallIntrinsicOp::create(
-                 *this, type, getStringAttr("llvm.x86." + name), arguments)
-          .getResult(0);
-    };
     int64_t bits = 32 * type.getNumElements();
     if (isFloat)
-      return call("avx512bf16.dpbf16ps." + Twine(bits),
-                  {operands.getAcc(), lhs, rhs});
+      return callX86(type, "avx512bf16.dpbf16ps." + Twine(bits),
+                     {operands.getAcc(), lhs, rhs});
     // LLVM fuses the two into vpdpwssd where the processor has it.
     return LLVM::AddOp::create(*this, operands.getAcc(),
-                               call(bits == 512   ? "avx512.pmaddw.d.512"
-                                    : bits == 256 ? "avx2.pmadd.wd"
-                                                  : "sse2.pmadd.wd",
-                                    {lhs, rhs}));
+                               callX86(type,
+                                       bits == 512   ? "avx512.pmaddw.d.512"
+                                       : bits == 256 ? "avx2.pmadd.wd"
+                                                     : "sse2.pmadd.wd",
+                                       {lhs, rhs}));
+  }
+
+  Value lower(QuadDotOp op, QuadDotOp::Adaptor operands) {
+    int64_t lanes = op.getType().getNumElements();
+    auto bytes = VectorType::get(4 * lanes, getI8Type());
+    Value lhs = bitcast(operands.getLhs(), bytes);
+    Value rhs = bitcast(operands.getRhs(), bytes);
+    return callX86(op.getType(), "avx512.vpdpbusd." + Twine(32 * lanes),
+                   {operands.getAcc(), rhs, lhs});
   }
 
 private:
+  Value callX86(Type type, const Twine &name, ValueRange arguments) {
+    return LLVM::CallIntrinsicOp::create(
+               *this, type, getStringAttr("llvm.x86." + name), arguments)
+        .getResult(0);
+  }
+
   Type convert(Operation *op) {
     return converter.convertType(op->getResult(0).getType());
   }
@@ -339,7 +371,8 @@ static LogicalResult convert(ModuleOp module) {
   patterns.add<LowerOp<AssumeOp>, LowerOp<OffsetOp>, LowerOp<CastOp>,
                LowerOp<TableOp>, LowerOp<LoadLanesOp>, LowerOp<StoreLanesOp>,
                LowerOp<GatherLanesOp>, LowerOp<ScatterLanesOp>,
-               LowerOp<PrefetchOp>, LowerOp<StreamTileOp>, LowerOp<PairDotOp>>(
+               LowerOp<PrefetchOp>, LowerOp<StreamTileOp>, LowerOp<PairDotOp>,
+               LowerOp<QuadDotOp>, LowerOp<StreamLanesOp>, LowerOp<DrainOp>>(
       converter);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);

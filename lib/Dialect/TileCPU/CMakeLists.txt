@@ -10,15 +10,20 @@ add_tile_library(TileCPUTransforms
   Transforms/Bufferize.cpp
   Transforms/CountLoops.cpp
   Transforms/DistributeGrid.cpp
+  Transforms/EstimateWork.cpp
   Transforms/Expressions.cpp
   Transforms/Layout.cpp
   Transforms/LimitFusion.cpp
   Transforms/LowerEffects.cpp
   Transforms/LowerMultiply.cpp
   Transforms/LowerPanelCaches.cpp
+  Transforms/NestAccesses.cpp
+  Transforms/NestCombiners.cpp
   Transforms/PackPanels.cpp
   Transforms/PanelKeys.cpp
+  Transforms/PanelSources.cpp
   Transforms/PlanPrefetches.cpp
+  Transforms/PlanStreaming.cpp
   Transforms/Row.cpp
   Transforms/RowBinder.cpp
   Transforms/Vectorize.cpp

@@ -128,7 +128,8 @@ def attention(
     if lse is not None:
         _host.check_shape("lse", lse, batch, heads, rows)
     d = pad_features(q)
-    m, n = tile or ((128, 128 if d <= 128 else 64) if has_fast_products(q) else (64, 64))
+    is_large = has_fast_products(q) if _host.get_gpu(q) else min(rows, k.shape[2]) >= 512
+    m, n = tile or ((128, 128 if d <= 128 else 64) if is_large else (64, 64))
     grid = ct.cdiv(rows, m), heads, batch
     _host.run(attention_kernel, grid, q, k, v, out, lse, scale, causal, (m, n, d))
     return out

@@ -24,6 +24,7 @@ def _is_tensor(array: Array) -> bool:
 
 
 _get_architecture = functools.cache(get_architecture)
+_as_dtype = functools.cache(as_dtype)
 
 
 def get_gpu(array: Array) -> str | None:
@@ -35,27 +36,38 @@ def get_gpu(array: Array) -> str | None:
     return architecture if architecture.startswith("sm_") else None
 
 
+@functools.cache
+def count_processors(gpu: str | None) -> int:
+    """How many blocks run at once."""
+    return MULTIPROCESSORS if gpu else len(os.sched_getaffinity(0))
+
+
 def get_dtype(array: Array) -> ct.DType:
-    return as_dtype(array.dtype)
+    return _as_dtype(array.dtype)
+
+
+def _get_shape(name: str, array: Array) -> tuple[int, ...]:
+    if not isinstance(array, np.ndarray) and not _is_tensor(array):
+        got = type(array).__name__
+        raise ct.TileTypeError(f"expected {name} to be NumPy's or PyTorch's array, got {got}")
+    return tuple(array.shape)
 
 
 def check_shape(name: str, array: Array, *shape: int | str) -> tuple[int, ...]:
     """Returns the array's shape, which must be `shape`. A name there stands for any extent."""
-    if not _is_tensor(array) and not isinstance(array, np.ndarray):
-        got = type(array).__name__
-        raise ct.TileTypeError(f"expected {name} to be NumPy's or PyTorch's array, got {got}")
-    got_shape = tuple(array.shape)
-    if len(got_shape) != len(shape) or any(
-        a != b for a, b in zip(got_shape, shape, strict=True) if not isinstance(b, str)
+    got = _get_shape(name, array)
+    if got != shape and (
+        len(got) != len(shape)
+        or any(a != b for a, b in zip(got, shape, strict=True) if not isinstance(b, str))
     ):
         wanted = ", ".join(map(str, shape))
-        raise ct.TileValueError(f"expected {name} to have the shape ({wanted}), got {got_shape}")
-    return got_shape
+        raise ct.TileValueError(f"expected {name} to have the shape ({wanted}), got {got}")
+    return got
 
 
 def check_rank(name: str, array: Array, *ranks: int) -> tuple[int, ...]:
     """Returns the array's shape, which must have one of `ranks`, or by default any but 0."""
-    shape = check_shape(name, array, *getattr(array, "shape", ()))
+    shape = _get_shape(name, array)
     if not shape or (ranks and len(shape) not in ranks):
         wanted = " or ".join(map(str, ranks)) or "1 or more"
         raise ct.TileValueError(f"expected {name} to have {wanted} axes, got the shape {shape}")

@@ -1,5 +1,7 @@
 """Matrix products, and the choice of their tiles."""
 
+import functools
+
 import tilec as ct
 
 from . import _host
@@ -45,23 +47,33 @@ def matmul_kernel(
 
 def choose_tile(a: Array, m: int, n: int, batch: int = 1, fast: bool = False) -> TileShape:
     """The tile for `batch` products with `m` x `n` results, of operands like `a`."""
-    gpu, dtype = _host.get_gpu(a), _host.get_dtype(a)
+    return _choose_tile(_host.get_gpu(a), _host.get_dtype(a), m, n, batch, fast)
+
+
+@functools.lru_cache(4096)
+def _choose_tile(
+    gpu: str | None, dtype: ct.DType, m: int, n: int, batch: int, fast: bool
+) -> TileShape:
     depth = 1024 // dtype.bitwidth
     if not gpu:
-        return min(_host.round_up(m, 16), 128), 256 if dtype.bitwidth < 32 else 128, max(depth, 32)
-    if dtype.bitwidth > 16 and not (fast and dtype == ct.float32):
+        widths = (512, 256) if m <= 32 else (256,) * (dtype.bitwidth < 32)
+        tallest, depth = min(_host.round_up(m, 16), 128), max(depth, 32)
+        shapes = [(tallest, width) for width in (*widths, 128)]
+        shapes += [(min(tallest, 64), 128), (min(tallest, 64), 64), (min(tallest, 32), 64)]
+    elif dtype.bitwidth > 16 and not (fast and dtype == ct.float32):
         shapes = [(128, 128), (64, 64)] if dtype.bitwidth == 32 else [(64, 64)]
     elif gpu == "sm_90a":
         shapes = [(128, 256), (128, 192), (128, 128), (128, 64), (64, 64)]
     else:
         shapes, depth = [(128, 128), (64, 64)], depth // 2
-    if m <= 32:
+    if gpu and m <= 32:
         return _host.round_up(m, 16), 64, 2 * depth
 
     def estimate_time(shape: tuple[int, int]) -> int:
         """Each wave of blocks pays for its multiplications, and for reading their operands."""
         blocks = ct.cdiv(m, shape[0]) * ct.cdiv(n, shape[1]) * batch
-        return ct.cdiv(blocks, _host.MULTIPROCESSORS) * (shape[0] * shape[1] + 48 * sum(shape))
+        waves = ct.cdiv(blocks, _host.count_processors(gpu))
+        return waves * (shape[0] * shape[1] + 48 * sum(shape))
 
     return (*min(shapes, key=estimate_time), depth)
 

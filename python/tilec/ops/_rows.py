@@ -41,7 +41,7 @@ def choose_cut(x: Array, tile: TileShape | None, most: int) -> Cut:
     # Keeping three bits of the length bounds both the padding and the number of variants.
     unit = max(_host.round_up(length) // 8, 8)
     width = max(ct.cdiv(length, unit), 1) * unit
-    if width > (most if _host.get_gpu(x) else 4096):
+    if width > most:
         width = 4096
     rows, width = tile or (1 << max(4096 // width, 1).bit_length() - 1, width)
     return Cut(rows, width, max(ct.cdiv(length, width), 1))
@@ -205,9 +205,11 @@ def rope(
     _host.check_shape("cos", cos, positions, half)
     _host.check_shape("sin", sin, positions, half)
     out = _host.get_output(out, x, shape)
-    width = min(_host.round_up(half), 512)
-    vectors, width = tile or (2048 // width, width)
-    together = min(_host.round_up(heads), vectors)
+    # A CPU has no use for powers of two, and does best with whole runs of memory.
+    fit, elements = (_host.round_up, 2048) if _host.get_gpu(x) else (lambda n: max(n, 1), 4096)
+    width = min(fit(half), 512)
+    vectors, width = tile or (elements // width, width)
+    together = min(fit(heads), vectors)
     rows = vectors // together
     grid = ct.cdiv(half, width) * ct.cdiv(heads, together), batch, ct.cdiv(positions, rows)
     halves = (array.reshape(batch, positions, heads, 2, half) for array in (x, out))
@@ -217,13 +219,13 @@ def rope(
 
 @ct.kernel
 def transpose_kernel(x: ct.Array, y: ct.Array, tile: ct.Constant[TileShape]) -> None:
-    ct.store(y, (ct.bid(0), ct.bid(1)), ct.load(x, (ct.bid(1), ct.bid(0)), tile).transpose())
+    ct.store(y, (ct.bid(1), ct.bid(0)), ct.load(x, (ct.bid(0), ct.bid(1)), tile).transpose())
 
 
 def transpose(x: Array, *, out: Array | None = None, tile: TileShape | None = None) -> Array:
     """A copy of the matrix `x.T`."""
     rows, columns = _host.check_shape("x", x, "rows", "columns")
     out = _host.get_output(out, x, (columns, rows))
-    tile = tile or (64, 64)
-    _host.run(transpose_kernel, (ct.cdiv(columns, tile[1]), ct.cdiv(rows, tile[0])), x, out, tile)
+    tile = tile or ((64, 64) if _host.get_gpu(x) else (128, 128))
+    _host.run(transpose_kernel, (ct.cdiv(rows, tile[0]), ct.cdiv(columns, tile[1])), x, out, tile)
     return out

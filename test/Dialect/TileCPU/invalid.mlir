@@ -83,6 +83,16 @@ func.func @multiply_c1_wrong_unit(%p: !tile.ptr<i8>, %i: index) {
 
 // -----
 
+func.func @multiply_c3_no_sizes(%p: !tile.ptr<i8>, %i: index) {
+  // expected-error @below {{expected a pitch and positive rows and bytes for each address ahead}}
+  tilecpu.multiply fma %p, %p into %p depth %i ahead [%i] pitches [%i]
+      {rows = 8, columns = 8, lhs_pitch = 16, strip_width = 32, strip_stride = 512, acc_pitch = 16,
+       depth_granule = 16} : f32 -> f32
+  return
+}
+
+// -----
+
 func.func @multiply_c2_odd_strips(%p: !tile.ptr<i8>, %i: index) {
   // expected-error @below {{expected a strip width that is a power of two, got 24}}
   tilecpu.multiply fma %p, %p into %p depth %i

@@ -27,14 +27,21 @@ func.func @dots(%a: tensor<8x4xi8>, %b: tensor<4x9xi8>, %p: !tile.ptr<i8>, %i: i
   // CHECK: tilecpu.find_panel [%{{.*}}, %{{.*}}] in {{.*}} {axes = array<i64: 1>, bytes = 64 : i64, capacity = 2 : i64}
   %panel, %found = tilecpu.find_panel [%i, %i] in %p, %p scope %i per_block %i
       {axes = array<i64: 1>, bytes = 64, capacity = 2}
-  // CHECK: tilecpu.multiply amx {{.*}} rhs_ahead = 64 {{.*}} : i8 -> i32
-  tilecpu.multiply amx %p, %panel into %p depth %i
+  // CHECK: tilecpu.multiply amx {{.*}} into fresh {{.*}} ahead[%{{.*}}] pitches[%{{.*}}] {{.*}} : i8 -> i32
+  tilecpu.multiply amx %p, %panel into fresh %p depth %i ahead [%i] pitches [%i]
       {rows = 8, columns = 9, lhs_pitch = 16, strip_width = 32, strip_stride = 512,
-       acc_pitch = 16, depth_granule = 16, rhs_ahead = 64} : i8 -> i32
+       acc_pitch = 16, depth_granule = 16,
+       ahead_rows = array<i64: 2>, ahead_bytes = array<i64: 64>} : i8 -> i32
   // CHECK: tilecpu.stream_tile %{{.*}} pitch 128 : !amx.tile<16x64xi8>
   %tile = tilecpu.stream_tile %p pitch 128 : !amx.tile<16x64xi8>
   // CHECK: tilecpu.pair_dot {{.*}} : vector<8xi32> -> vector<8xi32>
   %sum = tilecpu.pair_dot %pairs, %pairs, %pairs : vector<8xi32> -> vector<8xi32>
+  // CHECK: tilecpu.quad_dot {{.*}} : vector<8xi32>
+  %more = tilecpu.quad_dot %pairs, %pairs, %sum : vector<8xi32>
+  // CHECK: tilecpu.stream_lanes {{.*}} : vector<8xi32>, <i8>
+  tilecpu.stream_lanes %more, %p[%i] : vector<8xi32>, <i8>
+  // CHECK: tilecpu.drain
+  tilecpu.drain
   return
 }
 

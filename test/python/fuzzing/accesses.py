@@ -3,8 +3,12 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from .kernels import MAX_TRIPS
-from .values import EXACT, FLOATS, IN_MEMORY, INTEGERS, SMALL, STORAGE_FLOATS, Position
+from .values import EXACT, FLOATS, IN_MEMORY, INTEGERS, SMALL, STORAGE_FLOATS, Position, numpy_dtype
+
+STREAMED_BYTES = 32 << 20
 
 
 def _tuple(items):
@@ -117,7 +121,13 @@ def store(k, value, ulps=0):
         index[-1] = k.one(*k.counters)
     extents = [(p.most + 1) * n for p, n in zip(index, value.shape, strict=True)]
     extents = [max(_ragged(k, n, 2), (n + 1) // 2) for n in extents]
-    memory = k.add_output(value.dtype, extents, ulps)
+    layout = None
+    if k.plan.is_roomy and len(k.memories) < 8:
+        axis, layout = k.between(0, len(extents) - 1), "exact"
+        extents[axis] = 1
+        step = math.prod(extents) * np.dtype(numpy_dtype(value.dtype)).itemsize
+        extents[axis] = STREAMED_BYTES // step + k.between(1, 20)
+    memory = k.add_output(value.dtype, extents, ulps, layout)
     if k.chance(0.8):
         return k.emit(f"ct.store({memory}, {_tuple(index)}, {value})")
     indices = [

@@ -152,8 +152,8 @@ class Kernel:
 
     # Arrays
 
-    def add_output(self, dtype, shape, ulps=0):
-        array = output(element_of(dtype), shape, self.one(*self.plan.layouts))
+    def add_output(self, dtype, shape, ulps=0, layout=None):
+        array = output(element_of(dtype), shape, layout or self.one(*self.plan.layouts))
         self.memories.append(Memory(self.name("out"), dtype, array, ulps=ulps))
         return self.memories[-1]
 

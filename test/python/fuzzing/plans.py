@@ -31,6 +31,8 @@ class Plan:
     # How arrays may lie in memory.
     layouts: tuple[str, ...]
     stages: int | None = None
+    # Whether outputs are far larger than what is written, so that a CPU streams to them.
+    is_roomy: bool = False
 
 
 def _make_steps(dice, count, depth):
@@ -62,6 +64,7 @@ def make_plan(seed):
         warps=dice.choice((None, None, None, None, 1, 2, 4, 8)),
         layouts=layouts,
         stages=dice.choice((None, None, None, None, None, 1, 2, 3)),
+        is_roomy=dice.random() < 0.08,
     )
 
 
@@ -77,7 +80,7 @@ def _shorten(steps):
 def _simplify(plan):
     yield from (replace(plan, steps=steps) for steps in _shorten(plan.steps))
     yield from (replace(plan, grid=(1, 1)), replace(plan, warps=None), replace(plan, stages=None))
-    yield replace(plan, layouts=("dense",))
+    yield from (replace(plan, layouts=("dense",)), replace(plan, is_roomy=False))
     for place, extent in enumerate(plan.extents):
         for smaller in sorted({n for n in (1, 2, 8, extent // 2) if 0 < n < extent}):
             extents = (*plan.extents[:place], smaller, *plan.extents[place + 1 :])

@@ -60,10 +60,10 @@ def find_difference(memory, expected):
     if "float" in memory.dtype:
         info = ml_dtypes.finfo(dtype)
         with np.errstate(all="ignore"):
-            got, wanted = actual.astype(np.float64), expected.astype(np.float64)
+            got, wanted = actual[wrong].astype(np.float64), expected[wrong].astype(np.float64)
             slack = memory.ulps * (abs(wanted) * float(info.eps) + float(info.smallest_subnormal))
-            wrong &= ~((got == wanted) | (abs(got - wanted) <= np.nan_to_num(slack, posinf=0)))
-            wrong &= ~(np.isnan(got) & np.isnan(wanted))
+            close = (got == wanted) | (abs(got - wanted) <= np.nan_to_num(slack, posinf=0))
+            wrong[wrong.copy()] = ~(close | (np.isnan(got) & np.isnan(wanted)))
     if not wrong.any():
         return None
     at = tuple(np.argwhere(wrong)[0].tolist())

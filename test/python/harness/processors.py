@@ -17,6 +17,8 @@ NEEDS = {
     "x86-64-v2": {"sse4_2", "popcnt"},
     "x86-64-v3": {"avx2", "fma", "f16c", "bmi2"},
     "x86-64-v4": {"avx512bw", "avx512dq", "avx512vl"},
+    "alderlake": {"avx2", "avx_vnni", "gfni", "vaes"},
+    "cascadelake": {"avx512bw", "avx512dq", "avx512vl", "avx512_vnni"},
     "amx": {"avx512_bf16", "avx512vbmi", "avx_vnni"},
     "aarch64": set(),
 }

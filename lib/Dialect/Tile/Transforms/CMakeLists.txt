@@ -1,7 +1,6 @@
 add_tile_library(TileTransforms
   CheckProgram.cpp
   EmulateStorageFloats.cpp
-  ExpandScans.cpp
   FlattenViews.cpp
   GuardMasks.cpp
   InlineHelpers.cpp

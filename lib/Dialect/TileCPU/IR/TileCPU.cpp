@@ -110,8 +110,8 @@ LogicalResult FindPanelOp::verify() {
 static bool canMultiply(Unit unit, Type operand, Type sum) {
   if (unit == Unit::Fma)
     return operand == sum && isNumberType(sum) && getStorageBytes(sum) >= 4;
-  return (operand.isBF16() && sum.isF32()) ||
-         (operand.isInteger(unit == Unit::Amx ? 8 : 16) && sum.isInteger(32));
+  return (operand.isBF16() && sum.isF32() && unit != Unit::Quads) ||
+         (operand.isInteger(unit == Unit::Pairs ? 16 : 8) && sum.isInteger(32));
 }
 
 LogicalResult MultiplyOp::verify() {
@@ -129,6 +129,13 @@ LogicalResult MultiplyOp::verify() {
     return emitOpError("expected strips of 32 and a granule of 16 or a "
                        "multiple, got ")
            << getStripWidth() << " and " << getDepthGranule();
+  // multiply C3
+  size_t count = getAheadRows().size();
+  for (ArrayRef<int64_t> sizes : {getAheadRows(), getAheadBytes()})
+    if (sizes.size() != count || (*this)->getNumOperands() != 4 + 2 * count ||
+        llvm::any_of(sizes, [](int64_t size) { return size <= 0; }))
+      return emitOpError("expected a pitch and positive rows and bytes for "
+                         "each address ahead");
   return success();
 }
 

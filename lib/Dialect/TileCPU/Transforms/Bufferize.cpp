@@ -217,11 +217,19 @@ private:
   Value chooseBuffer(Value result) {
     Operation *producer = result.getDefiningOp();
     for (Operation *user : result.getUsers()) {
-      if (!handOvers.contains(user) || user->getBlock() != producer->getBlock())
+      // A branch that passes the tile on unchanged then has nothing to do.
+      Operation *site = isa<scf::IfOp>(user->getParentOp()) &&
+                                user->getBlock() != producer->getBlock()
+                            ? user->getParentOp()
+                            : user;
+      if (!handOvers.contains(user) || site->getBlock() != producer->getBlock())
         continue;
       Value buffer = cast<WriteOp>(user).getBuffer();
       Operation *alloc = buffer.getDefiningOp();
-      if (alloc->getBlock() == producer->getBlock())
+      if (!alloc->getBlock()->findAncestorOpInBlock(*producer))
+        continue;
+      if (alloc->getBlock() == producer->getBlock() &&
+          producer->isBeforeInBlock(alloc))
         alloc->moveBefore(producer);
       return buffer;
     }

@@ -50,6 +50,8 @@ static constexpr int64_t kClaimsPerShare = 64;
 /// A helper must pack the panels that the owner already has, and would be the
 /// last to finish if it took one of the final blocks.
 static constexpr int64_t kBlocksLeftToOwner = 2;
+/// A grid with no more work than this is done before other threads could start.
+static constexpr int64_t kMaxWorkAlone = 1 << 17;
 
 static bool dependsOn(FindPanelOp cache, int64_t axis) {
   return llvm::is_contained(cache.getAxes(), axis);
@@ -301,6 +303,14 @@ private:
     });
   }
 
+  /// Runs one thread's part of the launch, and lets the others see its stores.
+  void runThread(function_ref<void(Value memory)> body) {
+    withArena(body);
+    if (kernel.walk([](StreamLanesOp) { return WalkResult::interrupt(); })
+            .wasInterrupted())
+      DrainOp::create(emitter);
+  }
+
   Value allocateOnStack(Type element, Value count) {
     return LLVM::AllocaOp::create(
         emitter, emitter.getType<LLVM::LLVMPointerType>(), element,
@@ -370,7 +380,7 @@ private:
     });
 
     runInParallel(shares, [&](Index own) {
-      withArena([&](Value memory) {
+      runThread([&](Value memory) {
         emitter.loop(0, shares, 1, [&](Index distance) {
           Index share = (own + distance) % shares;
           Value counter = getCounter(share);
@@ -389,11 +399,16 @@ private:
     status = allocateOnStack(emitter.getI32Type(), emitter.index(1));
     setStatus(TILE_SUCCESS);
     Index count = getSize(0) * getSize(1) * getSize(2);
-    Value isAlone = count.equals(1);
+    int64_t mostAlone = 1;
+    if (auto work = kernel->getAttrOfType<IntegerAttr>(kWorkAttrName))
+      mostAlone =
+          kMaxWorkAlone / std::clamp<int64_t>(work.getInt(), 1, kMaxWorkAlone);
+    Value isAlone = count.isLess(mostAlone + 1);
     emitter.ifThen(isAlone, [&] {
-      withArena([&](Value memory) {
-        Value zero = emitter.index(0);
-        callBlock({zero, zero, zero}, zero, memory);
+      runThread([&](Value memory) {
+        emitter.loop(0, count, 1, [&](Index number) {
+          callNumberedBlock(number, getSize(order[0]), memory);
+        });
       });
     });
     emitter.ifThen(emitter.negate(isAlone), [&] { runShares(count); });

@@ -13,9 +13,9 @@ bool cpu::isRearrangement(Operation *op) {
 }
 
 bool cpu::isRoot(Operation *op) {
-  return isa<ReduceOp>(op) || llvm::none_of(op->getResults(), [](Value result) {
-           return isTile(result);
-         });
+  return isa<ReduceOp, ScanOp>(op) ||
+         llvm::none_of(op->getResults(),
+                       [](Value result) { return isTile(result); });
 }
 
 SetVector<Operation *> cpu::getExpression(Operation *root) {
@@ -55,7 +55,7 @@ int64_t cpu::getOwnCost(Operation *op) {
   if (isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FmaOp>(op))
     return 1;
   if (isa_and_present<math::MathDialect>(op->getDialect()) ||
-      isa<GatherOp, arith::DivFOp, arith::RemFOp, arith::DivSIOp,
+      isa<GatherOp, ScanOp, arith::DivFOp, arith::RemFOp, arith::DivSIOp,
           arith::DivUIOp, arith::RemSIOp, arith::RemUIOp, arith::CeilDivSIOp,
           arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
     return kSlowOpCost;

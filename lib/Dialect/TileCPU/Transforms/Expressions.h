@@ -9,7 +9,7 @@
 namespace mlir::tile::cpu {
 
 /// Costs are roughly vector instructions for each element. This is that of a
-/// division, a gather or a function.
+/// division, a gather, a scan or a function.
 inline constexpr int64_t kSlowOpCost = 16;
 
 /// Whether `op` only changes how its operand is indexed.

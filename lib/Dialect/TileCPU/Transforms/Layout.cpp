@@ -78,7 +78,7 @@ static std::optional<int64_t> findSourceAxis(Value tile,
     return getUnitAxis(shape, load.getView());
   if (auto read = dyn_cast<ReadOp>(op))
     return getUnitAxis(shape, read.getStrides());
-  if (isa<GatherOp, ReduceOp>(op))
+  if (isa<GatherOp, ReduceOp, ScanOp>(op))
     return getLastLongAxis(shape);
   if (isa<BroadcastOp>(op))
     return std::nullopt;
@@ -121,7 +121,7 @@ static bool isBufferized(Operation *op) {
            llvm::none_of(op->getResultTypes(), holdsTile);
   if (auto atomic = dyn_cast<AtomicAccess>(op))
     return !isTile(atomic.getPointers()) && !atomic.getMask();
-  return !isa<DotOp, ConcatOp, ScanOp, TakeOp>(op);
+  return !isa<DotOp, ConcatOp, TakeOp>(op);
 }
 
 LogicalResult cpu::checkIsBufferized(KernelOp kernel) {

@@ -20,8 +20,8 @@ using namespace mlir::tile::cpu;
 /// More rows gain nothing: there are enough sums to cover an FMA's latency.
 static constexpr int64_t kMaxBlockRows = 12;
 static constexpr int64_t kMaxUnroll = 4;
-/// For each panel, in one step of the innermost loop.
-static constexpr int64_t kMaxPrefetches = 4;
+/// For each rectangle, in one step of the innermost loop.
+static constexpr int64_t kMaxPrefetches = 8;
 
 namespace {
 /// Covers the accumulator with blocks that stay in registers over the whole
@@ -48,6 +48,8 @@ public:
   /// which is one contiguous run, streams past them.
   void build() {
     forEachSpan(op.getRows(), blockRows, [&](Index row, int64_t rows) {
+      if (op.getUnit() == Unit::Quads)
+        findExcesses(row, rows);
       forEachSpan(op.getColumns(), op.getStripWidth(),
                   [&](Index column, int64_t columns) {
                     buildBlock(row, rows, column, columns);
@@ -69,6 +71,35 @@ private:
     return emitter.advance(pointer, words * wordBytes);
   }
 
+  /// The rhs is 128 too great, which adds 128 times a row's sum to each of that
+  /// row's results.
+  void findExcesses(Index row, int64_t rows) {
+    auto type = VectorType::get(lanes, sumType);
+    Value lhs = advance(op.getLhs(), row * op.getLhsPitch());
+    Value shift = emitter.constant(type, 0x80808080);
+    Value zero = emitter.constant(type, 0);
+    Index depth = emitter.index(op.getDepth());
+    excesses = emitter.loop(
+        0, depth, lanes, Values(rows, zero), [&](Index k, ValueRange carried) {
+          Value mask;
+          if (op.getDepthGranule() % lanes != 0)
+            mask = arith::CmpIOp::create(
+                emitter, arith::CmpIPredicate::slt,
+                emitter.count(emitter.resize(k, sumType), lanes),
+                emitter.splat(emitter.resize(depth, sumType), lanes));
+          Values next = carried;
+          for (int64_t i : llvm::seq(rows))
+            next[i] = QuadDotOp::create(
+                emitter,
+                emitter.load(type, lhs, k + i * op.getLhsPitch(), mask), shift,
+                next[i]);
+          return next;
+        });
+    for (Value &excess : excesses)
+      excess = vector::ReductionOp::create(emitter, vector::CombiningKind::ADD,
+                                           excess);
+  }
+
   void buildBlock(Index row, int64_t rows, Index column, int64_t columns) {
     int64_t height = llvm::divideCeil(rows, registerRows);
     int64_t width = llvm::divideCeil(columns, lanes);
@@ -82,13 +113,16 @@ private:
     auto getLiveLanes = [&](int64_t n) { return columns - n % width * lanes; };
 
     Values sums;
-    for (int64_t n : llvm::seq(height * width))
+    for (int64_t n : llvm::seq(height * width)) {
       sums.push_back(loadSum(acc, getOffset(n), getLiveLanes(n)));
+      if (!excesses.empty())
+        sums[n] = arith::SubIOp::create(
+            emitter, sums[n], emitter.splat(excesses[n / width], lanes));
+    }
     Index block = row / blockRows * getNumStrips() + strip;
     sums = emitter.loop(
         0, op.getDepth(), stepWords, sums, [&](Index k, ValueRange carried) {
-          prefetch(op.getLhs(), op.getLhsAhead(), block, k);
-          prefetch(op.getRhs(), op.getRhsAhead(), block, k);
+          prefetch(block, k);
           Values next = carried;
           Value lhsAt = advance(lhs, k);
           Value rhsAt = advance(rhs, k * op.getStripWidth());
@@ -108,22 +142,28 @@ private:
     return llvm::divideCeil(op.getColumns(), op.getStripWidth());
   }
 
-  /// Asks for this step's share of the `bytes` that follow `panel`, which is
-  /// itself that long. The steps of all blocks together cover them.
-  void prefetch(Value panel, int64_t bytes, Index block, Index k) {
-    if (bytes == 0)
-      return;
+  /// Asks for this step's share of each rectangle ahead. The steps of all
+  /// blocks together cover them.
+  void prefetch(Index block, Index k) {
     int64_t maxSteps =
         llvm::divideCeil(op.getStripStride() / op.getStripWidth() /
                              op.getDepthGranule() * op.getDepthGranule(),
                          stepWords);
-    int64_t blocks = getNumRowBlocks() * getNumStrips();
-    int64_t share = std::min(
-        llvm::divideCeilSigned(bytes, std::max<int64_t>(blocks * maxSteps, 1)),
-        kMaxPrefetches * kCacheLineBytes);
-    Index first = (block * maxSteps + k / stepWords) * share + bytes;
-    for (int64_t offset = 0; offset < share; offset += kCacheLineBytes)
-      PrefetchOp::create(emitter, panel, first + offset);
+    int64_t steps =
+        std::max<int64_t>(getNumRowBlocks() * getNumStrips() * maxSteps, 1);
+    for (auto [start, pitch, rows, bytes] :
+         llvm::zip_equal(op.getAhead(), op.getAheadPitches(), op.getAheadRows(),
+                         op.getAheadBytes())) {
+      int64_t share = std::min(llvm::divideCeilSigned(rows * bytes, steps),
+                               kMaxPrefetches * kCacheLineBytes);
+      Index first = (block * maxSteps + k / stepWords) * share;
+      Index gap = emitter.index(pitch) - bytes;
+      for (int64_t line = 0; line < share; line += kCacheLineBytes) {
+        Index done = first + line;
+        PrefetchOp::create(emitter, emitter.getPointer(start),
+                           done + done / bytes * gap);
+      }
+    }
   }
 
   /// Adds to each sum the product at depth `word`.
@@ -152,15 +192,6 @@ private:
     return op.getUnit() == Unit::Pairs ? emitter.getI32Type() : sumType;
   }
 
-  Value getMask(int64_t liveLanes) {
-    if (liveLanes >= lanes)
-      return {};
-    SmallVector<bool> mask(lanes, false);
-    std::fill_n(mask.begin(), liveLanes, true);
-    return arith::ConstantOp::create(
-        emitter, cast<TypedAttr>(emitter.getBoolVectorAttr(mask)));
-  }
-
   Value asMemRef(Value pointer, Type element) {
     return CastOp::create(
         emitter, MemRefType::get({ShapedType::kDynamic}, element), pointer);
@@ -180,15 +211,19 @@ private:
   }
 
   Value loadSum(Value acc, int64_t offset, int64_t liveLanes) {
+    if (op.getFresh())
+      return isAmx ? amx::TileZeroOp::create(emitter, getTileType(sumType))
+                   : emitter.constant(VectorType::get(lanes, sumType), 0);
     if (isAmx)
       return loadTile(sumType, acc, offset, op.getAccPitch());
     return emitter.load(VectorType::get(lanes, sumType), acc, offset,
-                        getMask(liveLanes));
+                        emitter.maskFirst(liveLanes, lanes));
   }
 
   void storeSum(Value sum, Value acc, int64_t offset, int64_t liveLanes) {
     if (!isAmx)
-      return emitter.store(sum, acc, offset, getMask(liveLanes));
+      return emitter.store(sum, acc, offset,
+                           emitter.maskFirst(liveLanes, lanes));
     Value memory = asMemRef(acc, sumType), first = emitter.index(offset);
     amx::TileStoreOp::create(emitter, memory, first, sum,
                              emitter.index(op.getAccPitch()));
@@ -216,6 +251,8 @@ private:
       return amx::TileMulIOp::create(emitter, sum.getType(), lhs, rhs, sum);
     if (op.getUnit() == Unit::Pairs)
       return PairDotOp::create(emitter, lhs, rhs, sum);
+    if (op.getUnit() == Unit::Quads)
+      return QuadDotOp::create(emitter, lhs, rhs, sum);
     if (isFloat)
       return vector::FMAOp::create(emitter, lhs, rhs, sum);
     return arith::AddIOp::create(emitter, sum,
@@ -230,6 +267,8 @@ private:
   int64_t registerRows = 1, lanes, blockRows;
   /// The depth of one step of the innermost loop.
   int64_t stepWords;
+  /// What to take off the sums in each row of the blocks in hand.
+  Values excesses;
 };
 
 struct LowerMultiply : cpu::impl::LowerMultiplyPassBase<LowerMultiply> {

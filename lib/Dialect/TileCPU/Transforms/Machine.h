@@ -16,7 +16,8 @@ struct Machine {
     };
     vectorBytes = has("+avx512bw") ? 64 : has("+avx2") ? 32 : 16;
     numRegisters = has("+avx512bw") || has("+neon") ? 32 : 16;
-    hasIntegerPairs = has("+sse2");
+    hasIntegerPairs = hasStreamingStores = has("+sse2");
+    hasIntegerQuads = has(vectorBytes == 64 ? "+avx512vnni" : "+avxvnni");
     hasBf16Pairs = has("+avx512bf16");
     hasAmxBf16 = has("+amx-bf16");
     hasAmxInt8 = has("+amx-int8");
@@ -28,9 +29,11 @@ struct Machine {
   int64_t vectorBytes;
   int64_t numRegisters;
   bool hasIntegerPairs;
+  bool hasIntegerQuads;
   bool hasBf16Pairs;
   bool hasAmxBf16;
   bool hasAmxInt8;
+  bool hasStreamingStores;
 };
 
 } // namespace mlir::tile::cpu

@@ -19,6 +19,7 @@
 #include "Layout.h"
 #include "Machine.h"
 #include "PanelKeys.h"
+#include "PanelSources.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -34,8 +35,10 @@ using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 
 /// How deep to multiply at once. It is enough to hide the accumulator's loads
-/// and stores, while both panels of a typical tile stay in the L2 cache.
+/// and stores.
 static constexpr int64_t kRunWords = 256;
+/// The rhs is read again for every few rows, so it must stay in the L2 cache.
+static constexpr int64_t kMaxRhsBytes = 256 << 10;
 
 /// A miss compares every key, which must cost less than packing the panel does.
 static int64_t getMaxCapacity(int64_t panelBytes) {
@@ -47,6 +50,9 @@ namespace {
 struct Plan {
   Plan(AccumulateOp dot, const Machine &machine);
 
+  int64_t getMaxRunWords() const {
+    return std::min(kRunWords, kMaxRhsBytes / (columns * wordBytes));
+  }
   int64_t getRunWords() const { return tripsPerRun * tripWords; }
   int64_t getLhsPitch() const { return spreadPitch(getRunWords(), wordBytes); }
   int64_t getStripStride() const {
@@ -89,6 +95,10 @@ Plan::Plan(AccumulateOp dot, const Machine &machine)
   if (hasAmx && dot.getPadded()) {
     unit = Unit::Amx;
     operandType = input;
+  } else if (isShortInteger && input.isInteger(8) && fillsPairs &&
+             machine.hasIntegerQuads) {
+    unit = Unit::Quads;
+    operandType = input;
   } else if (fillsPairs &&
              (isBf16 ? machine.hasBf16Pairs
                      : isShortInteger && machine.hasIntegerPairs)) {
@@ -130,6 +140,9 @@ public:
   void packRhs(Value rhs, Value panel, Index trip) {
     Value start = emitter.advance(
         panel, trip * (plan.tripWords * plan.stripWidth * plan.wordBytes));
+    if (plan.unit == Unit::Quads)
+      rhs = arith::AddIOp::create(emitter, rhs,
+                                  emitter.constant(rhs.getType(), 128));
     if (getSourceAxis(rhs) == 0 && plan.depth >= kMinTransposedExtent)
       packByColumns(widen(rhs), start);
     else
@@ -243,6 +256,8 @@ struct Dot {
   Plan plan;
   /// For the lhs and the rhs.
   std::array<PanelKeys, 2> keys;
+  /// Whether it starts from zero, whatever its buffer holds.
+  bool isFresh = false;
 };
 
 /// Dots that are multiplied together: once a run of `loop`, or, with no loop,
@@ -261,6 +276,9 @@ struct Panel {
 /// A run of trips: the first, how many, and how many runs the loop has.
 struct Run {
   Index first, trips, perBlock;
+  /// The loop over its trips, and whether another run follows; or both null.
+  scf::ForOp loop{};
+  Value hasNext{};
 };
 } // namespace
 
@@ -283,7 +301,7 @@ static scf::ForOp getSummingLoop(AccumulateOp dot) {
 }
 
 static bool isCached(const PanelKeys &keys) {
-  return keys.isShared && !keys.obstacle;
+  return (keys.recurs || keys.sharers.any()) && !keys.obstacle;
 }
 
 static Value toKey(Emitter &emitter, Value scalar) {
@@ -319,10 +337,53 @@ static Panel getPanel(Emitter &emitter, const PanelKeys &keys, int64_t bytes,
       emitter,
       FindPanelOp::getTableBytes(values.size(), capacity) + capacity * bytes,
       /*kept=*/true);
+  // With no other block to serve, the cache had best keep to one entry.
+  Index sharers = emitter.index(keys.recurs ? 2 : 1);
+  for (int64_t axis : llvm::seq(3))
+    if (keys.sharers[axis] && !keys.recurs)
+      sharers = sharers * Value(NumBlocksOp::create(emitter, axis));
+  Index perBlock =
+      emitter.select(sharers.equals(1), capacity + 1, run.perBlock);
   auto find =
       FindPanelOp::create(emitter, values, state, storage, emitter.index(0),
-                          run.perBlock, axes, bytes, capacity);
+                          perBlock, axes, bytes, capacity);
   return {find.getPanel(), emitter.negate(find.getFound())};
+}
+
+/// What to prefetch for the run after this one: its source if it will probably
+/// be packed, or else the panel that follows `panel` in their cache.
+static std::optional<Rectangle> findNext(Emitter &emitter, Value operand,
+                                         const Panel &panel, int64_t bytes,
+                                         const Run &run, int64_t trips) {
+  std::optional<Rectangle> source;
+  if (run.loop)
+    source =
+        findSource(emitter, operand, run.loop, emitter.index(trips), trips);
+  if (!source && !panel.isMissing)
+    return std::nullopt;
+  Index cached =
+      emitter.getAddress(panel.memory) + (panel.isMissing ? bytes : 0);
+  if (!source)
+    return Rectangle{cached, emitter.index(bytes), 1, bytes};
+  Value willPack = emitter.both(panel.isMissing, run.hasNext);
+  return Rectangle{emitter.select(willPack, source->start, cached),
+                   emitter.select(willPack, source->pitch,
+                                  llvm::divideCeilSigned(bytes, source->rows)),
+                   source->rows, source->bytes};
+}
+
+/// Erases the write of zeros that comes just before `dot`, if there is one.
+static bool absorbZeros(AccumulateOp dot) {
+  auto write = dyn_cast_or_null<WriteOp>(dot->getPrevNode());
+  if (!write || write.getBuffer() != dot.getBuffer() || write.getStrips() ||
+      write.getStrides() != ArrayRef<int64_t>{dot.getPitch(), 1} ||
+      write.getValue().getType() !=
+          RankedTensorType::get({dot.getM(), dot.getN()}, dot.getSumType()) ||
+      !(matchPattern(write.getValue(), m_Zero()) ||
+        matchPattern(write.getValue(), m_PosZeroFloat())))
+    return false;
+  write.erase();
+  return true;
 }
 
 /// Gets the panels at `before`, packs `trip` of them where the dot stands, and
@@ -345,15 +406,26 @@ static void lowerDot(Dot &dot, Operation *before, Operation *after,
     packer.packRhs(op.getRhs(), rhs.memory, emitter.index(trip));
   });
 
-  // In a cache, the panel that is wanted next usually follows this one.
   emitter.setInsertionPoint(after);
+  Values starts, pitches;
+  SmallVector<int64_t> rows, bytes;
+  for (std::optional<Rectangle> next :
+       {findNext(emitter, op.getLhs(), lhs, plan.getLhsBytes(), run,
+                 plan.tripsPerRun),
+        findNext(emitter, op.getRhs(), rhs, plan.getRhsBytes(), run,
+                 plan.tripsPerRun)})
+    if (next) {
+      starts.push_back(next->start);
+      pitches.push_back(next->pitch);
+      rows.push_back(next->rows);
+      bytes.push_back(next->bytes);
+    }
   MultiplyOp::create(emitter, plan.unit, lhs.memory, rhs.memory, op.getBuffer(),
-                     emitter.index(run.trips) * plan.tripWords, plan.rows,
-                     plan.columns, plan.getLhsPitch(), plan.stripWidth,
-                     plan.getStripStride(), op.getPitch(), plan.tripWords,
-                     plan.operandType, op.getSumType(),
-                     lhs.isMissing ? plan.getLhsBytes() : 0,
-                     rhs.isMissing ? plan.getRhsBytes() : 0);
+                     emitter.index(run.trips) * plan.tripWords, starts, pitches,
+                     plan.rows, plan.columns, plan.getLhsPitch(),
+                     plan.stripWidth, plan.getStripStride(), op.getPitch(),
+                     plan.tripWords, plan.operandType, op.getSumType(),
+                     dot.isFresh, rows, bytes);
   op.erase();
 }
 
@@ -364,7 +436,7 @@ static void lowerInRuns(Batch &batch, int64_t budget) {
   Index total = emitter.index(loop.getUpperBound());
   int64_t perRun = total.getConstant().value_or(INT64_MAX);
   for (Dot &dot : batch.dots)
-    perRun = std::min(perRun, kRunWords / dot.plan.tripWords);
+    perRun = std::min(perRun, dot.plan.getMaxRunWords() / dot.plan.tripWords);
   perRun = std::max<int64_t>(perRun, 1);
 
   Run run;
@@ -377,6 +449,8 @@ static void lowerInRuns(Batch &batch, int64_t budget) {
   emitter.setInsertionPointToStart(runs.getBody());
   run.first = emitter.index(runs.getInductionVar());
   run.trips = (total - run.first).min(perRun);
+  run.loop = loop;
+  run.hasNext = (run.first + perRun).isLess(total);
   Operation *end = scf::YieldOp::create(emitter, loop.getResults());
   loop->moveBefore(end);
   loop.setUpperBound(run.trips);
@@ -436,6 +510,7 @@ struct PackPanels : cpu::impl::PackPanelsPassBase<PackPanels> {
         lowerInRuns(batch, budget);
         continue;
       }
+      batch.dots.front().isFresh = absorbZeros(batch.dots.front().op);
       Emitter emitter(op);
       Index zero = emitter.index(0), one = emitter.index(1);
       lowerDot(batch.dots.front(), op, op, {zero, one, one}, zero, budget);

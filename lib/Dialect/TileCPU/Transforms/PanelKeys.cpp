@@ -30,7 +30,7 @@ static GridAxes getUsedAxes(KernelOp kernel) {
   return axes;
 }
 
-/// Fills in `axes` and `isShared`. They guide only speed, so they may be rough.
+/// Fills in what guides only speed, and so may be rough.
 static void estimateSharing(PanelKeys &keys, Operation *site) {
   GridAxes used = getUsedAxes(site->getParentOfType<KernelOp>());
   DenseSet<Operation *> loops;
@@ -39,19 +39,23 @@ static void estimateSharing(PanelKeys &keys, Operation *site) {
     if (!op) {
       op = value.getParentBlock()->getParentOp();
       loops.insert(op);
+      // Loops count from zero, so they start alike however far they go.
+      if (auto loop = dyn_cast<scf::ForOp>(op);
+          loop && value == loop.getInductionVar())
+        return WalkContinuation::skip();
     } else if (auto id = dyn_cast<BlockIdOp>(op)) {
       keys.axes.set(id.getAxis());
     } else if (isa<arith::DivSIOp, arith::DivUIOp, arith::FloorDivSIOp,
                    arith::RemSIOp, arith::RemUIOp, arith::ShRSIOp,
                    arith::ShRUIOp, arith::AndIOp>(op)) {
       // This is how a kernel folds one axis of the grid into two.
-      keys.isShared |= !isLaunchInvariant(value);
+      keys.recurs |= !isLaunchInvariant(value);
     }
     return WalkContinuation::advanceTo(op->getOperands());
   });
-  keys.isShared |= keys.axes != used;
+  keys.sharers = used & ~keys.axes;
   while ((site = site->getParentOfType<LoopLikeOpInterface>()))
-    keys.isShared |= !loops.contains(site);
+    keys.recurs |= !loops.contains(site);
 }
 
 PanelKeys cpu::findPanelKeys(Value operand, Operation *user, scf::ForOp loop) {

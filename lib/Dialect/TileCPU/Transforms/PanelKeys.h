@@ -17,9 +17,11 @@ struct PanelKeys {
   SetVector<Value> scalars;
   /// The axes of the grid that they depend on.
   GridAxes axes;
-  /// Whether another block, or a later trip of an outer loop, is likely to ask
-  /// for the same panel.
-  bool isShared = false;
+  /// The other axes that the kernel uses. Blocks along them share the panel.
+  GridAxes sharers;
+  /// Whether the panel is likely to be asked for again even without those, as
+  /// by a later trip of an outer loop.
+  bool recurs = false;
   /// Why no scalars decide the panel; null if these do.
   const char *obstacle = nullptr;
 };

@@ -40,9 +40,10 @@ public:
     DenseSet<Operation *> seen;
     for (Operation *nest : nests)
       for (Operation *op : getExpression(nest)) {
-        if (!seen.insert(op).second || nest == host)
+        // A scan has read its inputs before it starts on its own work.
+        if (!seen.insert(op).second || (nest == host && !isa<ScanOp>(host)))
           continue;
-        bool isPast = nest->isBeforeInBlock(host);
+        bool isPast = !host->isBeforeInBlock(nest);
         if (auto load = dyn_cast<LoadOp>(op))
           expect(load.getType(), load.getView(), load.getOffsets(),
                  isPast ? isCounter : nullptr);
@@ -138,7 +139,8 @@ struct PlanPrefetches : cpu::impl::PlanPrefetchesPassBase<PlanPrefetches> {
       if (auto id = dyn_cast<BlockIdOp>(op))
         innerAxis = std::max(innerAxis, id.getAxis());
       hasDots |= isa<AccumulateOp, MultiplyOp>(op);
-      if (isa<StoreOp, WriteOp, ReduceOp>(op) && isTile(op->getOperand(0)))
+      if (isa<StoreOp, WriteOp, ReduceOp, ScanOp>(op) &&
+          isTile(op->getOperand(0)))
         groups[{op->getBlock(), getTileShape(op->getOperand(0).getType())}]
             .push_back(op);
     });

@@ -1,6 +1,10 @@
 //===- Row.cpp - The innermost loop of a nest -----------------------------===//
 
 #include "Row.h"
+#include "tile/Dialect/TileCPU/IR/Marks.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -21,6 +25,17 @@ static Value comparePositions(Emitter &emitter, const Chunk &chunk,
   Value limit = emitter.resize(bound - chunk.position, i32);
   return emitter.createOrFold<arith::CmpIOp>(predicate, lanes,
                                              emitter.splat(limit, chunk.width));
+}
+
+/// Whether `view` is large enough to be streamed to; null if it never is.
+static Value isStreamedTo(Emitter &emitter, MakeViewOp view) {
+  auto least = view->getAttrOfType<IntegerAttr>(kStreamBytesAttrName);
+  if (!least)
+    return {};
+  Index bytes = emitter.index(getStorageBytes(view.getType().getElementType()));
+  for (Value extent : view.getExtents())
+    bytes = bytes * extent;
+  return bytes.isAtLeast(least.getInt());
 }
 
 Row::Row(Emitter &emitter, int64_t length, int64_t edgeWidth)
@@ -46,24 +61,46 @@ void Row::clip(Index first, Index limit) {
   isClipped = true;
 }
 
+void Row::shift(Index offset, int64_t granule) {
+  phase = offset;
+  phaseGranule = std::max(granule, edgeWidth);
+  begin = begin - (begin - phase) % edgeWidth;
+}
+
 void Row::addPrefetch(MakeViewOp view, ValueRange offsets,
                       const Coordinates &coordinates) {
+  const Coordinate *along =
+      llvm::find_if(coordinates, [](Coordinate c) { return c.step != 0; });
+  int64_t axis = along - coordinates.begin();
+  if (along == coordinates.end() || along->step != 1 ||
+      getConstantIntValue(view.getStrides()[axis]) != 1)
+    return;
   Index offset = emitter.index(0);
-  for (auto [coordinate, start, stride] :
-       llvm::zip_equal(coordinates, offsets, view.getStrides())) {
-    if (coordinate.step != 0 &&
-        (coordinate.step != 1 || emitter.index(stride).getConstant() != 1))
-      return;
-    offset = offset + (coordinate.first + start) * stride;
+  for (auto [coordinate, first, stride] :
+       llvm::zip_equal(coordinates, offsets, view.getStrides()))
+    offset = offset + (coordinate.first + first) * stride;
+  Value start = emitter.advance(view.getBase(), offset);
+  Value isStreamed = isStreamedTo(emitter, view);
+  prefetched.emplace_back(start,
+                          isStreamed ? emitter.negate(isStreamed) : Value());
+  if (!isStreamed)
+    return;
+
+  // A cache line that the row only partly fills is still read.
+  Index bytes = emitter.index(getStorageBytes(view.getType().getElementType()));
+  Index used =
+      (emitter.index(view.getExtents()[axis]) - offsets[axis]).min(length);
+  for (Index limit : {emitter.index(0), used * bytes}) {
+    Index excess = (emitter.getAddress(start) + limit) % kCacheLineBytes;
+    emitter.ifThen(emitter.both(isStreamed, excess.isAtLeast(1)),
+                   [&] { PrefetchOp::create(emitter, start, limit); });
   }
-  prefetched.push_back(emitter.advance(view.getBase(), offset));
 }
 
 void Row::addLookahead(MakeViewOp view, ValueRange offsets,
                        ArrayRef<int64_t> shape, Coordinates coordinates) {
   int64_t rowBytes = length * getStorageBytes(view.getType().getElementType());
-  if (llvm::none_of(coordinates, [](Coordinate c) { return c.step != 0; }) ||
-      rowBytes >= kLookaheadBytes)
+  if (rowBytes >= kLookaheadBytes)
     return;
   for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(shape.size()))) {
     // An index that is fixed for the whole nest has no later rows.
@@ -80,11 +117,13 @@ void Row::addLookahead(MakeViewOp view, ValueRange offsets,
 }
 
 void Row::prefetch(const Chunk &chunk) {
-  for (Value start : prefetched) {
-    int64_t bytes = getStorageBytes(getPointeeType(start.getType()));
-    for (int64_t line = 0; line < chunk.width * bytes; line += kCacheLineBytes)
-      PrefetchOp::create(emitter, start, chunk.position * bytes + line);
-  }
+  for (auto [start, isWanted] : prefetched)
+    emitter.ifThen(isWanted, [&] {
+      int64_t bytes = getStorageBytes(getPointeeType(start.getType()));
+      for (int64_t line = 0; line < chunk.width * bytes;
+           line += kCacheLineBytes)
+        PrefetchOp::create(emitter, start, chunk.position * bytes + line);
+    });
 }
 
 Values Row::runBulk(int64_t width, ValueRange initial, Body body) {
@@ -92,7 +131,8 @@ Values Row::runBulk(int64_t width, ValueRange initial, Body body) {
   if (length < width)
     return carried;
   auto runZone = [&](Zone zone, Index from, Index limit) {
-    Index first = from.roundUp(edgeWidth);
+    Index first =
+        phase ? from + (phase - from) % phaseGranule : from.roundUp(edgeWidth);
     Index last = first + (limit - first).max(0) / width * width;
     covered.emplace_back(first, last);
     carried = emitter.loop(first, last, width, carried,
@@ -113,9 +153,13 @@ Values Row::runBulk(int64_t width, ValueRange initial, Body body) {
 Values Row::runEdges(ValueRange initial, Body body) {
   auto runChunk = [&](Index position, ValueRange values) {
     Chunk chunk{Zone::Edge, position, edgeWidth};
-    if (length % edgeWidth != 0)
+    if (length % edgeWidth != 0 || phase)
       chunk.mask = comparePositions(emitter, chunk, CmpIPredicate::slt,
                                     emitter.index(length));
+    if (phase)
+      chunk.mask = emitter.both(chunk.mask, comparePositions(emitter, chunk,
+                                                             CmpIPredicate::sge,
+                                                             emitter.index(0)));
     prefetch(chunk);
     return body(chunk, values);
   };
@@ -249,6 +293,8 @@ Access::Access(Row &row, Kind kind, MakeViewOp view, ValueRange offsets,
     row.addLoad(begin, end);
   else
     row.clip(begin, end);
+  if (kind == Kind::Store)
+    isStreamed = isStreamedTo(emitter, view);
   if (!stride.getConstant())
     row.requireInside(stride.equals(1));
 }
@@ -313,10 +359,50 @@ Value Access::load(const Chunk &chunk, Value padding) const {
   return gatherLanes(emitter, type, getAddresses(chunk), mask, fallback);
 }
 
+void Access::prepareStreaming(Row &row, int64_t width, int64_t vectorBytes) {
+  int64_t bytes = getStorageBytes(laneType);
+  if (!isStreamed || row.length * bytes < kCacheLineBytes ||
+      width * bytes < vectorBytes || stride.getConstant() != 1) {
+    isStreamed = {};
+    return;
+  }
+  // Part of a cache line is slow to stream, so the inside starts with a whole.
+  Index address = emitter.getAddress(pointer) + offset * bytes;
+  Index gap = (emitter.index(0) - address) % kCacheLineBytes;
+  // A short row would be left with little but edges.
+  bool mayShift = row.length >= 2 * width;
+  isStreamed =
+      emitter.both(isStreamed, (mayShift ? gap % bytes : gap).equals(0));
+  row.shift(mayShift ? emitter.select(isStreamed, gap / bytes, 0)
+                     : emitter.index(0),
+            kCacheLineBytes / bytes);
+  streamBytes = vectorBytes;
+}
+
+void Access::stream(const Chunk &chunk, Value stored) const {
+  int64_t total = chunk.width * getStorageBytes(laneType) / 4;
+  int64_t each = streamBytes / 4;
+  Value words = emitter.createOrFold<vector::BitCastOp>(
+      VectorType::get(total, emitter.getI32Type()), stored);
+  Value start = emitter.advance(pointer, offset + chunk.position);
+  for (int64_t first = 0; first < total; first += each)
+    StreamLanesOp::create(emitter,
+                          vector::ShuffleOp::create(
+                              emitter, words, words,
+                              llvm::to_vector(llvm::seq(first, first + each))),
+                          start, emitter.index(first));
+}
+
 void Access::store(const Chunk &chunk, Value lanes) const {
   Value mask = getMask(chunk);
   if (!isContiguous(chunk))
     return scatterLanes(emitter, lanes, getAddresses(chunk), mask);
   Value stored = toStored(emitter, lanes);
-  emitter.store(stored, pointer, offset + chunk.position, mask);
+  auto storePlainly = [&] {
+    emitter.store(stored, pointer, offset + chunk.position, mask);
+  };
+  if (!isStreamed || chunk.zone != Zone::Inside)
+    return storePlainly();
+  emitter.ifThen(isStreamed, [&] { stream(chunk, stored); });
+  emitter.ifThen(emitter.negate(isStreamed), storePlainly);
 }

@@ -35,7 +35,7 @@ struct Chunk {
   Zone zone;
   Index position;
   int64_t width;
-  /// The lanes that lie before the row's end; null if all do.
+  /// The lanes that lie within the row; null if all do.
   Value mask{};
   /// What has been computed for this chunk, by whoever computed it.
   DenseMap<const void *, Value> computed{};
@@ -55,7 +55,12 @@ public:
   /// Notes that nothing need be done off [begin, end).
   void clip(Index begin, Index end);
 
-  /// Prefetches a row of `view` on the way, if that is contiguous.
+  /// Makes the inside's chunks start `offset` past a multiple of `granule`, a
+  /// power of two. The first edge may then begin before the row does.
+  void shift(Index offset, int64_t granule);
+
+  /// Prefetches a row of `view` on the way, if that is contiguous and will not
+  /// be streamed to.
   void addPrefetch(MakeViewOp view, ValueRange offsets,
                    const Coordinates &coordinates);
   /// Prefetches a later row of an access of `shape`, if its rows are too short
@@ -69,16 +74,19 @@ public:
   /// Runs `body` on all that `runBulk` left.
   Values runEdges(ValueRange initial, Body body);
   void run(int64_t bulkWidth, function_ref<void(Chunk &)> body);
+  /// Does a chunk's share of the prefetches, as the three above do.
+  void prefetch(const Chunk &chunk);
 
   Emitter &emitter;
   const int64_t length;
   const int64_t edgeWidth;
 
 private:
-  void prefetch(const Chunk &chunk);
-
-  /// Where the rows to be prefetched start.
-  Values prefetched;
+  /// Where each row to be prefetched starts, and whether it is wanted.
+  SmallVector<std::pair<Value, Value>> prefetched;
+  /// What `shift` was given.
+  Index phase;
+  int64_t phaseGranule = 1;
   Index begin, end, insideBegin, insideEnd, lastLoadEnd;
   Value insideCondition;
   bool isClipped = false;
@@ -115,12 +123,16 @@ public:
   Value loadUniform(Value padding = {}) const;
   void storeUniform(Value scalar) const;
   Value load(const Chunk &chunk, Value padding = {}) const;
+  /// Has a store stream the chunks of `width` in the row's inside, if its view
+  /// asks for that.
+  void prepareStreaming(Row &row, int64_t width, int64_t vectorBytes);
   void store(const Chunk &chunk, Value lanes) const;
 
 private:
   bool isContiguous(const Chunk &chunk) const;
   Value getMask(const Chunk &chunk) const;
   Value getAddresses(const Chunk &chunk) const;
+  void stream(const Chunk &chunk, Value stored) const;
 
   Emitter &emitter;
   Type laneType;
@@ -134,6 +146,9 @@ private:
   Value isValid;
   /// The positions that are in bounds, for a view walked in steps of 1.
   Index begin, end;
+  /// Whether to stream, or null for never; and how many bytes at a time.
+  Value isStreamed;
+  int64_t streamBytes = 0;
 };
 
 } // namespace mlir::tile::cpu

@@ -108,6 +108,15 @@ Value Emitter::count(Value first, int64_t width) {
                                      resize(steps, first.getType()));
 }
 
+Value Emitter::maskFirst(int64_t live, int64_t width) {
+  if (live >= width)
+    return {};
+  SmallVector<bool> mask(width, false);
+  std::fill_n(mask.begin(), live, true);
+  return arith::ConstantOp::create(*this,
+                                   cast<TypedAttr>(getBoolVectorAttr(mask)));
+}
+
 Value Emitter::both(Value first, Value second) {
   if (!first || !second)
     return first ? first : second;

@@ -16,13 +16,29 @@ func.func @fma(%lhs: !tile.ptr<i8>, %rhs: !tile.ptr<i8>, %acc: !tile.ptr<i8>, %d
 
 // CHECK-LABEL: @ragged_pairs
 // CHECK: tilecpu.load_lanes {{.*}} mask
-// CHECK: tilecpu.prefetch %arg1
+// CHECK: tilecpu.prefetch
 // CHECK: tilecpu.pair_dot
 // CHECK: tilecpu.store_lanes {{.*}} mask
 func.func @ragged_pairs(%lhs: !tile.ptr<i8>, %rhs: !tile.ptr<i8>, %acc: !tile.ptr<i8>, %depth: index) {
-  tilecpu.multiply pairs %lhs, %rhs into %acc depth %depth
+  tilecpu.multiply pairs %lhs, %rhs into %acc depth %depth ahead [%depth] pitches [%depth]
       {rows = 1, columns = 13, lhs_pitch = 8, strip_width = 16, strip_stride = 128,
-       acc_pitch = 13, depth_granule = 8, rhs_ahead = 512} : bf16 -> f32
+       acc_pitch = 13, depth_granule = 8,
+       ahead_rows = array<i64: 1>, ahead_bytes = array<i64: 512>} : bf16 -> f32
+  return
+}
+
+// The sums start from what undoes the rhs's excess of 128, and not from memory.
+// CHECK-LABEL: @fresh_quads
+// CHECK:      tilecpu.quad_dot
+// CHECK:      %[[EXCESS:.*]] = vector.reduction <add>
+// CHECK-NOT:  tilecpu.load_lanes
+// CHECK:      %[[LANES:.*]] = vector.broadcast %[[EXCESS]]
+// CHECK-NEXT: arith.subi %{{.*}}, %[[LANES]]
+// CHECK:      tilecpu.quad_dot
+func.func @fresh_quads(%lhs: !tile.ptr<i8>, %rhs: !tile.ptr<i8>, %acc: !tile.ptr<i8>, %depth: index) {
+  tilecpu.multiply quads %lhs, %rhs into fresh %acc depth %depth
+      {rows = 1, columns = 16, lhs_pitch = 8, strip_width = 16, strip_stride = 128,
+       acc_pitch = 16, depth_granule = 8} : i8 -> i32
   return
 }
 

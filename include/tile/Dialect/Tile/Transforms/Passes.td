@@ -124,16 +124,6 @@ def EmulateStorageFloatsPass
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
-def ExpandScansPass : Pass<"tile-expand-scans", "::mlir::ModuleOp"> {
-  let summary = "Turn each scan into shifts and elementwise operations";
-  let description = [{
-    Guarantees that no `tile.scan` is left. One along `n` elements takes
-    `log2(n)` steps, rounded up: each combines the tile with itself, shifted
-    twice as far as in the step before.
-  }];
-  let dependentDialects = ["::mlir::arith::ArithDialect"];
-}
-
 def ScalarizeLoadsPass : Pass<"tile-scalarize-loads", "::mlir::tile::KernelOp"> {
   let summary = "Read a single element with no tile";
   let description = [{

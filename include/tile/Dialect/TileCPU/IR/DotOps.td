@@ -8,7 +8,8 @@ include "tile/Dialect/TileCPU/IR/TileCPUBase.td"
 def TileCPU_Unit : I32EnumAttr<"Unit", "the instructions that multiply", [
     I32EnumAttrCase<"Fma", 0, "fma">,
     I32EnumAttrCase<"Pairs", 1, "pairs">,
-    I32EnumAttrCase<"Amx", 2, "amx">]> {
+    I32EnumAttrCase<"Amx", 2, "amx">,
+    I32EnumAttrCase<"Quads", 3, "quads">]> {
   let cppNamespace = "::mlir::tile::cpu";
 }
 
@@ -89,7 +90,7 @@ def TileCPU_FindPanelOp : TileCPU_Op<"find_panel"> {
   }];
 }
 
-def TileCPU_MultiplyOp : TileCPU_Op<"multiply"> {
+def TileCPU_MultiplyOp : TileCPU_Op<"multiply", [SameVariadicOperandSize]> {
   let summary = "Adds the product of two packed panels to an accumulator";
   let description = [{
     Everything counts *words*, which have the size of `sum_type`. A word of a
@@ -103,14 +104,21 @@ def TileCPU_MultiplyOp : TileCPU_Op<"multiply"> {
     |---|---|---|
     | `fma` | `sum_type` | `rhs` up to a whole vector of columns |
     | `pairs` | `bf16`, `i16` | the same |
+    | `quads` | `i8` | the same |
     | `amx` | `bf16`, `i8` | all three, up to whole blocks of 16 by 16 |
 
-    `lhs_ahead` and `rhs_ahead` ask for that many bytes after the panel's end
-    to be prefetched.
+    For `quads`, `rhs` holds each number plus 128, as an unsigned byte.
+
+    If `fresh`, the accumulator is taken to be zero, and is not read.
+
+    Each address in `ahead` starts a rectangle of memory to prefetch on the way.
+    It has `ahead_rows` rows of `ahead_bytes`, which are `ahead_pitches` bytes
+    apart.
 
     - C1: the types suit the unit.
     - C2: `strip_width` is a power of two. For `amx` it is 32, and
       `depth_granule` is a multiple of 16.
+    - C3: each rectangle has one positive number of rows, and one of bytes.
 
     ```mlir
     func.func @run(%lhs: !tile.ptr<i8>, %rhs: !tile.ptr<i8>, %acc: !tile.ptr<i8>, %depth: index) {
@@ -125,15 +133,19 @@ def TileCPU_MultiplyOp : TileCPU_Op<"multiply"> {
                        Arg<TileCPU_Scratch, "", [MemRead]>:$lhs,
                        Arg<TileCPU_Scratch, "", [MemRead]>:$rhs,
                        Arg<TileCPU_Scratch, "", [MemRead, MemWrite]>:$acc,
-                       Index:$depth, TileCPU_Size:$rows, TileCPU_Size:$columns,
+                       Index:$depth, Variadic<Index>:$ahead,
+                       Variadic<Index>:$ahead_pitches,
+                       TileCPU_Size:$rows, TileCPU_Size:$columns,
                        TileCPU_Size:$lhs_pitch, TileCPU_Size:$strip_width,
                        TileCPU_Size:$strip_stride, TileCPU_Size:$acc_pitch,
                        TileCPU_Size:$depth_granule,
                        TypeAttr:$operand_type, TypeAttr:$sum_type,
-                       DefaultValuedAttr<TileCPU_Integer, "0">:$lhs_ahead,
-                       DefaultValuedAttr<TileCPU_Integer, "0">:$rhs_ahead);
+                       UnitAttr:$fresh,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$ahead_rows,
+                       DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$ahead_bytes);
   let assemblyFormat = [{
-    $unit $lhs `,` $rhs `into` $acc `depth` $depth attr-dict
+    $unit $lhs `,` $rhs `into` (`fresh` $fresh^)? $acc `depth` $depth
+    (`ahead` `[` $ahead^ `]` `pitches` `[` $ahead_pitches `]`)? attr-dict
     `:` $operand_type `->` $sum_type
   }];
   let hasVerifier = 1;
@@ -185,6 +197,26 @@ def TileCPU_PairDotOp : TileCPU_Op<"pair_dot",
     $lhs `,` $rhs `,` $acc attr-dict `:` type($lhs) `->` type($result)
   }];
   let hasVerifier = 1;
+}
+
+def TileCPU_QuadDotOp : TileCPU_Op<"quad_dot",
+    [Pure, SameOperandsAndResultType]> {
+  let summary = "Adds four products of bytes to each lane";
+  let description = [{
+    Each lane of `lhs` holds four signed bytes, and each of `rhs` four unsigned
+    ones. The sum wraps. This is x86's `vpdpbusd`.
+
+    ```mlir
+    func.func @step(%a: vector<16xi32>, %b: vector<16xi32>, %acc: vector<16xi32>) -> vector<16xi32> {
+      %sum = tilecpu.quad_dot %a, %b, %acc : vector<16xi32>
+      return %sum : vector<16xi32>
+    }
+    ```
+  }];
+  defvar Words = FixedVectorOfLengthAndType<[4, 8, 16], [I32]>;
+  let arguments = (ins Words:$lhs, Words:$rhs, Words:$acc);
+  let results = (outs Words:$result);
+  let assemblyFormat = "$lhs `,` $rhs `,` $acc attr-dict `:` type($result)";
 }
 
 #endif // TILE_CPU_DOT_OPS_TD

@@ -70,6 +70,45 @@ def TileCPU_StoreLanesOp : TileCPU_Op<"store_lanes",
   }];
 }
 
+def TileCPU_StreamLanesOp : TileCPU_Op<"stream_lanes"> {
+  let summary = "Writes an aligned vector without bringing it into the caches";
+  let description = [{
+    `offset` counts elements of `value`. Other threads may not see the write
+    until this one has run a `tilecpu.drain`. This is x86's `movntps`.
+
+    Undefined: an address that is not a multiple of the vector's size.
+
+    ```mlir
+    func.func @put(%words: vector<16xi32>, %p: !tile.ptr<f32>, %i: index) {
+      tilecpu.stream_lanes %words, %p[%i] : vector<16xi32>, <f32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins FixedVectorOfLengthAndType<[4, 8, 16], [I32]>:$value,
+                       Arg<Tile_PointerType, "", [MemWrite]>:$pointer,
+                       Index:$offset);
+  let assemblyFormat = [{
+    $value `,` $pointer `[` $offset `]` attr-dict
+    `:` type($value) `,` type($pointer)
+  }];
+}
+
+def TileCPU_DrainOp : TileCPU_Op<"drain"> {
+  let summary = "Orders this thread's streamed writes before its later writes";
+  let description = [{
+    This is x86's `sfence`.
+
+    ```mlir
+    func.func @finish() {
+      tilecpu.drain
+      return
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
 def TileCPU_GatherLanesOp : TileCPU_Op<"gather_lanes",
     [MemoryEffects<[MemRead]>, TileCPU_AddressesFor<"result">,
      TileCPU_MaskFor<"result">, AllTypesMatch<["fallback", "result"]>]> {

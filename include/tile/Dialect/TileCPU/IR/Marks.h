@@ -11,6 +11,15 @@ namespace mlir::tile::cpu {
 /// place.
 inline constexpr llvm::StringLiteral kSilentAttrName = "tilecpu.silent";
 
+/// On a `tile.make_view`: if it has at least this many bytes, stores to it pass
+/// the caches by.
+inline constexpr llvm::StringLiteral kStreamBytesAttrName =
+    "tilecpu.stream_bytes";
+
+/// On a `tile.kernel`: at most about this many operations on elements are in a
+/// block.
+inline constexpr llvm::StringLiteral kWorkAttrName = "tilecpu.work";
+
 } // namespace mlir::tile::cpu
 
 #endif // TILE_DIALECT_TILECPU_IR_MARKS_H

@@ -26,6 +26,15 @@ def CountLoopsPass : TileCPU_Pass<"tilecpu-count-loops"> {
   }];
 }
 
+def EstimateWorkPass : TileCPU_Pass<"tilecpu-estimate-work"> {
+  let summary = "Note how much work a block is, where that is known";
+  let description = [{
+    Requires counted loops. A kernel whose loops all have constant trip counts
+    gets `tilecpu.work`, a rough count of its operations on elements. One with
+    atomic accesses does not, since its blocks may wait for each other.
+  }];
+}
+
 def BufferizePass : TileCPU_Pass<"tilecpu-bufferize"> {
   let summary = "Put the tiles that cannot be recomputed in scratch memory";
   let description = [{
@@ -44,9 +53,9 @@ def LimitFusionPass : TileCPU_Pass<"tilecpu-limit-fusion"> {
   let summary = "Buffer the tiles that are wrong or slow to compute at their use";
   let description = [{
     Requires a bufferized kernel. An operation that consumes a tile without
-    being one more step of an expression (a store, scatter, write, reduction or
-    accumulation) is a *root*, and will become one loop nest that computes its
-    whole expression. This pass cuts expressions with a `tilecpu.write` and a
+    being one more step of an expression (a store, scatter, write, reduction,
+    scan or accumulation) is a *root*, and will become one loop nest that
+    computes its whole expression. This pass cuts expressions with a `tilecpu.write` and a
     `tilecpu.read` until it can guarantee that:
 
     - nothing writes what a load reads, between the load and the end of a root
@@ -57,6 +66,21 @@ def LimitFusionPass : TileCPU_Pass<"tilecpu-limit-fusion"> {
 
     It also drops writes that would put a tile back where it already is.
   }];
+}
+
+def PlanStreamingPass : TileCPU_Pass<"tilecpu-plan-streaming"> {
+  let summary = "Let stores to large outputs pass the caches by";
+  let description = [{
+    Requires flattened views. An ordinary store first reads its cache line from
+    memory, which is a third of a copy's traffic. On x86, a view that the kernel
+    stores to and cannot read gets `tilecpu.stream_bytes`. Other threads see
+    such stores late, so a kernel with atomic accesses is left alone.
+  }];
+  let options = [
+    TileCPU_Features,
+    Option<"streamBytes", "stream-bytes", "int64_t", "32 << 20",
+           "The size from which an output is not expected to stay in cache">
+  ];
 }
 
 def PlanPrefetchesPass : TileCPU_Pass<"tilecpu-plan-prefetches"> {
@@ -98,7 +122,8 @@ def VectorizePass : TileCPU_Pass<"tilecpu-vectorize"> {
     the size of a tile. A row runs without masks where all its accesses are in
     bounds and contiguous, and with them elsewhere. Each `tilecpu.expect`
     becomes prefetches in the nest that follows it, and short rows of a view are
-    prefetched a few rows ahead.
+    prefetched a few rows ahead. A store to a view with enough bytes for its
+    `tilecpu.stream_bytes` streams the whole cache lines of each row.
 
     Changes rounding: products and sums of tiles get the `contract` flag.
   }];
@@ -109,8 +134,8 @@ def LowerMultiplyPass : TileCPU_Pass<"tilecpu-lower-multiply"> {
   let summary = "Expand each `tilecpu.multiply` into register-blocked loops";
   let description = [{
     Guarantees that each has become loops of `vector.fma`, integer arithmetic,
-    `tilecpu.pair_dot` or `amx` operations, which hold a block of the
-    accumulator in registers over the whole depth.
+    `tilecpu.pair_dot`, `tilecpu.quad_dot` or `amx` operations, which hold a
+    block of the accumulator in registers over the whole depth.
   }];
   let options = [TileCPU_Features];
   let dependentDialects =
@@ -136,9 +161,10 @@ def DistributeGridPass : TileCPU_Pass<"tilecpu-distribute-grid"> {
 
     Each thread gets an arena and an equal run of blocks, in an order that makes
     the run a rectangle where panels can be shared. A thread that has finished
-    helps those that are well behind. A grid of one block runs on the calling
-    thread, without OpenMP. If the kernel has assertions, the function that runs
-    a block returns a `TileStatus` too.
+    helps those that are well behind. A grid of one block, or with little
+    `tilecpu.work` in all, runs on the calling thread, without OpenMP. If the
+    kernel has assertions, the function that runs a block returns a `TileStatus`
+    too.
   }];
   let dependentDialects = !listconcat(TileCPU_Dialects, [
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",

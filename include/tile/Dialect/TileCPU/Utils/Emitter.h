@@ -77,6 +77,8 @@ public:
   Value splat(Value scalar, int64_t width);
   /// The lanes `first`, `first + 1`, and so on, in the type of `first`.
   Value count(Value first, int64_t width);
+  /// A mask of `width` lanes with the first `live` set; null if that is all.
+  Value maskFirst(int64_t live, int64_t width);
 
   Value both(Value first, Value second);
   Value negate(Value condition);

@@ -1,0 +1,27 @@
+// RUN: tile-opt %s --tilecpu-estimate-work | FileCheck %s
+
+// Ten trips of a load and a store of 1000 elements, and a few scalars.
+// CHECK-LABEL: @counted
+// CHECK-SAME:  tilecpu.work = 20{{[0-9][0-9][0-9]}} :
+tile.kernel @counted(%x: !tile.view<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c10 = arith.constant 10 : index
+  scf.for %i = %c0 to %c10 step %c1 {
+    %tile = tile.load %x[%i] : !tile.view<?xf32> -> tensor<1000xf32>
+    tile.store %tile, %x[%c0] : tensor<1000xf32>, !tile.view<?xf32>
+  }
+  tile.return
+}
+
+// CHECK-LABEL: @unbounded
+// CHECK-NOT:   tilecpu.work
+tile.kernel @unbounded(%x: !tile.view<?xf32>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %tile = tile.load %x[%i] : !tile.view<?xf32> -> tensor<1xf32>
+    tile.store %tile, %x[%c0] : tensor<1xf32>, !tile.view<?xf32>
+  }
+  tile.return
+}
