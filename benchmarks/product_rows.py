@@ -68,6 +68,25 @@ def _at_gpu_tile(work: Work) -> None:
     work.checks_peers = True
 
 
+def _on_one_thread(launch: Launch) -> None:
+    """Kernels that are launched from Python run on PyTorch's threads."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        launch()
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _against_one_thread(work: Work) -> None:
+    work.peers = [partial(_on_one_thread, work.ours)]
+
+
+def _peer_against_one_thread(work: Work) -> None:
+    work.ours = work.peers[0]
+    _against_one_thread(work)
+
+
 def gemm(
     group: str,
     element: str,
@@ -137,5 +156,7 @@ ROWS = {
             gemm("defaults", element, _cube(2048), "best tile", floor=0.8, change=_at_gpu_tile)
             for element in ("f32", "bf16")
         ),
+        gemm("threads", "f32", _cube(2048), "1 thread", change=_against_one_thread),
+        gemm("threads", "f32", _cube(2048), "MKL on 1", change=_peer_against_one_thread),
     ],
 }

@@ -4,6 +4,8 @@ import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import ModuleType
+from typing import Any
+from unittest import mock
 
 import torch
 
@@ -90,6 +92,13 @@ def load(name: str) -> ModuleType:
         return importlib.import_module(name)
     except ImportError as error:
         raise KernelError(str(error)) from None
+
+
+def find_launch(work: Work) -> tuple[Any, ...]:
+    """The stream, grid, kernel and arguments of our side's last launch, which is not made."""
+    with mock.patch.object(load("tilec"), "launch") as launch:
+        work.ours()
+    return tuple(launch.call_args.args)
 
 
 def make_row(

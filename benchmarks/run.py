@@ -22,9 +22,9 @@ import fused_rows
 import memory_rows
 import product_rows
 import tuned_rows
-from measuring import Result, measure, measure_overhead
-
+from compiling import list_compilings
 from kernels import Bind, KernelError, Kernels
+from measuring import Result, measure, measure_overhead
 from overhead import OVERHEADS, Overhead
 from rows import FLOORS, Floors, Row
 from scaling import SCALINGS
@@ -35,7 +35,8 @@ PROJECT = Path(__file__).resolve().parents[1]
 def list_rows(device: str) -> list[Row | Overhead]:
     tables = [product_rows, fused_rows, attention_rows, memory_rows, tuned_rows, example_rows]
     rows = [row for table in tables for row in table.ROWS[device]]
-    return [*rows, *OVERHEADS[device], *(SCALINGS if device == "cpu" else [])]
+    compiles = [*list_compilings(rows), *SCALINGS] if device == "cpu" else []
+    return [*rows, *OVERHEADS[device], *compiles]
 
 
 def judge(ratio: float, floor: float | None) -> str:

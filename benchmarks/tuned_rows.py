@@ -4,15 +4,14 @@ import itertools
 from collections.abc import Callable
 from functools import partial
 from typing import Any
-from unittest import mock
 
 import torch
+
 from attention_rows import Problem, make_forward
 from fused_rows import make_gelu
 from memory_rows import make_matrix, make_softmax
 from product_rows import make_product
-
-from rows import Work, load, make_row
+from rows import Work, find_launch, load, make_row
 
 _PROBLEM = Problem(4, 16, 4096, 128, causal=True)
 # The name of Triton's function, the title, and our side.
@@ -35,9 +34,7 @@ def _against_triton(name: str, make: Callable[[], Work]) -> Work:
 
 def _against_hints(name: str, make: Callable[[], Work]) -> Work:
     work, tilec = make(), load("tilec")
-    with mock.patch.object(tilec, "launch") as launch:
-        work.ours()
-    stream, grid, kernel, arguments = launch.call_args.args
+    stream, grid, kernel, arguments = find_launch(work)
     choices: dict[str, Any] = _ROW_HINTS if name == "softmax" else _PRODUCT_HINTS
     variants = [
         kernel.replace_hints(**dict(zip(choices, values, strict=True)))

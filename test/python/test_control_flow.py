@@ -307,3 +307,20 @@ def test_helpers(target):
 
     target.run(kernel, x, out, grid=(3,))
     check_equal(out, x.values + x.values.sum(1, keepdims=True))
+
+
+@pytest.mark.parametrize("choice", [0, 1])
+def test_branch_takes_either_result_of_a_loop(target, choice):
+    x, out = random("i32", (16,), limit=9), output("i32", (16,))
+
+    def kernel(k, x, out, trips, choice):
+        zero, tile = k.constant(0, "i32", (16,)), x.load((16,))
+        sums, squares = k.loop(0, trips, 1, zero, zero)(lambda _, a, b: (a + tile, b + tile * tile))
+
+        def add_more():
+            return k.loop(0, trips, 1, squares)(lambda _, b: b + tile)
+
+        out.store(k.branch(choice > 0, lambda: sums, add_more))
+
+    target.run(kernel, x, out, 4, choice)
+    check_equal(out, 4 * x.values + (0 if choice else 4 * x.values**2))

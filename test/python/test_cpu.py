@@ -5,10 +5,13 @@
 
 import shutil
 
+import numpy as np
 import pytest
 import test_dots
 import test_examples
 
+import tilec as ct
+from fuzzing.accesses import STREAMED_BYTES
 from harness import (
     EXAMPLES,
     PROCESSORS,
@@ -47,25 +50,27 @@ def test_several_runs_and_blocks(processor, element, wide, transposed):
 
 @pytest.mark.parametrize(("element", "wide"), [("bf16", "f32"), ("i8", "i32")])
 def test_dot_from_zero(processor, element, wide):
-    """The second block finds the first one's sums in the buffer."""
+    """The second trip finds the first one's sums in the buffer."""
     a, b = test_dots.operands(element, wide, 86, 77, 67)
     out = output(wide, (86, 77))
 
     def kernel(k, a, b, out):
-        at = [k.block_id(0) * 43, 0]
-        out.store(k.dot(a.load((43, 67), at), b.load((67, 77)), k.constant(0, wide, (43, 77))), at)
+        @k.loop(0, a.extent(0), 43)
+        def _(row):
+            zero = k.constant(0, wide, (43, 77))
+            out.store(k.dot(a.load((43, 67), [row, 0]), b.load((67, 77)), zero), [row, 0])
 
-    processor.run(kernel, a, b, out, grid=(2,))
+    processor.run(kernel, a, b, out)
     check_equal(out, a.f64 @ b.f64)
 
 
 @pytest.mark.parametrize("element", ["i8", "i16", "f32", "i64"])
 @pytest.mark.parametrize("tile", [(3, 64), (2, 300)], ids=str)
 def test_streamed_stores(processor, element, tile):
-    """The output has over 32 MiB, and rows at every alignment. The last tiles are cut."""
+    """The output is large enough, and has rows at every alignment. The last tiles are cut."""
     columns = 1001
     x = random(element, (66, columns), limit=40)
-    rows = 2**25 // (columns * x.bits.itemsize) + 1
+    rows = STREAMED_BYTES // (columns * x.bits.itemsize) + 1
     out = output(element, (rows, columns), "exact")
 
     def kernel(k, x, out):
@@ -76,6 +81,18 @@ def test_streamed_stores(processor, element, tile):
     processor.run(kernel, x, out, grid=(66 // tile[0], -(-columns // tile[1])))
     check_equal(out[:66], x.f64.reshape(-1, tile[0], columns).cumsum(1).reshape(66, columns))
     assert out[66:].unwritten.all()
+
+
+def test_large_outputs_are_streamed():
+    """Without this, the test above and the fuzzer would see only ordinary stores."""
+
+    @ct.kernel
+    def copy(x, y):
+        ct.store(y, ct.bid(0), ct.load(x, ct.bid(0), 300))
+
+    explanation = copy.explain((np.ones(9, "f4"), np.ones(9, "f4")), "cpu:x86-64-v3")
+    assert any(f"stream_bytes = {STREAMED_BYTES} " in stage.ir for stage in explanation.stages)
+    assert "vmovntps" in explanation.code
 
 
 def test_gelu_and_softmax(processor):

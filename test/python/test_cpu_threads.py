@@ -9,12 +9,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 import test_dots
-from launch.launching import run_python
 
 import tilec as ct
 from harness import Target, builder, cdiv, check_equal, output, random
+from launch.launching import run_python
 from tilec import ops
-from tilec.ops import _host, _matmul
 
 
 def run_library(size):
@@ -32,10 +31,8 @@ def run_library(size):
 def test_results_do_not_depend_on_the_threads(tmp_path):
     script = """
         import hashlib, os
-        from tilec.ops import _host
         from test_cpu_threads import run_library
         threads = int(os.environ["OMP_NUM_THREADS"])
-        _host.count_processors = lambda _: threads
         before = len(os.listdir("/proc/self/task"))
         print([hashlib.md5(result.tobytes()).hexdigest() for result in run_library(600)])
         assert len(os.listdir("/proc/self/task")) - before == threads - 1
@@ -53,6 +50,8 @@ def test_tiny_grid_starts_no_threads(tmp_path):
         import os, numpy as np
         from tilec import ops
         before = len(os.listdir("/proc/self/task"))
+        a = np.ones((32, 4), "f4")
+        assert (ops.matmul(a, a.T, tile=(16, 16, 4)) == 4).all()
         for rows in (32, 32768):
             assert (ops.sum(np.ones((rows, 64), "f4"), tile=(1, 64)) == 64).all()
             print(len(os.listdir("/proc/self/task")) - before)
@@ -62,11 +61,16 @@ def test_tiny_grid_starts_no_threads(tmp_path):
 
 
 @pytest.mark.parametrize("threads", [16, 64])
-@pytest.mark.parametrize(("element", "dtype"), [("f32", ct.float32), ("bf16", ct.bfloat16)])
+@pytest.mark.parametrize(("element", "dtype"), [("f32", "float32"), ("bf16", "bfloat16")])
 def test_blocks_divide_evenly(tools, threads, element, dtype):
     size, folder = 2048, tools.folder
-    with mock.patch.object(_host, "count_processors", lambda _: threads):
-        tile = _matmul._choose_tile.__wrapped__(None, dtype, size, size, 1, False)
+    script = f"""
+        from tilec.ops._matmul import choose_tile
+        import ml_dtypes, numpy as np
+        print(*choose_tile(np.ones(1, "{dtype}"), {size}, {size}))
+    """
+    printed = run_python(folder, script, TILEC_TARGET="cpu", OMP_NUM_THREADS=str(threads))
+    tile = tuple(map(int, printed.split()))
     a, b = (random(element, (size, size), limit=3) for _ in range(2))
     out, grid = output("f32", (size, size)), (cdiv(size, tile[0]), cdiv(size, tile[1]))
     kernel = builder.trace(test_dots.matmul_kernel(tile, "f32"), [a.type, b.type, out.type])

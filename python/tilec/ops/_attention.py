@@ -7,7 +7,7 @@ import tilec as ct
 from . import _host
 from ._host import Array
 from ._matmul import check_same_dtype
-from ._numbers import LOG2_E, power
+from ._numbers import LOG2_E, Index, power
 
 # As the top score of a row that has seen no key, this gives zeros where -inf would give NaN.
 LEAST_FLOAT = -3.4028234663852886e38
@@ -16,7 +16,7 @@ LEAST_FLOAT = -3.4028234663852886e38
 TileShape = tuple[int, int, int]
 
 
-def load_rows(array: ct.Array, head: ct.Tile, index: ct.Tile, shape: tuple[int, int]) -> ct.Tile:
+def load_rows(array: ct.Array, head: Index, index: Index, shape: tuple[int, int]) -> ct.Tile:
     at = ct.bid(2), head, index, 0
     return ct.load(array, at, (1, 1, *shape), padding_mode=ct.PaddingMode.ZERO).reshape(shape)
 
@@ -31,8 +31,8 @@ def attend(
     k: ct.Array,
     v: ct.Array,
     head: ct.Tile,
-    steps: tuple[ct.Tile | int, ct.Tile | int],
-    limit: ct.Tile | int,
+    steps: tuple[Index, Index],
+    limit: Index,
     scale: float,
     n: int,
 ) -> tuple[ct.Tile, ct.Tile]:
@@ -56,7 +56,7 @@ def attend(
     return result * ct.where(total == 0, 0, 1 / total), (top + ct.log2(total)) / LOG2_E
 
 
-def count_visible(q: ct.Array, k: ct.Array, rows: ct.Tile, causal: bool) -> ct.Tile | int:
+def count_visible(q: ct.Array, k: ct.Array, rows: ct.Tile, causal: bool) -> Index:
     """How many keys each of these queries sees. The last query sees them all."""
     return rows + (k.shape[2] - q.shape[2] + 1) if causal else k.shape[2]
 

@@ -14,10 +14,10 @@ from ._attention import (
 )
 from ._host import Array
 from ._matmul import check_same_dtype
-from ._numbers import LOG2_E, power
+from ._numbers import LOG2_E, Index, power
 
 
-def load_sums(array: ct.Array, head: ct.Tile, index: ct.Tile, count: int) -> ct.Tile:
+def load_sums(array: ct.Array, head: Index, index: Index, count: int) -> ct.Tile:
     return ct.load(array, (ct.bid(2), head, index), (1, 1, count), padding_value=0).reshape(count)
 
 
@@ -78,7 +78,7 @@ def cache_gradient_kernel(
     top, sharing = ct.bid(0) * n, q.shape[1] // k.shape[1]
     keys, values = (load_rows(x, ct.bid(1), ct.bid(0), (n, d)) for x in (k, v))
     positions = top + ct.arange(n, dtype=ct.int32)[:, None]
-    first = max(top + q.shape[2] - k.shape[2], 0) // m if causal else 0
+    first = ct.maximum(top + q.shape[2] - k.shape[2], 0) // m if causal else 0
 
     key_total = value_total = ct.zeros((n, d), ct.float32)
     for head in range(ct.bid(1) * sharing, (ct.bid(1) + 1) * sharing):

@@ -39,7 +39,15 @@ def get_gpu(array: Array) -> str | None:
 @functools.cache
 def count_processors(gpu: str | None) -> int:
     """How many blocks run at once."""
-    return MULTIPROCESSORS if gpu else len(os.sched_getaffinity(0))
+    if gpu:
+        return MULTIPROCESSORS
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if asked.isdecimal() and int(asked):
+        return int(asked)
+    # OpenMP may by now have bound this thread to one core.
+    if os.environ.keys() & {"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY"}:
+        return os.cpu_count() or 1
+    return len(os.sched_getaffinity(0))
 
 
 def get_dtype(array: Array) -> ct.DType:

@@ -158,12 +158,11 @@ def grouped_kernel(
 ) -> None:
     """Each group starts a new row of tiles. Blocks past the last group's do nothing."""
     m, n, k = tile
-    group, top, bottom = 0, 0, 0
-    start, tiles = 0, 0
+    group = top = bottom = start = tiles = ct.int32(0)
     for each in range(ends.shape[0]):
-        end = max(ct.int32(ct.load(ends, each, ())), start)
+        end = ct.maximum(ct.int32(ct.load(ends, each, ())), start)
         if ct.bid(0) >= tiles:
-            group, top, bottom = each, start + (ct.bid(0) - tiles) * m, end
+            group, top, bottom = ct.int32(each), start + (ct.bid(0) - tiles) * m, end
         start, tiles = end, tiles + ct.cdiv(end - start, m)
     if top >= bottom:
         return

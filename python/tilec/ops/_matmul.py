@@ -6,13 +6,13 @@ import tilec as ct
 
 from . import _host
 from ._host import Array
-from ._numbers import get_sum_dtype
+from ._numbers import Index, get_sum_dtype
 
 # The extents along M, N and K.
 TileShape = tuple[int, int, int]
 
 
-def load_matrix(array: ct.Array, index: tuple[ct.Tile, ct.Tile], shape: tuple[int, int]) -> ct.Tile:
+def load_matrix(array: ct.Array, index: tuple[Index, Index], shape: tuple[int, int]) -> ct.Tile:
     """A tile of the matrix or, given a batch of them, of this block's."""
     batch = (ct.bid(2),) * (array.ndim - 2)
     whole = (1,) * len(batch) + shape

@@ -4,6 +4,9 @@ import math
 
 import tilec as ct
 
+# A scalar of a kernel, or a number. `range` counts with the first, though its type says otherwise.
+Index = ct.Tile | int
+
 LOG2_E = math.log2(math.e)
 
 

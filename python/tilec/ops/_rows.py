@@ -11,7 +11,7 @@ import tilec as ct
 
 from . import _host
 from ._host import Array
-from ._numbers import LOG2_E, get_sum_dtype, power
+from ._numbers import LOG2_E, Index, get_sum_dtype, power
 
 TileShape = tuple[int, int]
 
@@ -23,7 +23,7 @@ class Cut(NamedTuple):
     width: int
     pieces: int
 
-    def load(self, x: ct.Array, piece: ct.Tile, padding: float = 0) -> ct.Tile:
+    def load(self, x: ct.Array, piece: Index, padding: float = 0) -> ct.Tile:
         tile = ct.load(x, (ct.bid(0), piece), (self.rows, self.width), padding_value=padding)
         return tile.astype(get_sum_dtype(x.dtype))
 
@@ -32,7 +32,7 @@ class Cut(NamedTuple):
         return ct.full((self.rows, 1), value, get_sum_dtype(x.dtype))
 
 
-def store(y: ct.Array, piece: ct.Tile | int, tile: ct.Tile) -> None:
+def store(y: ct.Array, piece: Index, tile: ct.Tile) -> None:
     ct.store(y, (ct.bid(0), piece), tile.astype(y.dtype))
 
 
@@ -71,7 +71,7 @@ def softmax_kernel(x: ct.Array, y: ct.Array, cut: ct.Constant[Cut]) -> None:
     for i in range(cut.pieces):
         top = ct.maximum(top, ct.max(cut.load(x, i, -math.inf), 1, keepdims=True))
 
-    def weigh(piece: ct.Tile) -> ct.Tile:
+    def weigh(piece: Index) -> ct.Tile:
         return power((cut.load(x, piece, -math.inf) - top) * LOG2_E)
 
     for i in range(cut.pieces):
@@ -99,7 +99,7 @@ def norm_kernel(
     for i in range(cut.pieces if centres else 0):
         mean += ct.sum(cut.load(x, i), 1, keepdims=True) / x.shape[1]
 
-    def centre(piece: ct.Tile) -> ct.Tile:
+    def centre(piece: Index) -> ct.Tile:
         inside = piece * cut.width + ct.arange(cut.width, dtype=ct.int32) < x.shape[1]
         return ct.where(inside, cut.load(x, piece) - mean, 0) if centres else cut.load(x, piece)
 

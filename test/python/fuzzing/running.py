@@ -55,7 +55,7 @@ def _launch_ahead_of_time(kernel, name, binaries):
 def find_difference(memory, expected):
     """Looks at the memory around the array too."""
     dtype = memory.numpy.dtype
-    wrong = memory.array.buffer != expected
+    wrong = np.array(memory.array.buffer != expected)
     actual, expected = memory.array.buffer.view(dtype), expected.view(dtype)
     if "float" in memory.dtype:
         info = ml_dtypes.finfo(dtype)

@@ -105,7 +105,10 @@ def _carry(k):
             return operations.multiply(k, element, scaled, room)[0]
 
         return total, add_product
-    start = k.arithmetic(operand(k))
+    return _carry_from(k, k.arithmetic(operand(k)))
+
+
+def _carry_from(k, start):
     value = k.like(start, str(start), bound=None)
 
     def combine():
@@ -122,6 +125,9 @@ def _loop(k, body):
     for number in range(k.one(0, 1, 1, 1, 1, 2, 2, 3)):
         with k.step(k.seed + 1 + number):
             carried.append(_carry(k))
+    has_twins = bool(carried) and k.chance(0.2)
+    if has_twins:
+        carried.append(_carry_from(k, carried[-1][0]))
     most = MAX_TRIPS if not k.counters else 3
     fixed = k.between(1, most)
     trips = k.number(most) if k.chance(0.7) else Position(str(fixed), fixed)
@@ -158,6 +164,17 @@ def _loop(k, body):
     k.counters.pop()
     for value, _ in carried:
         k.offer(value)
+    if has_twins:
+        _choose_between(k, carried[-1][0], carried[-2][0])
+
+
+def _choose_between(k, first, second):
+    """Values that live together then meet in one variable, and may be given one buffer."""
+    result = k.like(first, str(first))
+    with _block(k, f"if {_condition(k)}:"):
+        k.emit(f"{result} = {second}")
+        k.emit(f"for _ in range({k.number(2)}): {result} = {result} + {result}")
+    k.offer(result)
 
 
 def write(plan):

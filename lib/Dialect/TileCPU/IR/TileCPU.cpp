@@ -130,9 +130,9 @@ LogicalResult MultiplyOp::verify() {
                        "multiple, got ")
            << getStripWidth() << " and " << getDepthGranule();
   // multiply C3
-  size_t count = getAheadRows().size();
+  size_t count = getAhead().size();
   for (ArrayRef<int64_t> sizes : {getAheadRows(), getAheadBytes()})
-    if (sizes.size() != count || (*this)->getNumOperands() != 4 + 2 * count ||
+    if (sizes.size() != count || getAheadPitches().size() != count ||
         llvm::any_of(sizes, [](int64_t size) { return size <= 0; }))
       return emitOpError("expected a pitch and positive rows and bytes for "
                          "each address ahead");

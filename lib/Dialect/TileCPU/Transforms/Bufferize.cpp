@@ -1,9 +1,10 @@
 //===- Bufferize.cpp - Put tiles that cannot be recomputed in memory ------===//
 //
 // Every buffer is read straight after the operation that fills it, or at the
-// top of the region that receives it. So no choice of buffers can change a
-// result, and it is left to tilecpu-limit-fusion to copy a tile whose buffer is
-// overwritten while it is still needed.
+// top of the region that receives it. So as long as those of one operation
+// differ, no choice of buffers can change a result. It is left to
+// tilecpu-limit-fusion to copy a tile whose buffer is overwritten while it is
+// still needed.
 //
 // Operations are visited last to first, and one whose result is about to be
 // copied into a buffer works in that buffer. For a dot in a loop:
@@ -213,8 +214,9 @@ private:
                                  getStorageBytes(getElementTypeOrSelf(type)));
   }
 
-  /// The buffer that `result` is later copied to, or else a new one.
-  Value chooseBuffer(Value result) {
+  /// A buffer that `result` is later copied to, or else a new one. Those that
+  /// the operation's other results have `taken` will not do.
+  Value chooseBuffer(Value result, ValueRange taken = {}) {
     Operation *producer = result.getDefiningOp();
     for (Operation *user : result.getUsers()) {
       // A branch that passes the tile on unchanged then has nothing to do.
@@ -226,7 +228,8 @@ private:
         continue;
       Value buffer = cast<WriteOp>(user).getBuffer();
       Operation *alloc = buffer.getDefiningOp();
-      if (!alloc->getBlock()->findAncestorOpInBlock(*producer))
+      if (llvm::is_contained(taken, buffer) ||
+          !alloc->getBlock()->findAncestorOpInBlock(*producer))
         continue;
       if (alloc->getBlock() == producer->getBlock() &&
           producer->isBeforeInBlock(alloc))
@@ -237,9 +240,10 @@ private:
   }
 
   Values chooseBuffers(Operation *op) {
-    return llvm::map_to_vector(getTiles(op->getResults()), [&](Value result) {
-      return chooseBuffer(result);
-    });
+    Values buffers;
+    for (Value result : getTiles(op->getResults()))
+      buffers.push_back(chooseBuffer(result, buffers));
+    return buffers;
   }
 
   /// Writes the tiles among `values` to `buffers`, just ahead of `op`.

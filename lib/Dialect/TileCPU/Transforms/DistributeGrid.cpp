@@ -395,15 +395,23 @@ private:
     });
   }
 
+  /// The most blocks that are not worth other threads.
+  Index countBlocksAlone() {
+    Index most = emitter.index(1);
+    kernel.walk([&](WorkOp work) {
+      if (Value amount = recompute(work.getAmount()))
+        most = (emitter.index(kMaxWorkAlone) / emitter.index(amount).max(1))
+                   .max(1);
+      work.erase();
+    });
+    return most;
+  }
+
   Value buildLaunch() {
     status = allocateOnStack(emitter.getI32Type(), emitter.index(1));
     setStatus(TILE_SUCCESS);
     Index count = getSize(0) * getSize(1) * getSize(2);
-    int64_t mostAlone = 1;
-    if (auto work = kernel->getAttrOfType<IntegerAttr>(kWorkAttrName))
-      mostAlone =
-          kMaxWorkAlone / std::clamp<int64_t>(work.getInt(), 1, kMaxWorkAlone);
-    Value isAlone = count.isLess(mostAlone + 1);
+    Value isAlone = count.isLess(countBlocksAlone() + 1);
     emitter.ifThen(isAlone, [&] {
       runThread([&](Value memory) {
         emitter.loop(0, count, 1, [&](Index number) {

@@ -71,12 +71,12 @@ private:
     return emitter.advance(pointer, words * wordBytes);
   }
 
-  /// The rhs is 128 too great, which adds 128 times a row's sum to each of that
-  /// row's results.
+  /// The bias of the rhs, times the sum of a row of the lhs, is added to each
+  /// of that row's results.
   void findExcesses(Index row, int64_t rows) {
     auto type = VectorType::get(lanes, sumType);
     Value lhs = advance(op.getLhs(), row * op.getLhsPitch());
-    Value shift = emitter.constant(type, 0x80808080);
+    Value shift = emitter.constant(type, kQuadBias * 0x01010101);
     Value zero = emitter.constant(type, 0);
     Index depth = emitter.index(op.getDepth());
     excesses = emitter.loop(

@@ -142,7 +142,7 @@ public:
         panel, trip * (plan.tripWords * plan.stripWidth * plan.wordBytes));
     if (plan.unit == Unit::Quads)
       rhs = arith::AddIOp::create(emitter, rhs,
-                                  emitter.constant(rhs.getType(), 128));
+                                  emitter.constant(rhs.getType(), kQuadBias));
     if (getSourceAxis(rhs) == 0 && plan.depth >= kMinTransposedExtent)
       packByColumns(widen(rhs), start);
     else

@@ -12,6 +12,9 @@
 // one masked loop, which also takes the whole row if a stride that was hoped to
 // be 1 is not. So an expression is emitted three times at most.
 //
+// A row that is streamed to memory has its chunks shifted onto cache lines, so
+// that the first edge may start before position 0.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_DIALECT_TILECPU_TRANSFORMS_ROW_H

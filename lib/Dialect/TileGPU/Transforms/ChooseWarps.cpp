@@ -30,9 +30,9 @@ static int64_t chooseForWgmma(ArrayRef<int64_t> shape, bool byRows) {
     bool needsMore = held + 2 * kOtherRegisters > getRegistersAtLaunch(best) ||
                      (best == kWarpgroupWarps && shape[0] > kWgmmaRows);
     Layout layout = getWgmmaLayout(shape, warps);
-    if (needsMore && !layout.hasCopies() &&
-        !(byRows && layout.getWarps().back().axis == 1 &&
-          shape[1] <= kMaxWgmmaColumns))
+    bool cutsRows = byRows && layout.getWarps().back().axis == 1 &&
+                    shape[1] <= kMaxWgmmaColumns;
+    if (needsMore && !layout.hasCopies() && !cutsRows)
       best = warps;
   }
   return best;

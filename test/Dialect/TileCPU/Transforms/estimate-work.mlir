@@ -1,8 +1,9 @@
-// RUN: tile-opt %s --tilecpu-estimate-work | FileCheck %s
+// RUN: tile-opt %s --tilecpu-estimate-work --canonicalize | FileCheck %s
 
 // Ten trips of a load and a store of 1000 elements, and a few scalars.
 // CHECK-LABEL: @counted
-// CHECK-SAME:  tilecpu.work = 20{{[0-9][0-9][0-9]}} :
+// CHECK:       %[[WORK:.*]] = arith.constant 20{{[0-9][0-9][0-9]}} : index
+// CHECK:       tilecpu.work %[[WORK]]
 tile.kernel @counted(%x: !tile.view<?xf32>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -14,9 +15,10 @@ tile.kernel @counted(%x: !tile.view<?xf32>) {
   tile.return
 }
 
-// CHECK-LABEL: @unbounded
+// CHECK-LABEL: @uneven
 // CHECK-NOT:   tilecpu.work
-tile.kernel @unbounded(%x: !tile.view<?xf32>, %n: index) {
+tile.kernel @uneven(%x: !tile.view<?xf32>) {
+  %n = tile.block_id 0
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   scf.for %i = %c0 to %n step %c1 {

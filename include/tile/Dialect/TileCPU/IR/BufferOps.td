@@ -147,4 +147,20 @@ def TileCPU_ExpectOp : TileCPU_Op<"expect"> {
   let hasVerifier = 1;
 }
 
+def TileCPU_WorkOp : TileCPU_Op<"work"> {
+  let summary = "Says roughly how many operations on elements a block is";
+  let description = [{
+    Changes no result. It is heeded if the launcher can work out `amount` too.
+
+    ```mlir
+    func.func @estimate(%amount: index) {
+      tilecpu.work %amount
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Index:$amount);
+  let assemblyFormat = "$amount attr-dict";
+}
+
 #endif // TILE_CPU_BUFFER_OPS_TD

@@ -56,7 +56,8 @@ def TileCPU_FindPanelOp : TileCPU_Op<"find_panel"> {
 
     The rest only guides eviction and the order of blocks. The cache is emptied
     when `scope` changes. The keys depend on the grid's `axes`, and one block
-    asks for about `per_block` panels.
+    asks for about `per_block` panels. If that is above `capacity`, no panel
+    would be found again, and one entry is used for all.
 
     - C1: `axes` are 0, 1 or 2.
 
@@ -90,7 +91,7 @@ def TileCPU_FindPanelOp : TileCPU_Op<"find_panel"> {
   }];
 }
 
-def TileCPU_MultiplyOp : TileCPU_Op<"multiply", [SameVariadicOperandSize]> {
+def TileCPU_MultiplyOp : TileCPU_Op<"multiply", [AttrSizedOperandSegments]> {
   let summary = "Adds the product of two packed panels to an accumulator";
   let description = [{
     Everything counts *words*, which have the size of `sum_type`. A word of a

@@ -16,10 +16,6 @@ inline constexpr llvm::StringLiteral kSilentAttrName = "tilecpu.silent";
 inline constexpr llvm::StringLiteral kStreamBytesAttrName =
     "tilecpu.stream_bytes";
 
-/// On a `tile.kernel`: at most about this many operations on elements are in a
-/// block.
-inline constexpr llvm::StringLiteral kWorkAttrName = "tilecpu.work";
-
 } // namespace mlir::tile::cpu
 
 #endif // TILE_DIALECT_TILECPU_IR_MARKS_H

@@ -14,6 +14,8 @@ inline constexpr int64_t kCacheLineBytes = 64;
 
 /// The rows of an AMX tile, and the 32-bit words in each.
 inline constexpr int64_t kAmxTileSide = 16;
+/// What makes a signed byte unsigned, in the rhs of the unit `quads`.
+inline constexpr int64_t kQuadBias = 128;
 
 /// `!tile.ptr<i8>`.
 PointerType getScratchType(MLIRContext *context);

@@ -29,9 +29,9 @@ def CountLoopsPass : TileCPU_Pass<"tilecpu-count-loops"> {
 def EstimateWorkPass : TileCPU_Pass<"tilecpu-estimate-work"> {
   let summary = "Note how much work a block is, where that is known";
   let description = [{
-    Requires counted loops. A kernel whose loops all have constant trip counts
-    gets `tilecpu.work`, a rough count of its operations on elements. One with
-    atomic accesses does not, since its blocks may wait for each other.
+    Requires counted loops. A kernel whose trip counts follow from its arguments
+    gets a `tilecpu.work`. One with atomic accesses does not, since its blocks
+    may wait for each other.
   }];
 }
 
