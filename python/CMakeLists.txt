@@ -16,6 +16,7 @@ nanobind_add_module(TilePython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Launch.cpp
   native/Module.cpp
   native/Scalars.cpp
+  native/TileIR.cpp
 )
 add_dependencies(TilePython tile-headers)
 # MLIR tells its classes apart by the addresses of symbols, which a shared MLIR has to see.

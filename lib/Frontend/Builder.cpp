@@ -157,17 +157,16 @@ KernelBuilder::KernelBuilder(const std::string &kernelName,
 
 KernelBuilder::~KernelBuilder() = default;
 
-static Value addParameter(State &state, const std::string &name, Type type) {
-  KernelOp kernel = state.kernel;
+Value State::addParameter(const std::string &name, Type type) {
   Value argument = kernel.front().addArgument(
-      type, NameLoc::get(state.ir.getStringAttr(name), state.ir.getLoc()));
+      type, NameLoc::get(ir.getStringAttr(name), ir.getLoc()));
   kernel.setFunctionType(
-      state.ir.getFunctionType(kernel.front().getArgumentTypes(), {}));
+      ir.getFunctionType(kernel.front().getArgumentTypes(), {}));
   return argument;
 }
 
 Tile KernelBuilder::addScalar(const std::string &name, DType dtype) {
-  return state->wrap(addParameter(*state, name, state->getType(dtype)), dtype);
+  return state->wrap(state->addParameter(name, state->getType(dtype)), dtype);
 }
 
 Array KernelBuilder::addArray(const std::string &name, DType dtype,
@@ -177,7 +176,7 @@ Array KernelBuilder::addArray(const std::string &name, DType dtype,
   if (indexType != DType::Int32 && indexType != DType::Int64)
     typeError("expected '{0}' to be indexed by int32 or int64, got {1}", name,
               indexType);
-  Value view = addParameter(*state, name, state->getViewType(dtype, shape));
+  Value view = state->addParameter(name, state->getViewType(dtype, shape));
   strides.resize(shape.size());
   return {{view.getAsOpaquePointer(), state->serial},
           dtype,

@@ -15,3 +15,17 @@ add_tile_library(TileFrontend
 
   LINK TileDialect
 )
+
+add_tile_library(TileImportTileIR
+  TileIR/Arithmetic.cpp
+  TileIR/Bytecode.cpp
+  TileIR/ControlFlow.cpp
+  TileIR/Cursor.cpp
+  TileIR/Elements.cpp
+  TileIR/Importer.cpp
+  TileIR/Memory.cpp
+  TileIR/Parameters.cpp
+  TileIR/Shapes.cpp
+
+  LINK TileFrontend
+)

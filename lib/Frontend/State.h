@@ -92,6 +92,8 @@ struct KernelBuilder::State {
   /// An `index` that is known to fit `dtype`.
   Tile fromIndex(Value value, DType dtype);
 
+  Value addParameter(const std::string &name, Type type);
+
   Body &open(Body::Kind kind, TypeRange arguments);
   void resume(Body body);
   Body close(Body::Kind kind);

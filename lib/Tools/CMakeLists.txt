@@ -14,5 +14,6 @@ add_tile_library(TileTools
   Support.cpp
   TranslateMain.cpp
 
-  LINK TileSimulator TileCompiler TileCPUObjectLoader TileInterpreter TileRuntime
+  LINK TileSimulator TileCompiler TileCPUObjectLoader TileImportTileIR TileInterpreter
+       TileRuntime
 )

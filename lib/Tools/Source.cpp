@@ -5,6 +5,7 @@
 #include "Support.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Frontend/TileIR.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -81,8 +82,36 @@ static void nameArguments(ModuleOp module, const AsmParserState &state) {
   }
 }
 
+static OwningOpRef<ModuleOp> importTileIR(const llvm::MemoryBuffer &buffer,
+                                          MLIRContext *context) {
+  std::vector<std::string> kernels;
+  try {
+    kernels = tileir::importKernels(buffer.getBuffer());
+  } catch (const tileir::ImportError &error) {
+    Location place = UnknownLoc::get(context);
+    if (!error.positions.empty()) {
+      const frontend::SourcePosition &source = error.positions.front();
+      place =
+          FileLineColLoc::get(context, source.file, source.line, source.column);
+    }
+    emitError(place) << buffer.getBufferIdentifier() << ": " << error.what();
+    return nullptr;
+  }
+  OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(context));
+  for (const std::string &text : kernels) {
+    auto own = parseSourceString<ModuleOp>(text, context);
+    if (!own)
+      return nullptr;
+    module->getBody()->getOperations().splice(module->end(),
+                                              own->getBody()->getOperations());
+  }
+  return module;
+}
+
 OwningOpRef<ModuleOp>
 SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
+  if (tileir::isTileIR(buffer->getBuffer()))
+    return importTileIR(*buffer, &context);
   ParserConfig config(&context);
   bool isText = !isBytecode(*buffer);
   Location start =

@@ -3,6 +3,7 @@
 #include "Source.h"
 #include "Support.h"
 #include "tile/Compiler/Compiler.h"
+#include "tile/Frontend/TileIR.h"
 #include "tile/Tools/Tools.h"
 
 #include "llvm/Support/InitLLVM.h"
@@ -21,7 +22,7 @@ struct TranslateOptions {
                               cl::desc("Where to write (default: stdout)"),
                               cl::cat(category)};
   cl::opt<std::string> target{
-      "target", cl::Required, cl::value_desc("name"),
+      "target", cl::value_desc("name"),
       cl::desc("cpu, or a GPU architecture such as sm_80 or sm_90a"),
       cl::cat(category)};
   cl::opt<std::string> cpu{
@@ -41,11 +42,27 @@ struct TranslateOptions {
           clEnumValN(OutputKind::LLVM, "llvm", "LLVM IR"),
           clEnumValN(OutputKind::Header, "header", "A C header")),
       cl::cat(category)};
+  cl::opt<bool> importTileIR{
+      "import-tileir",
+      cl::desc(
+          "Write NVIDIA's Tile IR bytecode as a tile program, and not as code"),
+      cl::cat(category)};
   TraceOptions trace{category};
 };
 } // namespace
 
+static std::string spell(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module.print(stream);
+  return text;
+}
+
 static LogicalResult translate(const TranslateOptions &options) {
+  if (options.importTileIR ? options.target.getNumOccurrences() ||
+                                 options.emit.getNumOccurrences()
+                           : !options.target.getNumOccurrences())
+    return reportError("expected --target, or else --import-tileir alone");
   bool isCpu = options.target == "cpu";
   if (!isCpu &&
       (options.cpu.getNumOccurrences() || options.triple.getNumOccurrences()))
@@ -66,14 +83,19 @@ static LogicalResult translate(const TranslateOptions &options) {
   std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(options.input);
   if (!buffer)
     return failure();
+  if (options.importTileIR && !tileir::isTileIR(buffer->getBuffer()))
+    return reportError("expected '{0}' to be Tile IR bytecode",
+                       options.input.getValue());
   SourceContext source(options.trace);
   OwningOpRef<ModuleOp> module = source.parse(std::move(buffer));
   if (!module)
     return failure();
-  FailureOr<std::string> artifact = compile(*module, {.target = options.target,
-                                                      .cpu = options.cpu,
-                                                      .triple = options.triple,
-                                                      .output = kind});
+  FailureOr<std::string> artifact =
+      options.importTileIR ? spell(*module)
+                           : compile(*module, {.target = options.target,
+                                               .cpu = options.cpu,
+                                               .triple = options.triple,
+                                               .output = kind});
   OutputFiles files;
   if (failed(artifact) ||
       failed(files.stage(options.output, std::move(*artifact))))

@@ -10,6 +10,9 @@ namespace mlir::tile::python {
 /// The typed builder.
 void bindFrontend(nanobind::module_ &module);
 
+/// The importer of NVIDIA's bytecode.
+void bindTileIR(nanobind::module_ &module);
+
 /// Reading arguments, finding their variant, and running it.
 void bindLaunch(nanobind::module_ &module);
 

@@ -23,6 +23,7 @@ enum TypeCode : uint8_t {
   Bool = 6,
   Float8E4M3FN = 10,
   Float8E5M2 = 12,
+  Float8E8M0FNU = 14,
 };
 
 enum Flag : uint64_t { ReadOnly = 1, IsCopy = 2 };

@@ -24,6 +24,8 @@ static constexpr ElementType kTypes[] = {
     {"uint16", dlpack::UInt, 2},
     {"uint32", dlpack::UInt, 4},
     {"uint64", dlpack::UInt, 8},
+    // Only cuTile's kernels take this.
+    {"float8_e8m0fnu", dlpack::Float8E8M0FNU, 1},
 };
 
 const ElementType *ElementType::find(std::string_view name) {

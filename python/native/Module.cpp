@@ -83,6 +83,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   translateLaunchErrors();
   bindFrontend(module);
+  bindTileIR(module);
   bindCompiler(module);
   bindLaunch(module);
   bindTools(module);

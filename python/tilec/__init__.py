@@ -164,10 +164,10 @@ if typing.TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """The library of kernels is imported on first use."""
-        if name != "ops":
+        """These are imported on first use."""
+        if name not in ("cutile", "ops"):
             raise AttributeError(f"module 'tilec' has no attribute {name!r}")
-        return importlib.import_module("tilec.ops")
+        return importlib.import_module(f"tilec.{name}")
 
 
 Scalar = Tile | bool | int | float

@@ -88,9 +88,14 @@ class kernel:
         self._function = function
         self._parameters = _frontend.get_parameters(function)
         formals = [each.formal for each in self._parameters]
-        self._signature = _native.Signature(
-            formals, _dtypes.DType, _dtypes.is_dtype, _records.get_frozen_attributes
+        self._set_signature(
+            _native.Signature(
+                formals, _dtypes.DType, _dtypes.is_dtype, _records.get_frozen_attributes
+            )
         )
+
+    def _set_signature(self, signature: _native.Signature) -> None:
+        self._signature = signature
         # The fast path keeps these, by its own keys.
         self._variants: dict[bytes, tuple[object, ...]] = {}
         # Calls that differ may yet come to the same program.

@@ -4,6 +4,7 @@
 #include "ParserGuard.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
+#include "tile/Frontend/TileIR.h"
 #include "tile/Runtime/Facts.h"
 #include "tile/Runtime/Module.h"
 #include "tile/Simulator/Simulator.h"
@@ -85,6 +86,14 @@ static void readProgram(StringRef text) {
     module->print(llvm::nulls());
 }
 
+static void readTileIR(StringRef bytes) {
+  try {
+    tileir::importKernels(bytes);
+  } catch (const tileir::ImportError &error) {
+    require(*error.what() != '\0');
+  }
+}
+
 static void (*parser)(StringRef) = nullptr;
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer fixes the names.
@@ -96,10 +105,11 @@ extern "C" int LLVMFuzzerInitialize(const int *argc, char ***argv) {
                  .Case("--description", readDescription)
                  .Case("--artifact", readArtifact)
                  .Case("--program", readProgram)
+                 .Case("--tileir", readTileIR)
                  .Default(parser);
   if (!parser) {
     llvm::errs() << "error: expected --array, --argument, --description, "
-                    "--artifact or --program\n";
+                    "--artifact, --program or --tileir\n";
     std::exit(1);
   }
   return 0;

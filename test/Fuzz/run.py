@@ -1,6 +1,7 @@
 """Runs libFuzzer on each of our parsers, starting from valid inputs. Arguments: BUILD SECONDS."""
 
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -17,6 +18,18 @@ def make_arrays():
         for array in (np.zeros((2, 3), dtype, "F"), np.zeros((), dtype)):
             np.lib.format.write_array(stream := io.BytesIO(), array, version)
             yield stream.getvalue()
+
+
+def make_bytecodes(build):
+    """All that the tests of cuTile kernels import."""
+    folder = build / "bytecodes"
+    command = [sys.executable, "-m", "pytest", "-q", PROJECT / "test" / "python" / "cutile"]
+    command += ["--targets=interp", f"--tools={build / 'bin'}", f"--keep-bytecode={folder}"]
+    command += ["-o", f"pythonpath={build / 'python'}"]
+    settings = {"LD_PRELOAD": str(build / "libasan.so")}
+    settings["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
+    subprocess.run(command, env=os.environ | settings, stdout=subprocess.DEVNULL, check=True)
+    return [path.read_bytes() for path in folder.iterdir()]
 
 
 def make_seeds(build):
@@ -41,6 +54,7 @@ def make_seeds(build):
         "description": [bytes(map(int, numbers.split(b","))).rstrip(b"\0") for numbers in lists],
         "artifact": [codes[0], *codes[3:]],
         "program": [text.encode() for text in re.findall(r"```mlir\n(.*?)```", manual, re.DOTALL)],
+        "tileir": make_bytecodes(build),
     }
 
 

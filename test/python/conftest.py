@@ -19,6 +19,7 @@ def pytest_addoption(parser):
     option("--cuda-arch", help="what to compile for on cuda (default: the device's own)")
     option("--cpu-name", help="what to compile for on cpu (default: native)")
     option("--sim-seed", type=int, help="how the simulator's threads interleave")
+    option("--keep-bytecode", type=Path, help="a folder for the Tile IR that cuTile's kernels make")
     option("--run-prefix", default="", help="a command to put before tile-run")
 
 

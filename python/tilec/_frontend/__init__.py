@@ -17,9 +17,9 @@ from .._records import get_attributes, get_parts, with_parts
 from .compilation import Compilation
 from .functions import load_function
 from .guards import MISSING, Guard
-from .parameters import get_parameters
+from .parameters import Parameter, get_parameters
 
-__all__ = ["MISSING", "Outline", "Trace", "get_parameters", "trace"]
+__all__ = ["MISSING", "Outline", "Parameter", "Trace", "get_parameters", "trace"]
 
 # The arguments, depth first. None stands for a constant, and a number for so many items.
 Outline: TypeAlias = Sequence[_native.Description | int | None]
