@@ -313,7 +313,47 @@ Items Importer::importLoop(const Instruction &op) {
   return {results.begin() + (sharesPlace ? 0 : numArguments), results.end()};
 }
 
+/// A sum, product, maximum or minimum of floats is left to the builder. That
+/// widens narrow sums, and knows that the identity of a maximum that ignores
+/// NaN is NaN, where cuTile names an infinity.
+std::optional<Tile> Importer::importPlainCombination(const Instruction &op) {
+  ArrayRef<Instruction> body = getOnlyRegion(op).instructions;
+  if (op.operands[0].size() != 1 || body.size() != 2 ||
+      body[1].opcode != Opcode::Yield)
+    return std::nullopt;
+  const Instruction &step = body[0];
+  Binary kind = Binary::Add;
+  Numerics numerics;
+  switch (step.opcode) {
+  case Opcode::AddF:
+  case Opcode::MulF:
+    kind = step.opcode == Opcode::AddF ? Binary::Add : Binary::Mul;
+    numerics.rounding = getRounding(step, 0);
+    break;
+  case Opcode::MaxF:
+  case Opcode::MinF:
+    kind = step.opcode == Opcode::MaxF ? Binary::Maximum : Binary::Minimum;
+    numerics.propagateNaN = step.hasFlag(0);
+    break;
+  default:
+    return std::nullopt;
+  }
+  uint64_t first = values.size();
+  Tile x = getNumbers(op, 0);
+  if (!isFloat(x.dtype) || getOnlyRegion(op).arguments.size() != 2 ||
+      step.operands[0].front() != first ||
+      step.operands[1].front() != first + 1 ||
+      !llvm::equal(body[1].operands[0], std::array{first + 2}))
+    return std::nullopt;
+  int64_t axis = getChoice(op, 0, x.shape.size());
+  return op.opcode == Opcode::Scan
+             ? scan(b, kind, x, axis, getChoice(op, 1, 2), numerics)
+             : reduce(b, kind, x, Shape{axis}, /*keepDims=*/false, numerics);
+}
+
 Items Importer::importCombination(const Instruction &op) {
+  if (std::optional<Tile> result = importPlainCombination(op))
+    return {{.tile = result}};
   std::vector<Tile> inputs;
   Operands identities;
   Items operands = getOperands(op, 0);

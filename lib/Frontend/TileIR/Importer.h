@@ -110,6 +110,7 @@ private:
                  function_ref<Outcome()> otherwise);
   Items importFor(const Instruction &op);
   Items importLoop(const Instruction &op);
+  std::optional<Tile> importPlainCombination(const Instruction &op);
   Items importCombination(const Instruction &op);
   Items startCarrying(Items initial, ArrayRef<const TypeInfo *> types);
   frontend::Variables finishCarrying(const Items &carried, const Items &next);

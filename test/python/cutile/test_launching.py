@@ -2,6 +2,8 @@
 
 import dataclasses
 import enum
+import re
+import runpy
 
 import cuda.tile as ct
 import ml_dtypes
@@ -9,6 +11,7 @@ import numpy as np
 import pytest
 
 import tilec
+from harness import PROJECT
 from tilec import cutile
 
 
@@ -43,12 +46,12 @@ def test_a_product_gets_the_fast_paths():
     assert "cp.async.cg" in cutile.explain(matmul, (a, b, c, 128), "sm_80").code
 
 
-def test_install(monkeypatch):
+def test_the_manual_installs_our_launch(monkeypatch, tmp_path):
     monkeypatch.setattr(ct, "launch", ct.launch)
-    cutile.install()
-    y = np.zeros(4, "i4")
-    ct.launch(None, (1,), shift, (np.int32([1, 2, 3, 4]), y))
-    assert y.tolist() == [2, 3, 4, 5]
+    [code] = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/cutile.md").read_text(), re.S)
+    (tmp_path / "page.py").write_text(code)
+    assert runpy.run_path(str(tmp_path / "page.py"))["x"][-1] == 10
+    assert ct.launch is cutile.launch
 
 
 def test_overlapping_arguments(run):

@@ -15,6 +15,7 @@ N[N == 0] = 7
 SHIFTS = rng.integers(0, 32, (16, 32), "i4")
 A, B = rng.integers(-4, 5, (2, 32, 32)).astype("f4")
 WITH_NAN = np.where(M % 5 == 0, np.nan, X)
+NAN_ROWS = np.where(M[:, :1] > 0, np.nan, WITH_NAN)
 U, V = M.view("u4"), N.view("u4")
 
 
@@ -37,7 +38,7 @@ def through_nibbles(x):
 
 
 SCALES = 2 ** rng.integers(0, 4, (32, 1)).astype("f4")
-E4M3 = ml_dtypes.float8_e4m3fn
+BF16, E4M3 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
 
 # The operation's name, perhaps with a remark: an expression, its x, y, z and w, and its value.
 EXACT = {
@@ -64,7 +65,7 @@ EXACT = {
     "Extract": ("ct.extract(x, (1, 3), (8, 4))", [X], X[8:, 12:16]),
     "Floor": ("ct.floor(x)", [X], np.floor(X)),
     "Fma": ("x * y + x", [A, B], A * B + A),
-    "FToF": ("x.astype(ct.bfloat16)", [X], X.astype(ml_dtypes.bfloat16)),
+    "FToF": ("x.astype(ct.bfloat16)", [X], X.astype(BF16)),
     "FToF-fp8": ("x.astype(ct.float8_e4m3fn)", [X], X.astype(E4M3)),
     "FToI": ("x.astype(ct.int32)", [X], X.astype("i4")),
     "FToI-truth": ("x.astype(ct.bool_)", [A / 4], A != 0),
@@ -97,6 +98,8 @@ EXACT = {
     "Pack-nibbles": ("through_nibbles(x)", [X], X.astype(ml_dtypes.float4_e2m1fn).astype("f4")),
     "Permute": ("ct.permute(x, (2, 0, 1))", [X.reshape(2, 8, 32)], X.T.reshape(32, 2, 8)),
     "Reduce": ("ct.sum(x, 0)", [M], M.sum(0, "i4")),
+    "Reduce-nan": ("ct.max(x, 1)", [NAN_ROWS], np.fmax.reduce(NAN_ROWS, 1)),
+    "Reduce-narrow": ("ct.sum(x, 0)", [np.ones(512, BF16)], BF16(512)),
     "Reduce-pairs": ("ct.argmax(x, 1)", [X], X.argmax(1).astype("i4")),
     "RemF": ("ct.mod(x, y)", [X, Y], X % Y),
     "RemI": ("ct.mod(x, y)", [M, N], M % N),
