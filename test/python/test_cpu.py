@@ -13,6 +13,7 @@ import test_examples
 import tilec as ct
 from fuzzing.accesses import STREAMED_BYTES
 from harness import (
+    ELEMENTS,
     EXAMPLES,
     PROCESSORS,
     Target,
@@ -81,6 +82,19 @@ def test_streamed_stores(processor, element, tile):
     processor.run(kernel, x, out, grid=(66 // tile[0], -(-columns // tile[1])))
     check_equal(out[:66], x.f64.reshape(-1, tile[0], columns).cumsum(1).reshape(66, columns))
     assert out[66:].unwritten.all()
+
+
+@pytest.mark.parametrize("element", ELEMENTS)
+def test_streamed_constants(tools, element):
+    value = random(element, (1,))
+    out = output(element, (STREAMED_BYTES // value.bits.itemsize + 1,), "exact")
+
+    def kernel(k, out):
+        out.store(k.constant(value.values[0], element, (1000,)), [3])
+
+    Target("cpu", tools).run(kernel, out)
+    check_equal(out[3:1003], value.values[0])
+    assert out[:3].unwritten.all() and out[1003:].unwritten.all()
 
 
 def test_large_outputs_are_streamed():

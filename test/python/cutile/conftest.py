@@ -20,9 +20,10 @@ def _keep_bytecode(request, monkeypatch):
     folder, import_tileir = request.config.getoption("keep_bytecode"), _native.import_tileir
 
     def keep(bytecode, *args):
+        kernels = import_tileir(bytecode, *args)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / hashlib.sha1(bytecode).hexdigest()).write_bytes(bytecode)
-        return import_tileir(bytecode, *args)
+        return kernels
 
     if folder:
         monkeypatch.setattr(_native, "import_tileir", keep)

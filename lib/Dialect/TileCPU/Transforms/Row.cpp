@@ -382,6 +382,10 @@ void Access::prepareStreaming(Row &row, int64_t width, int64_t vectorBytes) {
 void Access::stream(const Chunk &chunk, Value stored) const {
   int64_t total = chunk.width * getStorageBytes(laneType) / 4;
   int64_t each = streamBytes / 4;
+  // An index has no width of its own, which a bit cast needs.
+  if (laneType.isIndex())
+    stored = emitter.createOrFold<arith::IndexCastOp>(
+        VectorType::get(chunk.width, emitter.getI64Type()), stored);
   Value words = emitter.createOrFold<vector::BitCastOp>(
       VectorType::get(total, emitter.getI32Type()), stored);
   Value start = emitter.advance(pointer, offset + chunk.position);
