@@ -17,6 +17,11 @@ void python::require(const runtime::Outcome &outcome) {
                       outcome.message);
 }
 
+/// An error may quote a damaged file.
+static nb::object decode(const std::string &text) {
+  return nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+}
+
 static void setPythonError(const LaunchError &error) {
   static constexpr const char *kClasses[] = {"TileTypeError", "TileValueError",
                                              "TileCompilerExecutionError",
@@ -24,9 +29,9 @@ static void setPythonError(const LaunchError &error) {
   nb::module_ errors = nb::module_::import_("tilec._errors");
   nb::list positions;
   for (const auto &[file, line, column] : error.places)
-    positions.append(errors.attr("Position")(file, line, column));
+    positions.append(errors.attr("Position")(decode(file), line, column));
   nb::object type = errors.attr(kClasses[error.kind]);
-  PyErr_SetObject(type.ptr(), type(error.message, positions).ptr());
+  PyErr_SetObject(type.ptr(), type(decode(error.message), positions).ptr());
 }
 
 void python::translateLaunchErrors() {

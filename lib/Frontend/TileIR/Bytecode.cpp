@@ -217,7 +217,8 @@ private:
       place.caller = in.readVarint();
     } else if (tag == Location) {
       in.readVarint();
-      place.file = in.readEntry(strings, "strings").take_front(kMaxFileName);
+      StringRef file = in.readEntry(strings, "strings");
+      place.file = file.take_front(kMaxFileName).split('\0').first;
       place.line = in.readVarint();
       // The front ends count columns from zero.
       place.column = in.readVarint() + 1;

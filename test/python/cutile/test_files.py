@@ -47,6 +47,16 @@ def export(version="13.4", kernel=row_sums, constraints=None, symbol=None):
     return file.getvalue()
 
 
+@ct.kernel
+def first_of(arrays):
+    ct.store(arrays[0], (0,), ct.zeros((4,), ct.float32))
+
+
+def export_a_list():
+    arrays = compilation.ListConstraint(constrain(1), alias_groups=(), elements_may_alias=True)
+    return export(kernel=first_of, constraints=[arrays])
+
+
 def check_row_sums(tools, program, *arguments):
     x = np.arange(6 * 20, dtype="f4").reshape(6, 20)
     np.save(tools.folder / "x.npy", x)
@@ -109,13 +119,15 @@ def test_a_changed_byte_is_refused_or_read():
     assert 0 < read < len(bytecode)
 
 
-def test_what_we_lack_is_named_with_its_line(tools):
-    @ct.kernel
-    def first_of(arrays):
-        ct.store(arrays[0], (0,), ct.zeros((4,), ct.float32))
+@pytest.mark.parametrize("damage", [b"\0", b"\xff"])
+def test_an_error_in_a_file_with_a_damaged_name(damage):
+    bytecode = export_a_list().replace(b"test_files.py", b"test" + damage + b"files.py")
+    with pytest.raises(tilec.TileError, match="cannot import 'int_to_ptr'"):
+        _native.import_tileir(bytecode)
 
-    arrays = compilation.ListConstraint(constrain(1), alias_groups=(), elements_may_alias=True)
-    (tools.folder / "k").write_bytes(export(kernel=first_of, constraints=[arrays]))
+
+def test_what_we_lack_is_named_with_its_line(tools):
+    (tools.folder / "k").write_bytes(export_a_list())
     error = tools.fail("tile-translate", "k", "--target=cpu")
     line = first_of._pyfunc.__code__.co_firstlineno + 2
     assert f"{__file__}:{line}:" in error
