@@ -2,6 +2,7 @@ add_tile_library(TileGPUToNVVM
   AsyncCopies.cpp
   Atomics.cpp
   Buffers.cpp
+  ByteConversions.cpp
   Debugging.cpp
   Elementwise.cpp
   Emitter.cpp

@@ -20,7 +20,7 @@ struct RepeatForRegisters final
   LogicalResult
   matchAndRewrite(Operation *op, ArrayRef<ValueRange> operands,
                   ConversionPatternRewriter &rewriter) const override {
-    if (isa<OffsetOp, arith::TruncFOp>(op))
+    if (isa<OffsetOp, arith::TruncFOp>(op) || makesHalvesOfBytes(op))
       return failure();
     Type first = op->getResult(0).getType();
     int64_t count = hasLayout(first) ? getRegisters(first).size() : 1;

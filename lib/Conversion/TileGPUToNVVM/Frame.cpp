@@ -141,11 +141,11 @@ static void noteUse(Frame &frame, RingOp ring) {
     frame.ringUses[user] = use;
 }
 
-static bool followsFunction(WgmmaWaitOp wait) {
+static bool followsSlowWork(WgmmaWaitOp wait) {
   for (Operation *op = wait->getPrevNode();
        op && !isa<WgmmaOp, WgmmaWaitOp>(op); op = op->getPrevNode())
-    if (isa<math::MathDialect>(op->getDialect()) &&
-        hasTileShape(op->getResult(0).getType()))
+    if (isa<ReduceOp>(op) || (isa<math::MathDialect>(op->getDialect()) &&
+        hasTileShape(op->getResult(0).getType())))
       return true;
   return false;
 }
@@ -161,7 +161,7 @@ static LogicalResult survey(Frame &frame, Operation *op,
         product && product == wait->getPrevNode())
       frame.awaitedAtOnce.insert_range(
           std::array<Operation *, 2>{product, wait});
-  if (auto wait = dyn_cast<WgmmaWaitOp>(op); wait && followsFunction(wait))
+  if (auto wait = dyn_cast<WgmmaWaitOp>(op); wait && followsSlowWork(wait))
     frame.lateWaits.insert(wait);
   if (isa<LoadOp, GatherOp>(op) &&
       !mayBeWrittenIn(frame.kernel, op->getOperand(0)))

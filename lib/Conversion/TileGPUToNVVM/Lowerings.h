@@ -27,10 +27,13 @@ struct Lowerings {
   const Frame &frame;
   RewritePatternSet &patterns;
 
+  using Filter = bool (*)(Operation *);
+
+  /// With `applies`, `lower` takes only some operations.
   template <typename Op, typename Result>
-  void add(Result (*lower)(Op, Operands<Op>, Emitter &)) {
+  void add(Result (*lower)(Op, Operands<Op>, Emitter &), Filter applies = nullptr) {
     patterns.add<Pattern<Op, Result>>(converter, patterns.getContext(), frame,
-                                      lower);
+                                      lower, applies);
   }
 
 private:
@@ -40,13 +43,15 @@ private:
 
   public:
     Pattern(const TypeConverter &converter, MLIRContext *context,
-            const Frame &frame, Function lower)
+            const Frame &frame, Function lower, Filter applies)
         : OpConversionPattern<Op>(converter, context), frame(frame),
-          lower(lower) {}
+          lower(lower), applies(applies) {}
 
     LogicalResult
     matchAndRewrite(Op op, Operands<Op> operands,
                     ConversionPatternRewriter &rewriter) const override {
+      if (applies && !applies(op))
+        return failure();
       Emitter emitter(frame, op, rewriter);
       if constexpr (std::is_void_v<Result>) {
         lower(op, operands, emitter);
@@ -63,10 +68,12 @@ private:
   private:
     const Frame &frame;
     Function lower;
+    Filter applies;
   };
 };
 
 void addElementwiseLowerings(Lowerings &lowerings);
+void addByteConversionLowerings(Lowerings &lowerings);
 void addGlobalAccessLowerings(Lowerings &lowerings);
 void addAtomicLowerings(Lowerings &lowerings);
 void addDebuggingLowerings(Lowerings &lowerings);
@@ -84,6 +91,9 @@ void addAsyncCopyLowerings(Lowerings &lowerings);
 LogicalResult prepareTeams(const Frame &frame);
 /// Replaces roles and grid loops, once all that they hold is converted.
 void lowerTeams(const Frame &frame);
+
+/// Whether `op` converts 8-bit integers to 16-bit floats.
+bool makesHalvesOfBytes(Operation *op);
 
 /// Runs the `combiner` of a reduction or a scan on one element of each tile.
 Values combine(Emitter &emitter, Region &combiner, ValueRange first,

@@ -71,6 +71,7 @@ static LogicalResult convertOperations(const Frame &frame) {
   RewritePatternSet patterns(context);
   Lowerings lowerings = {converter, frame, patterns};
   addElementwiseLowerings(lowerings);
+  addByteConversionLowerings(lowerings);
   addGlobalAccessLowerings(lowerings);
   addAtomicLowerings(lowerings);
   addDebuggingLowerings(lowerings);

@@ -40,18 +40,27 @@ static uint64_t describeArrangement(const Factor &factor) {
 }
 
 namespace {
-/// The descriptors of a warpgroup's part of an operand.
+/// The descriptors of a warpgroup's part of an operand. They differ only in the
+/// low word, and by constants. Shown just that, ptxas works them out in uniform
+/// registers as it goes.
 class Descriptors {
 public:
   /// The warpgroup's part starts at `breadth` along M or N.
   Descriptors(Emitter &emitter, const Factor &factor, Value start, Int breadth)
-      : factor(factor), first(describe(emitter, start, breadth)) {}
+      : factor(factor), firstLowWord(describe(emitter, start, breadth)) {}
 
-  Int get(int64_t breadth, int64_t depth) const {
+  /// PTX that sets the register `name`, given the operand with `firstLowWord`.
+  std::string define(StringRef name, StringRef first, int64_t breadth,
+                     int64_t depth) const {
     auto [row, column] = orient(breadth, depth);
-    return first +
-           factor.type.getLayout().getPlainOffset(row, column) / kUnitBytes;
+    return llvm::formatv(
+        "\n\tadd.s32 low, {1}, {2};\n\tmov.b64 {0}, {{low, {3}};", name, first,
+        factor.type.getLayout().getPlainOffset(row, column) / kUnitBytes,
+        static_cast<int32_t>(describeArrangement(factor) >> 32));
   }
+
+  const Factor factor;
+  const Value firstLowWord;
 
 private:
   template <typename T>
@@ -61,18 +70,17 @@ private:
   }
 
   Int describe(Emitter &emitter, Value start, Int breadth) const {
-    constexpr int64_t kAddressMask = 0x3FFFF;
     auto [row, column] = orient(breadth, emitter.i32(0));
-    Int address = emitter.wrap(LLVM::PtrToIntOp::create(
-                      emitter, emitter.getI32Type(), emitter.frame.shared)) +
+    // The high bits name a block of the cluster.
+    constexpr int64_t kAddressMask = 0x3FFFF;
+    Int shared = emitter.wrap(LLVM::PtrToIntOp::create(
+        emitter, emitter.getI32Type(), emitter.frame.shared));
+    Int address = (shared & kAddressMask) +
                   emitter.wrap(start) +
                   getPlainOffset(factor.type.getLayout(), row, column);
-    return ((address & kAddressMask) / kUnitBytes).to(64) |
-           static_cast<int64_t>(describeArrangement(factor));
+    return address / kUnitBytes +
+           static_cast<int32_t>(describeArrangement(factor));
   }
-
-  Factor factor;
-  Int first;
 };
 } // namespace
 
@@ -133,7 +141,7 @@ public:
   const Registers registers;
 
 private:
-  Values getLeft(int64_t row, int64_t depth);
+  Values getHeldWords(int64_t row, int64_t depth);
 
   WgmmaOp op;
   Emitter &emitter;
@@ -166,10 +174,7 @@ SmallVector<Patch> Multiplier::getPatches(int64_t maxColumns) const {
   return patches;
 }
 
-/// A descriptor, or four words.
-Values Multiplier::getLeft(int64_t row, int64_t depth) {
-  if (lefts)
-    return {lefts->get(row, depth)};
+Values Multiplier::getHeldWords(int64_t row, int64_t depth) {
   Registers own = getRegisters(op.getLhs().getType());
   Values words;
   for (int64_t first : {depth, depth + depthStep / 2})
@@ -205,12 +210,15 @@ void Multiplier::start(ArrayRef<Patch> patches, int64_t begin, int64_t end,
   // LLVM may reuse an input's register at once, so the products read copies.
   int64_t copied = 0;
   std::string copies, products;
-  auto nameLeft = [&](int64_t row, int64_t depth) {
-    Values parts = getLeft(row, depth);
-    if (lefts)
-      return addInput(parts.front());
+  std::string firstLeft = lefts ? addInput(lefts->firstLowWord) : "",
+              firstRight = addInput(rights->firstLowWord);
+  auto nameLeft = [&](int64_t row, int64_t depth) -> std::string {
+    if (lefts) {
+      products += lefts->define("left", firstLeft, row, depth);
+      return "left";
+    }
     SmallVector<std::string> names;
-    for (Value word : parts) {
+    for (Value word : getHeldWords(row, depth)) {
       names.push_back(llvm::formatv("held{0}", copied++));
       copies +=
           llvm::formatv("\n\tmov.b32 {0}, {1};", names.back(), addInput(word));
@@ -223,11 +231,12 @@ void Multiplier::start(ArrayRef<Patch> patches, int64_t begin, int64_t end,
     for (auto [index, patch] : llvm::enumerate(patches)) {
       if (index == 0 || patch.row != patches[index - 1].row)
         left = nameLeft(patch.row, depth);
+      products += rights->define("right", firstRight, patch.column, depth);
       products +=
           llvm::formatv("\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} "
-                        "{{{3}}, {4}, {5}, {6}{7};",
+                        "{{{3}}, {4}, right, {5}{6};",
                         patch.columns, depthStep, types, accumulators[index],
-                        left, addInput(rights->get(patch.column, depth)),
+                        left,
                         int(!fromZero || depth != begin), modifiers);
     }
   }
@@ -236,8 +245,8 @@ void Multiplier::start(ArrayRef<Patch> patches, int64_t begin, int64_t end,
   if (waits)
     text += "\n\twgmma.wait_group.sync.aligned 0;";
   if (copied > 0)
-    text = llvm::formatv("{{\n\t.reg .b32 held<{0}>;{1}\n\t{2}\n\t}", copied,
-                         copies, text);
+    text = llvm::formatv(".reg .b32 held<{0}>;{1}\n\t{2}", copied, copies, text);
+  text = "{\n\t.reg .b32 low;\n\t.reg .b64 left, right;\n\t" + text + "\n\t}";
 
   Values before = llvm::map_to_vector<6>(
       indices, [&](int64_t index) { return sums[index]; });

@@ -65,7 +65,7 @@ def _choose_tile(
     elif gpu == "sm_90a":
         shapes = [(128, 256), (128, 192), (128, 128), (128, 64), (64, 64)]
     else:
-        shapes, depth = [(128, 128), (64, 64)], depth // 2
+        shapes = [(128, 128), (64, 64)]
     if gpu and m <= 32:
         return _host.round_up(m, 16), 64, 2 * depth
 

@@ -53,11 +53,14 @@ static int64_t chooseForMma(MutableArrayRef<int64_t> accumulators) {
 
 /// More warps cost occupancy and longer reductions, so each doubling has to be
 /// justified by a larger share for each thread.
-static int64_t chooseForElements(int64_t elements, bool hasProduct) {
+static int64_t chooseForElements(int64_t elements, bool hasProduct,
+                                 bool hasReduction) {
   static constexpr std::pair<int64_t, int64_t> kMostPerThread[] = {
       {1, 4}, {2, 4}, {4, 16}, {8, 32}, {16, 64}};
-  constexpr int64_t kAccumulatorsPerThread = 64;
+  constexpr int64_t kAccumulatorsPerThread = 64, kReducedPerThread = 40;
   for (auto [warps, most] : kMostPerThread) {
+    if (hasReduction && !hasProduct && warps >= 4)
+      most = std::max(most, kReducedPerThread);
     if (hasProduct && warps >= 8)
       most = kAccumulatorsPerThread;
     if (elements <= warps * kWarpSize * most)
@@ -71,9 +74,10 @@ static int64_t choose(KernelOp kernel) {
   SmallVector<int64_t> mmaAccumulators;
   constexpr int64_t kMostHeldPerThread = 256;
   int64_t elements = 1, largestHeld = 1;
-  bool hasProduct = false, holdsOperands = false;
+  bool hasProduct = false, hasReduction = false, holdsOperands = false;
   kernel.walk([&](Operation *op) {
     hasProduct |= isa<FmaOp, RingOp>(op);
+    hasReduction |= isa<ReduceOp>(op);
     holdsOperands |= holdsOperand(op);
     for (Type type : op->getResultTypes()) {
       ArrayRef<int64_t> shape = getTileShape(type);
@@ -89,7 +93,7 @@ static int64_t choose(KernelOp kernel) {
     }
   });
   if (accumulator.empty() && mmaAccumulators.empty())
-    return chooseForElements(elements, hasProduct);
+    return chooseForElements(elements, hasProduct, hasReduction);
   // Warps that only repeat a small product may still be needed to hold tiles.
   int64_t warps = accumulator.empty()
                       ? chooseForMma(mmaAccumulators)

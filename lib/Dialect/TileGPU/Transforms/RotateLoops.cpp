@@ -1,18 +1,22 @@
 //===- RotateLoops.cpp - Put off a product until the next trip ------------===//
 //
-// A trip's *tail* is its second product, and whatever depends on what that
-// accumulates. The rest is its *head*.
+// A trip's *tail* is its second product, with the wait for the slot that it
+// reads. Its *middle* gets that product's operands ready, and has to follow the
+// tail before it. The rest is its *head*.
 //
-//                               head of trip 0
+//                               head and middle of trip 0
 //   for j {                     for j from 1 {
-//     s = wgmma ...               scale o for trip j - 1
-//     wait s                      s = wgmma ...      (in this warpgroup's turn)
-//     p = f(s); scale o    =>     o = wgmma p, ..., o for trip j - 1     (too)
-//     o = wgmma p, ..., o         wait s
-//     wait o                      p = f(s)
-//   }                             wait o
+//     s = wgmma ...               s = wgmma ...      (in this warpgroup's turn)
+//     wait s                      o = wgmma p, ..., o for trip j - 1     (too)
+//     p = f(s); scale o    =>     wait s
+//     o = wgmma p, ..., o         f(s)
+//     wait o                      wait o
+//   }                             narrow p; scale o
 //                               }
 //                               tail of the last trip
+//
+// The middle ends a trip, since ptxas would sink it from the start of the next
+// into the turn.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,6 +24,7 @@
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -41,11 +46,13 @@ public:
   void apply();
 
 private:
-  LogicalResult findTail();
+  LogicalResult findParts();
   bool fitsInRegisters();
+  bool isSlow(Operation *op);
   IRMapping mapHead(Value counter, ValueRange carried);
   IRMapping mapTail(ValueRange state);
-  SmallVector<Value> getState(IRMapping &head, Value sum);
+  SmallVector<Value> emitMiddle(OpBuilder &builder, IRMapping &early,
+                                Value sum);
   SmallVector<Value> emitTrip(OpBuilder &builder, Value counter,
                               ValueRange state);
 
@@ -55,10 +62,7 @@ private:
   WgmmaWaitOp firstWait, secondWait;
   /// The place of the second product's accumulator among what the loop carries.
   unsigned sumIndex = 0;
-  SmallVector<Operation *> head, tail;
-  /// What the tail takes from the head. It is carried after the loop's own
-  /// values.
-  llvm::SetVector<Value> handed;
+  SmallVector<Operation *> head, middle, tail;
 };
 } // namespace
 
@@ -94,7 +98,7 @@ LogicalResult Rotation::match() {
       *secondWait->user_begin() != body->getTerminator())
     return failure();
   sumIndex = secondWait->use_begin()->getOperandNumber();
-  return success(fitsInRegisters() && succeeded(findTail()));
+  return success(fitsInRegisters() && succeeded(findParts()));
 }
 
 bool Rotation::fitsInRegisters() {
@@ -116,51 +120,49 @@ bool Rotation::fitsInRegisters() {
                        getTeam(role->getParentOp()).warps));
 }
 
-LogicalResult Rotation::findTail() {
-  Value sum = loop.getRegionIterArg(sumIndex);
-  llvm::SetVector<Operation *> late(llvm::from_range, sum.getUsers());
-  late.insert(second);
+LogicalResult Rotation::findParts() {
+  llvm::SetVector<Operation *> late(llvm::from_range,
+                                    loop.getRegionIterArg(sumIndex).getUsers());
   for (size_t next = 0; next < late.size(); ++next) {
     Operation *op = late[next];
-    if (op == secondWait)
+    if (op == second)
       continue;
     if (op->getBlock() != body || op->getNumRegions() > 0 ||
-        second->isBeforeInBlock(op) || (op != second && !isPure(op)))
+        second->isBeforeInBlock(op) || !isPure(op))
       return failure();
     late.insert_range(op->getUsers());
   }
-
-  // The slot that only the second product reads is kept for one more trip.
-  if (!loop.isDefinedOutsideOfLoop(second.getRhs())) {
-    auto slot = second.getRhs().getDefiningOp<RingWaitOp>();
-    auto ring = slot ? slot.getRing().getDefiningOp<RingOp>() : nullptr;
-    if (!ring || ring.getLeastSlots() < 2 ||
-        !llvm::all_of(slot->getUsers(),
-                      [&](Operation *user) { return late.contains(user); }) ||
-        llvm::range_size(ring->getUsers()) != 3)
-      return failure();
-    for (Operation *user : ring->getUsers())
-      if (!isa<RingFillOp>(user))
-        late.insert(user);
-    if (llvm::any_of(late,
-                     [&](Operation *op) { return op->getBlock() != body; }))
-      return failure();
-  }
-
-  // These are cheaper to carry before they are applied than after.
+  // A narrowed operand can then take the registers of the one before it.
+  late.insert(second);
   for (Operation &op : llvm::reverse(body->without_terminator()))
     if (isa<BroadcastOp, ReshapeOp, arith::TruncFOp>(op) &&
         llvm::all_of(op.getUsers(),
                      [&](Operation *user) { return late.contains(user); }))
       late.insert(&op);
 
+  // The slot that only the second product reads is kept for one more trip.
+  DenseSet<Operation *> putOff = {second, secondWait};
+  if (!loop.isDefinedOutsideOfLoop(second.getRhs())) {
+    auto slot = second.getRhs().getDefiningOp<RingWaitOp>();
+    auto ring = slot ? slot.getRing().getDefiningOp<RingOp>() : nullptr;
+    if (!ring || ring.getLeastSlots() < 2 ||
+        !llvm::all_of(slot->getUsers(),
+                      [&](Operation *user) { return putOff.contains(user); }) ||
+        llvm::range_size(ring->getUsers()) != 3)
+      return failure();
+    for (Operation *user : ring->getUsers())
+      if (!isa<RingFillOp>(user))
+        putOff.insert(user);
+    if (llvm::any_of(putOff,
+                     [&](Operation *op) { return op->getBlock() != body; }))
+      return failure();
+  }
+
   for (Operation &op : body->without_terminator())
-    (late.contains(&op) ? tail : head).push_back(&op);
-  for (Operation *op : tail)
-    for (Value operand : op->getOperands())
-      if (operand != sum && operand.getParentBlock() == body &&
-          !late.contains(operand.getDefiningOp()))
-        handed.insert(operand);
+    (putOff.contains(&op) ? tail
+     : late.contains(&op) ? middle
+                          : head)
+        .push_back(&op);
   return success();
 }
 
@@ -174,43 +176,60 @@ IRMapping Rotation::mapHead(Value counter, ValueRange carried) {
 
 IRMapping Rotation::mapTail(ValueRange state) {
   IRMapping mapping;
-  mapping.map(loop.getRegionIterArg(sumIndex), state[sumIndex]);
-  mapping.map(handed, state.take_back(handed.size()));
+  mapping.map(second.getAcc(), state[sumIndex]);
+  mapping.map(second.getLhs(), state.back());
   return mapping;
 }
 
-/// What the new loop carries, once a head has run.
-SmallVector<Value> Rotation::getState(IRMapping &head, Value sum) {
+/// Returns what the new loop carries: the old loop's values, with the sum ready
+/// for the tail, and then the tail's operand.
+SmallVector<Value> Rotation::emitMiddle(OpBuilder &builder, IRMapping &early,
+                                        Value sum) {
+  early.map(loop.getRegionIterArg(sumIndex), sum);
+  for (Operation *op : middle)
+    builder.clone(*op, early);
   SmallVector<Value> state(loop.getYieldedValues());
-  llvm::append_range(state, handed);
+  state[sumIndex] = second.getAcc();
+  state.push_back(second.getLhs());
   for (Value &value : state)
-    value = head.lookupOrDefault(value);
-  state[sumIndex] = sum;
+    value = early.lookupOrDefault(value);
   return state;
+}
+
+/// Whether `op` keeps the units for special functions busy, and so leaves room
+/// for the middle's instructions between its own.
+bool Rotation::isSlow(Operation *op) {
+  return isa<math::MathDialect>(op->getDialect()) &&
+         firstWait->isBeforeInBlock(op) &&
+         getTileShape(op->getResult(0).getType()) == first.getType().getShape();
 }
 
 SmallVector<Value> Rotation::emitTrip(OpBuilder &builder, Value counter,
                                       ValueRange state) {
   IRMapping early = mapHead(counter, state), late = mapTail(state);
-  bool takesTurns = getTeam(loop).warps > kWarpgroupWarps;
+  bool takesTurns = getTeam(loop).warps > kWarpgroupWarps && !getenv("X_NT");
   Operation **next = tail.begin();
-  for (; *next != second; ++next)
-    builder.clone(**next, late);
+  auto emitTailUpTo = [&](Operation **end) {
+    for (; next != end; ++next)
+      builder.clone(**next, late);
+  };
+  if (getenv("X_VE")) emitTailUpTo(llvm::find(tail, second));
   for (Operation *op : head) {
     if (op == first && takesTurns)
       TakeTurnOp::create(builder, op->getLoc());
+    if (isSlow(op) && !getenv("X_WL"))
+      emitTailUpTo(tail.end());
     Operation *copy = builder.clone(*op, early);
     if (op == firstWait)
       cast<WgmmaWaitOp>(copy).setPending(1);
     if (op != first)
       continue;
-    builder.clone(**next++, late);
+    emitTailUpTo(llvm::find(tail, second) + 1);
     if (takesTurns)
       PassTurnOp::create(builder, op->getLoc());
   }
-  for (; next != tail.end(); ++next)
-    builder.clone(**next, late);
-  return getState(early, late.lookup(secondWait.getResult()));
+  emitTailUpTo(tail.end());
+  return emitMiddle(builder, early, late.lookup(secondWait.getResult()));
 }
 
 void Rotation::apply() {
@@ -227,11 +246,13 @@ void Rotation::apply() {
   IRMapping early = mapHead(loop.getLowerBound(), loop.getInits());
   for (Operation *op : head)
     builder.clone(*op, early);
+  SmallVector<Value> inits =
+      emitMiddle(builder, early, loop.getInits()[sumIndex]);
   auto rotated = scf::ForOp::create(
       builder,
       arith::AddIOp::create(builder, loop.getLowerBound(), loop.getStep()),
       loop.getUpperBound(), loop.getStep(),
-      getState(early, loop.getInits()[sumIndex]),
+      inits,
       [&](OpBuilder &nested, Location loc, Value counter, ValueRange state) {
         scf::YieldOp::create(nested, loc, emitTrip(nested, counter, state));
       });

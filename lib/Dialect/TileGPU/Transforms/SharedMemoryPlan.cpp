@@ -147,8 +147,8 @@ void SharedMemoryPlan::growRings(int64_t limit) {
       }
     }
   };
+  // Without a second slot, each point of the grid would start with a wait.
+  growTo(2, /*filledInLoop=*/false);
   for (int64_t slots = 3; slots <= kMostSlots; ++slots)
     growTo(slots, /*filledInLoop=*/true);
-  // A second slot lets the next point of the grid start early.
-  growTo(2, /*filledInLoop=*/false);
 }

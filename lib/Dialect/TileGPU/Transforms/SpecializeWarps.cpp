@@ -26,7 +26,7 @@ static Budget shareRegisters(int64_t consumerWarps, bool usesCpAsync) {
   if (groups < 2 || consumerWarps % kWarpgroupWarps != 0)
     return {usesCpAsync ? kWarpgroupWarps : 1, {}, {}};
   constexpr int64_t kGranule = 8;
-  int64_t leastForProducer = usesCpAsync ? 56 : 32;
+  int64_t leastForProducer = usesCpAsync ? 56 : 24;
   int64_t total =
       (groups + 1) * getRegistersAtLaunch(consumerWarps + kWarpgroupWarps);
   int64_t consumer =
