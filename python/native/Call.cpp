@@ -301,11 +301,14 @@ void Call::specialize(std::string_view target) {
       return &other != &array && other.range.overlaps(array.range);
     });
     int64_t word = facts.unitStride.value_or(-1) + 1;
-    // All or nothing, so that a kernel has few variants.
+    // Few degrees make few variants. A word is the least that cp.async copies.
+    int64_t wordBytes = array.type->bytes < 4 ? 4 : alignment;
     for (int64_t *bytes :
          {&facts.align, &facts.strideAlign, &facts.extentAlign}) {
-      *bytes = *bytes == alignment ? alignment : 1;
-      word = 2 * word + (*bytes > 1);
+      *bytes = *bytes == alignment   ? alignment
+               : *bytes >= wordBytes ? wordBytes
+                                     : 1;
+      word = 3 * word + (*bytes > 1) + (*bytes > 4);
     }
     key.push_back(4 * word + (facts.bounded ? 2 : 0) + array.isAlone);
   }

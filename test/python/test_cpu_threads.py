@@ -65,9 +65,9 @@ def test_tiny_grid_starts_no_threads(tmp_path):
 def test_blocks_divide_evenly(tools, threads, element, dtype):
     size, folder = 2048, tools.folder
     script = f"""
-        from tilec.ops._matmul import choose_tile
+        from tilec.ops._tiling import Product, choose_tile
         import ml_dtypes, numpy as np
-        print(*choose_tile(np.ones(1, "{dtype}"), {size}, {size}))
+        print(*choose_tile(Product.of(np.ones(1, "{dtype}"), {size}, {size})))
     """
     printed = run_python(folder, script, TILEC_TARGET="cpu", OMP_NUM_THREADS=str(threads))
     tile = tuple(map(int, printed.split()))

@@ -8,7 +8,8 @@ using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
 bool tilegpu::makesHalvesOfBytes(Operation *op) {
-  return isa<arith::SIToFPOp, arith::UIToFPOp>(op) && getElementTypeOrSelf(op->getOperand(0)).isInteger(8) &&
+  return isa<arith::SIToFPOp, arith::UIToFPOp>(op) &&
+         getElementTypeOrSelf(op->getOperand(0)).isInteger(8) &&
          isa<Float16Type, BFloat16Type>(getElementTypeOrSelf(op->getResult(0)));
 }
 
@@ -45,11 +46,11 @@ static Values lowerToFloat(Op op, Operands<Op> operands, Emitter &emitter) {
   Values halves;
   for (size_t first = 0; first < bytes.size(); first += 2)
     halves.append(split(
-        emitter,
-        convertBytes(emitter,
-                     {bytes[first], bytes[std::min(first + 1, bytes.size() - 1)]},
-                     std::is_same_v<Op, arith::SIToFPOp>,
-                     getRegisterType(op.getType()))));
+        emitter, convertBytes(emitter,
+                              {bytes[first],
+                               bytes[std::min(first + 1, bytes.size() - 1)]},
+                              std::is_same_v<Op, arith::SIToFPOp>,
+                              getRegisterType(op.getType()))));
   halves.truncate(bytes.size());
   return halves;
 }

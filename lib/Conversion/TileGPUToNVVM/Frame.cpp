@@ -145,7 +145,7 @@ static bool followsSlowWork(WgmmaWaitOp wait) {
   for (Operation *op = wait->getPrevNode();
        op && !isa<WgmmaOp, WgmmaWaitOp>(op); op = op->getPrevNode())
     if (isa<ReduceOp>(op) || (isa<math::MathDialect>(op->getDialect()) &&
-        hasTileShape(op->getResult(0).getType())))
+                              hasTileShape(op->getResult(0).getType())))
       return true;
   return false;
 }
@@ -273,10 +273,8 @@ FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
   });
   if (walked.wasInterrupted() || failed(checkParameterBytes(frame)))
     return failure();
-  // Only a persistent kernel has much to set up while the one before it ends.
-  frame.launch.startsEarly =
-      frame.launch.persistent && architecture.hasHopperInstructions;
-  // Such loads could be moved ahead of the wait for that kernel.
+  frame.launch.startsEarly = architecture.hasHopperInstructions;
+  // Such loads could be moved ahead of the wait for the kernel before.
   if (frame.launch.startsEarly)
     frame.invariantReads.clear();
   addEntry(frame);

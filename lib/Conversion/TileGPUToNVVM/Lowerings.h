@@ -31,7 +31,8 @@ struct Lowerings {
 
   /// With `applies`, `lower` takes only some operations.
   template <typename Op, typename Result>
-  void add(Result (*lower)(Op, Operands<Op>, Emitter &), Filter applies = nullptr) {
+  void add(Result (*lower)(Op, Operands<Op>, Emitter &),
+           Filter applies = nullptr) {
     patterns.add<Pattern<Op, Result>>(converter, patterns.getContext(), frame,
                                       lower, applies);
   }
@@ -80,7 +81,6 @@ void addDebuggingLowerings(Lowerings &lowerings);
 void addRearrangementLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addScanLowerings(Lowerings &lowerings);
-void addTurnLowerings(Lowerings &lowerings);
 void addBufferLowerings(Lowerings &lowerings);
 void addFmaLowerings(Lowerings &lowerings);
 void addMmaLowerings(Lowerings &lowerings);
@@ -88,7 +88,7 @@ void addWgmmaLowerings(Lowerings &lowerings);
 void addAsyncCopyLowerings(Lowerings &lowerings);
 
 /// Adds what the kernel and its roles do as they start and end.
-LogicalResult prepareTeams(const Frame &frame);
+void prepareTeams(const Frame &frame);
 /// Replaces roles and grid loops, once all that they hold is converted.
 void lowerTeams(const Frame &frame);
 

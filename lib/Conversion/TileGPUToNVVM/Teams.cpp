@@ -1,4 +1,4 @@
-//===- Teams.cpp - Roles, turns and the loop over the grid ----------------===//
+//===- Teams.cpp - Roles, and the loop over the grid ----------------------===//
 
 #include "Lowerings.h"
 #include "tile/Dialect/TileGPU/Utils/Loops.h"
@@ -8,65 +8,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
-
-/// Roles have the hardware barriers from 1 upwards, and turns from this one
-/// down.
-static constexpr int64_t kLastBarrier = 15;
-
-static Int getWarpgroup(Emitter &emitter) {
-  return emitter.getWarp() / kWarpgroupWarps;
-}
-
-/// At a turn's barrier, the warpgroup that takes it meets the one that passes
-/// it.
-static void meetAtTurn(Emitter &emitter, Int warpgroup, bool waits) {
-  Int barrier = emitter.i32(kLastBarrier) - warpgroup;
-  Int threads = emitter.i32(2 * kWarpgroupWarps * kWarpSize);
-  if (waits)
-    NVVM::BarrierOp::create(emitter, Type(), barrier, threads,
-                            NVVM::BarrierReductionAttr(), Value());
-  else
-    NVVM::BarrierArriveOp::create(emitter, barrier, threads);
-}
-
-static void lowerTakeTurn(TakeTurnOp, Operands<TakeTurnOp>, Emitter &emitter) {
-  meetAtTurn(emitter, getWarpgroup(emitter), /*waits=*/true);
-}
-
-static void lowerPassTurn(PassTurnOp op, Operands<PassTurnOp>,
-                          Emitter &emitter) {
-  int64_t warpgroups = getTeam(op).warps / kWarpgroupWarps;
-  meetAtTurn(emitter, (getWarpgroup(emitter) + 1) % warpgroups,
-             /*waits=*/false);
-}
-
-void tilegpu::addTurnLowerings(Lowerings &lowerings) {
-  lowerings.add(lowerTakeTurn);
-  lowerings.add(lowerPassTurn);
-}
-
-/// Gives the first turn, and takes back the last.
-static LogicalResult encloseTurns(const Frame &frame) {
-  auto roles = llvm::to_vector(KernelOp(frame.kernel).getOps<RoleOp>());
-  bool areTaken = false;
-  for (RoleOp role : roles) {
-    if (!role.walk([](TakeTurnOp) { return WalkResult::interrupt(); })
-             .wasInterrupted())
-      continue;
-    int64_t warpgroups = role.getWarps() / kWarpgroupWarps;
-    if (std::exchange(areTaken, true) ||
-        std::ssize(roles) + warpgroups > kLastBarrier)
-      return role.emitOpError("has no barriers left for its turns");
-    Emitter emitter(frame, role, OpBuilder::atBlockBegin(role.getBody()));
-    Int own = getWarpgroup(emitter), first = emitter.i32(0);
-    emitter.when(own.equals(warpgroups - 1),
-                 [&] { meetAtTurn(emitter, first, /*waits=*/false); });
-    emitter.setInsertionPointToEnd(role.getBody());
-    emitter.when(own.equals(0),
-                 [&] { meetAtTurn(emitter, first, /*waits=*/true); });
-  }
-  return success();
-}
 
 /// A block must not end while its partner may still release a slot in it.
 static void awaitPartner(const Frame &frame) {
@@ -85,31 +26,32 @@ static void awaitPartner(const Frame &frame) {
   }
 }
 
-/// Sets up the rings while the stream's kernel before this one ends, and lets
-/// the next do the same.
+/// Sets up the block and its rings while the stream's kernel before this one
+/// ends, and lets the next do the same.
 static void awaitEarlierKernel(const Frame &frame) {
   KernelOp kernel = frame.kernel;
   Operation *first = &*llvm::find_if(kernel.front(), [](Operation &op) {
-    return isa<RoleOp, GridLoopOp>(op) ||
+    return isa<RoleOp, GridLoopOp, tile::ReturnOp>(op) ||
            (!isa<RingOp>(op) && !isa<NVVM::NVVMDialect>(op.getDialect()) &&
             !isMemoryEffectFree(&op));
   });
   Emitter emitter(frame, kernel, OpBuilder(first));
-  emitter.when(emitter.isLeader(), [&] {
-    for (Value map : frame.tensorMaps)
-      emitter.assemble("prefetch.tensormap [$0];", /*tied=*/{}, map);
-  });
-  emitter.assemble("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;",
-                   /*tied=*/{});
+  if (!frame.tensorMaps.empty())
+    emitter.when(emitter.isLeader(), [&] {
+      for (Value map : frame.tensorMaps)
+        emitter.assemble("prefetch.tensormap [$0];", /*tied=*/{}, map);
+    });
+  // The next kernel's blocks could crowd out a launch that this one waits for.
+  if (!kernel.walk([](scf::WhileOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    emitter.assemble("griddepcontrol.launch_dependents;", /*tied=*/{});
+  emitter.assemble("griddepcontrol.wait;", /*tied=*/{});
 }
 
-LogicalResult tilegpu::prepareTeams(const Frame &frame) {
+void tilegpu::prepareTeams(const Frame &frame) {
   if (frame.launch.startsEarly)
     awaitEarlierKernel(frame);
-  if (failed(encloseTurns(frame)))
-    return failure();
   awaitPartner(frame);
-  return success();
 }
 
 static void moveBody(Block *body, Emitter &emitter) {

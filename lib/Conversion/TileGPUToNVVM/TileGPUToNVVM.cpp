@@ -78,7 +78,6 @@ static LogicalResult convertOperations(const Frame &frame) {
   addRearrangementLowerings(lowerings);
   addReductionLowerings(lowerings);
   addScanLowerings(lowerings);
-  addTurnLowerings(lowerings);
   addBufferLowerings(lowerings);
   addFmaLowerings(lowerings);
   addMmaLowerings(lowerings);
@@ -163,7 +162,8 @@ static LogicalResult convertKernel(KernelOp kernel,
   if (failed(frame))
     return failure();
   settleFusion(kernel);
-  if (failed(prepareTeams(*frame)) || failed(convertOperations(*frame)))
+  prepareTeams(*frame);
+  if (failed(convertOperations(*frame)))
     return failure();
   bool movesRegisters = llvm::any_of(
       kernel.getOps<RoleOp>(), [](RoleOp role) { return role.getRegisters(); });

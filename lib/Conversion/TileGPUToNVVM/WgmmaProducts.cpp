@@ -75,8 +75,7 @@ private:
     constexpr int64_t kAddressMask = 0x3FFFF;
     Int shared = emitter.wrap(LLVM::PtrToIntOp::create(
         emitter, emitter.getI32Type(), emitter.frame.shared));
-    Int address = (shared & kAddressMask) +
-                  emitter.wrap(start) +
+    Int address = (shared & kAddressMask) + emitter.wrap(start) +
                   getPlainOffset(factor.type.getLayout(), row, column);
     return address / kUnitBytes +
            static_cast<int32_t>(describeArrangement(factor));
@@ -236,8 +235,7 @@ void Multiplier::start(ArrayRef<Patch> patches, int64_t begin, int64_t end,
           llvm::formatv("\n\twgmma.mma_async.sync.aligned.m64n{0}k{1}.{2} "
                         "{{{3}}, {4}, right, {5}{6};",
                         patch.columns, depthStep, types, accumulators[index],
-                        left,
-                        int(!fromZero || depth != begin), modifiers);
+                        left, int(!fromZero || depth != begin), modifiers);
     }
   }
   std::string text = "wgmma.fence.sync.aligned;" + products +
@@ -245,7 +243,8 @@ void Multiplier::start(ArrayRef<Patch> patches, int64_t begin, int64_t end,
   if (waits)
     text += "\n\twgmma.wait_group.sync.aligned 0;";
   if (copied > 0)
-    text = llvm::formatv(".reg .b32 held<{0}>;{1}\n\t{2}", copied, copies, text);
+    text =
+        llvm::formatv(".reg .b32 held<{0}>;{1}\n\t{2}", copied, copies, text);
   text = "{\n\t.reg .b32 low;\n\t.reg .b64 left, right;\n\t" + text + "\n\t}";
 
   Values before = llvm::map_to_vector<6>(

@@ -101,8 +101,18 @@ def pad_features(q: Array) -> int:
     return max(ct.cdiv(int(q.shape[-1]), 16), 1) * 16
 
 
-def has_fast_products(q: Array) -> bool:
-    return _host.get_gpu(q) == "sm_90a" and _host.get_dtype(q).bitwidth == 16
+def choose_tile(q: Array, keys: int, causal: bool) -> tuple[int, int]:
+    """How many queries and keys."""
+    d = pad_features(q)
+    if not _host.get_gpu(q):
+        is_large = min(q.shape[2], keys) >= 512
+    else:
+        is_large = _host.has_fast_products(q)
+        # With few features the softmax outweighs the products, and a third warpgroup helps. Large
+        # tiles waste more on a short diagonal.
+        if is_large and d <= 96 and min(q.shape[2], keys) >= (2048 if causal else 768):
+            return 192, 192 if d <= 64 and keys >= (2048 if causal else 8192) else 128
+    return (128, 128 if d <= 128 else 64) if is_large else (64, 64)
 
 
 def attention(
@@ -127,9 +137,7 @@ def attention(
     out = _host.get_output(out, q, shape)
     if lse is not None:
         _host.check_shape("lse", lse, batch, heads, rows)
-    d = pad_features(q)
-    is_large = has_fast_products(q) if _host.get_gpu(q) else min(rows, k.shape[2]) >= 512
-    m, n = tile or ((128, 128 if d <= 128 else 64) if is_large else (64, 64))
+    (m, n), d = tile or choose_tile(q, k.shape[2], causal), pad_features(q)
     grid = ct.cdiv(rows, m), heads, batch
     _host.run(attention_kernel, grid, q, k, v, out, lse, scale, causal, (m, n, d))
     return out
@@ -196,9 +204,13 @@ def decode_attention(
         _host.check_shape("lengths", lengths, batch)
     out = _host.get_output(out, q, shape)
     _, groups, keys, _ = k.shape
-    rows, n, d = heads // groups, tile or 64, pad_features(q)
+    rows, n, d = (
+        heads // groups,
+        tile or (128 if _host.has_fast_products(q) and features <= 128 else 64),
+        pad_features(q),
+    )
     # Enough blocks to fill the machine, each with enough keys to be worth starting.
-    splits = min(2 * _host.MULTIPROCESSORS // max(batch * groups, 1), keys // (4 * n), 64) or 1
+    splits = min(2 * _host.MULTIPROCESSORS // max(batch * groups, 1), keys // 256, 64) or 1
     parts = _host.make(q, (batch, groups, rows, splits, features), ct.float32)
     lse = _host.make(q, (batch, groups, rows, splits), ct.float32)
     grouped = q.reshape(batch, groups, rows, features)

@@ -7,18 +7,13 @@ from ._attention import (
     TileShape,
     check_cache,
     count_visible,
-    has_fast_products,
     load_rows,
     pad_features,
     store_rows,
 )
 from ._host import Array
 from ._matmul import check_same_dtype
-from ._numbers import LOG2_E, Index, power
-
-
-def load_sums(array: ct.Array, head: Index, index: Index, count: int) -> ct.Tile:
-    return ct.load(array, (ct.bid(2), head, index), (1, 1, count), padding_value=0).reshape(count)
+from ._numbers import LOG2_E, power
 
 
 def dot_rows(a: ct.Tile, b: ct.Tile) -> ct.Tile:
@@ -34,19 +29,21 @@ def query_gradient_kernel(
     v: ct.Array,
     out: ct.Array,
     lse: ct.Array,
-    means: ct.Array,
+    sums: ct.Array,
     dq: ct.Array,
     scale: float,
     causal: ct.Constant[bool],
     tile: ct.Constant[TileShape],
 ) -> None:
-    """Also writes `means`: for each query, the weighted mean of its weights' gradients."""
+    """Also writes `sums`: each query's `lse` in base 2, and the mean gradient of its weights."""
     m, n, d = tile
     top, head = ct.bid(0) * m, ct.bid(1) // (q.shape[1] // k.shape[1])
     queries, grads, results = (load_rows(x, ct.bid(1), ct.bid(0), (m, d)) for x in (q, grad, out))
     mean = ct.sum(grads.astype(ct.float32) * results.astype(ct.float32), 1, keepdims=True)
-    ct.store(means, (ct.bid(2), ct.bid(1), ct.bid(0)), mean.reshape((1, 1, m)))
-    logarithm = load_sums(lse, ct.bid(1), ct.bid(0), m)[:, None] * LOG2_E
+    at = ct.bid(2), ct.bid(1), ct.bid(0)
+    logarithm = ct.load(lse, at, (1, 1, m), padding_value=0).reshape((m, 1)) * LOG2_E
+    for which, column in enumerate((logarithm, mean)):
+        ct.store(sums, (*at, which), column.reshape((1, 1, m, 1)))
     limit = count_visible(q, k, top + ct.arange(m, dtype=ct.int32)[:, None], causal)
 
     total = ct.zeros((m, d), ct.float32)
@@ -65,8 +62,7 @@ def cache_gradient_kernel(
     q: ct.Array,
     k: ct.Array,
     v: ct.Array,
-    lse: ct.Array,
-    means: ct.Array,
+    sums: ct.Array,
     dk: ct.Array,
     dv: ct.Array,
     scale: float,
@@ -83,14 +79,18 @@ def cache_gradient_kernel(
     key_total = value_total = ct.zeros((n, d), ct.float32)
     for head in range(ct.bid(1) * sharing, (ct.bid(1) + 1) * sharing):
         for step in range(first, ct.cdiv(q.shape[2], m)):
-            logarithm = load_sums(lse, head, step, m)
+            at = ct.bid(2), head, step
+            logarithm, mean = (
+                ct.load(sums, (*at, which), (1, 1, m, 1), padding_value=0).reshape(m)
+                for which in (0, 1)
+            )
             queries, grads = load_rows(q, head, step, (m, d)), load_rows(grad, head, step, (m, d))
             scores, changes = dot_rows(keys, queries), dot_rows(values, grads)
-            weights = power(scores * (scale * LOG2_E) - logarithm * LOG2_E)
+            weights = power(scores * (scale * LOG2_E) - logarithm)
             if causal:
                 limit = count_visible(q, k, step * m + ct.arange(m, dtype=ct.int32), causal)
                 weights = ct.where(positions < limit, weights, 0)
-            changes = weights * (changes - load_sums(means, head, step, m))
+            changes = weights * (changes - mean)
             value_total = ct.mma(weights.astype(q.dtype), grads, value_total)
             key_total = ct.mma(changes.astype(q.dtype), queries, key_total)
     store_rows(dk, key_total * scale)
@@ -124,12 +124,12 @@ def attention_backward(
         _host.get_output(given, x, x.shape)
         for given, x in zip(grads or (None,) * 3, (q, k, v), strict=True)
     )
-    means = _host.make(q, (batch, heads, rows), ct.float32)
+    sums = _host.make(q, (batch, heads, 2, rows), ct.float32).swapaxes(2, 3)
     d = pad_features(q)
-    held, streamed = tile or ((128, 64) if has_fast_products(q) and d <= 128 else (64, 32))
+    held, streamed = tile or ((128, 64) if _host.has_fast_products(q) and d <= 128 else (64, 32))
     common = scale, causal, (held, streamed, d)
     grid = ct.cdiv(rows, held), heads, batch
-    _host.run(query_gradient_kernel, grid, grad, q, k, v, out, lse, means, dq, *common)
+    _host.run(query_gradient_kernel, grid, grad, q, k, v, out, lse, sums, dq, *common)
     grid = ct.cdiv(k.shape[2], held), k.shape[1], batch
-    _host.run(cache_gradient_kernel, grid, grad, q, k, v, lse, means, dk, dv, *common)
+    _host.run(cache_gradient_kernel, grid, grad, q, k, v, sums, dk, dv, *common)
     return dq, dk, dv

@@ -54,6 +54,10 @@ def get_dtype(array: Array) -> ct.DType:
     return _as_dtype(array.dtype)
 
 
+def has_fast_products(array: Array) -> bool:
+    return get_gpu(array) == "sm_90a" and get_dtype(array).bitwidth == 16
+
+
 def _get_shape(name: str, array: Array) -> tuple[int, ...]:
     if not isinstance(array, np.ndarray) and not _is_tensor(array):
         got = type(array).__name__
@@ -101,6 +105,12 @@ def get_output(
 def is_same_memory(a: Array, b: Array) -> bool:
     """Whether a reshape gave a view."""
     return bool(a.data_ptr() == b.data_ptr() if _is_tensor(a) else np.may_share_memory(a, b))
+
+
+def is_contiguous_along(array: Array, axis: int) -> bool:
+    return bool(
+        array.stride(axis) == 1 if _is_tensor(array) else array.strides[axis] == array.itemsize
+    )
 
 
 def run(kernel: ct.kernel, grid: Sequence[int], *args: Any) -> None:

@@ -1,21 +1,14 @@
 """Products with more work fused in. Weights are (outputs, inputs), as PyTorch keeps them."""
 
 import math
-from collections.abc import Callable
 
 import tilec as ct
 
 from . import _host
 from ._host import Array
-from ._matmul import (
-    TileShape,
-    check_same_dtype,
-    choose_tile,
-    load_matrix,
-    multiply,
-    store_matrix,
-)
+from ._matmul import Activation, check_same_dtype, load_matrix, run_product, store_matrix
 from ._numbers import LOG2_E, get_sum_dtype, power
+from ._tiling import Product, TileShape, choose_tile
 
 ZERO = ct.PaddingMode.ZERO
 
@@ -30,28 +23,12 @@ def silu(x: ct.Tile) -> ct.Tile:
     return ct.truediv(x, 1 + power(x * -LOG2_E), rounding_mode=mode)
 
 
-Activation = Callable[[ct.Tile], ct.Tile]
-ACTIVATIONS: dict[str | None, Activation] = {
-    None: lambda x: x,
+ACTIVATIONS: dict[str | None, Activation | None] = {
+    None: None,
     "relu": lambda x: ct.maximum(x, 0, propagate_nan=True),
     "gelu": gelu,
     "silu": silu,
 }
-
-
-@ct.kernel
-def linear_kernel(
-    x: ct.Array,
-    weight: ct.Array,
-    bias: ct.Array | None,
-    y: ct.Array,
-    activation: ct.Constant[Activation],
-    tile: ct.Constant[TileShape],
-) -> None:
-    total = multiply(x, weight, tile)
-    if bias is not None:
-        total += ct.load(bias, ct.bid(1), tile[1]).astype(total.dtype)
-    store_matrix(y, activation(total))
 
 
 def linear(
@@ -72,9 +49,7 @@ def linear(
     if activation not in ACTIVATIONS:
         raise ct.TileValueError(f"expected one of {list(ACTIVATIONS)}, got {activation!r}")
     out = _host.get_output(out, x, (m, n))
-    tile = tile or choose_tile(x, m, n)
-    grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1])
-    _host.run(linear_kernel, grid, x, weight.T, bias, out, ACTIVATIONS[activation], tile)
+    run_product(x, weight.T, out, tile, bias=bias, activation=ACTIVATIONS[activation])
     return out
 
 
@@ -101,7 +76,7 @@ def swiglu(
     check_same_dtype(x=x, gate=gate, up=up)
     out = _host.get_output(out, x, (m, n))
     if not tile:
-        rows, columns, depth = choose_tile(x, m, 2 * n)
+        rows, columns, depth = choose_tile(Product.of(x, m, 2 * n))
         tile = rows, columns // 2, depth
     grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1])
     _host.run(swiglu_kernel, grid, x, gate.T, up.T, out, tile)
@@ -146,7 +121,10 @@ def int4_linear(
     if _host.get_dtype(packed) != ct.uint8:
         raise ct.TileTypeError(f"expected packed to be uint8, got {packed.dtype}")
     out = _host.get_output(out, x, (m, n))
-    rows, columns = tile or (min(_host.round_up(m, 16), 128), 64 if m <= 64 else 128)
+    is_gpu = bool(_host.get_gpu(x))
+    rows = min(_host.round_up(m, 16), 256 if _host.has_fast_products(x) and m >= 1024 else 128)
+    is_wide = ct.cdiv(m, rows) * n > 64 * _host.MULTIPROCESSORS if is_gpu else m > 64
+    rows, columns = tile or (rows, 128 if is_wide else 64)
     grid = ct.cdiv(m, rows), ct.cdiv(n, columns)
     _host.run(int4_kernel, grid, x, packed, scales, out, (rows, columns, k // groups))
     return out
@@ -194,7 +172,7 @@ def grouped_matmul(
     if "int" not in _host.get_dtype(ends).name:
         raise ct.TileTypeError(f"expected ends to hold integers, got {ends.dtype}")
     out = _host.get_output(out, x, (m, n))
-    tile = tile or choose_tile(x, m // max(groups, 1), n, groups)
+    tile = tile or choose_tile(Product.of(x, m // max(groups, 1), n), groups)
     grid = m // tile[0] + groups, ct.cdiv(n, tile[1])
     _host.run(grouped_kernel, grid, x, weights, ends, out, tile)
     return out

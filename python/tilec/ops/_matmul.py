@@ -1,15 +1,15 @@
-"""Matrix products, and the choice of their tiles."""
+"""Matrix products."""
 
-import functools
+from collections.abc import Callable
 
 import tilec as ct
 
 from . import _host
 from ._host import Array
 from ._numbers import Index, get_sum_dtype
+from ._tiling import Product, TileShape, choose_split, choose_tile
 
-# The extents along M, N and K.
-TileShape = tuple[int, int, int]
+Activation = Callable[[ct.Tile], ct.Tile]
 
 
 def load_matrix(array: ct.Array, index: tuple[Index, Index], shape: tuple[int, int]) -> ct.Tile:
@@ -26,56 +26,86 @@ def store_matrix(array: ct.Array, tile: ct.Tile) -> None:
     ct.store(array, (*batch, ct.bid(0), ct.bid(1)), whole)
 
 
-def multiply(a: ct.Array, b: ct.Array, tile: TileShape, fast: bool = False) -> ct.Tile:
-    """This block's tile of `a @ b`."""
+def multiply(
+    a: ct.Array, b: ct.Array, tile: TileShape, fast: bool, steps: tuple[Index, Index]
+) -> ct.Tile:
+    """This block's tile of `a @ b`, summed over these tiles along K."""
     m, n, k = tile
     dtype = ct.tfloat32 if fast and a.dtype == ct.float32 else a.dtype
     total = ct.zeros((m, n), get_sum_dtype(dtype))
-    for step in range(ct.cdiv(a.shape[-1], k)):
+    for step in range(*steps):
         left = load_matrix(a, (ct.bid(0), step), (m, k)).astype(dtype)
         right = load_matrix(b, (step, ct.bid(1)), (k, n)).astype(dtype)
         total = ct.mma(left, right, total, use_fast_acc=fast)
     return total
 
 
+def finish(
+    c: ct.Array, total: ct.Tile, bias: ct.Array | None, activation: Activation | None
+) -> None:
+    if bias is not None:
+        total += ct.load(bias, ct.bid(1), total.shape[1]).astype(total.dtype)
+    store_matrix(c, activation(total) if activation else total)
+
+
 @ct.kernel
 def matmul_kernel(
-    a: ct.Array, b: ct.Array, c: ct.Array, tile: ct.Constant[TileShape], fast: ct.Constant[bool]
+    a: ct.Array,
+    b: ct.Array,
+    c: ct.Array,
+    bias: ct.Array | None,
+    activation: ct.Constant[Activation | None],
+    tile: ct.Constant[TileShape],
+    fast: ct.Constant[bool],
 ) -> None:
-    store_matrix(c, multiply(a, b, tile, fast))
+    finish(c, multiply(a, b, tile, fast, (0, ct.cdiv(a.shape[-1], tile[2]))), bias, activation)
 
 
-def choose_tile(a: Array, m: int, n: int, batch: int = 1, fast: bool = False) -> TileShape:
-    """The tile for `batch` products with `m` x `n` results, of operands like `a`."""
-    return _choose_tile(_host.get_gpu(a), _host.get_dtype(a), m, n, batch, fast)
+@ct.kernel
+def part_kernel(
+    a: ct.Array, b: ct.Array, parts: ct.Array, tile: ct.Constant[TileShape], fast: ct.Constant[bool]
+) -> None:
+    """Axis 2 of the grid shares out K."""
+    share = ct.cdiv(a.shape[1], tile[2] * parts.shape[0])
+    store_matrix(parts, multiply(a, b, tile, fast, (ct.bid(2) * share, (ct.bid(2) + 1) * share)))
 
 
-@functools.lru_cache(4096)
-def _choose_tile(
-    gpu: str | None, dtype: ct.DType, m: int, n: int, batch: int, fast: bool
-) -> TileShape:
-    depth = 1024 // dtype.bitwidth
-    if not gpu:
-        widths = (512, 256) if m <= 32 else (256,) * (dtype.bitwidth < 32)
-        tallest, depth = min(_host.round_up(m, 16), 128), max(depth, 32)
-        shapes = [(tallest, width) for width in (*widths, 128)]
-        shapes += [(min(tallest, 64), 128), (min(tallest, 64), 64), (min(tallest, 32), 64)]
-    elif dtype.bitwidth > 16 and not (fast and dtype == ct.float32):
-        shapes = [(128, 128), (64, 64)] if dtype.bitwidth == 32 else [(64, 64)]
-    elif gpu == "sm_90a":
-        shapes = [(128, 256), (128, 192), (128, 128), (128, 64), (64, 64)]
-    else:
-        shapes = [(128, 128), (64, 64)]
-    if gpu and m <= 32:
-        return _host.round_up(m, 16), 64, 2 * depth
+@ct.kernel
+def sum_parts_kernel(
+    parts: ct.Array,
+    c: ct.Array,
+    bias: ct.Array | None,
+    activation: ct.Constant[Activation | None],
+    shape: ct.Constant[TileShape],
+) -> None:
+    finish(c, ct.sum(ct.load(parts, (0, ct.bid(0), ct.bid(1)), shape), 0), bias, activation)
 
-    def estimate_time(shape: tuple[int, int]) -> int:
-        """Each wave of blocks pays for its multiplications, and for reading their operands."""
-        blocks = ct.cdiv(m, shape[0]) * ct.cdiv(n, shape[1]) * batch
-        waves = ct.cdiv(blocks, _host.count_processors(gpu))
-        return waves * (shape[0] * shape[1] + 48 * sum(shape))
 
-    return (*min(shapes, key=estimate_time), depth)
+def run_product(
+    a: Array,
+    b: Array,
+    out: Array,
+    tile: TileShape | None,
+    fast: bool = False,
+    bias: Array | None = None,
+    activation: Activation | None = None,
+) -> None:
+    *batch, m, n = out.shape
+    count = 1
+    if not tile:
+        product = Product.of(a, m, n, fast, _host.is_contiguous_along(b, -2))
+        tile, count = (
+            (choose_tile(product, *batch), 1) if batch else choose_split(product, a.shape[1])
+        )
+    grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1])
+    if count == 1:
+        _host.run(matmul_kernel, (*grid, *batch), a, b, out, bias, activation, tile, fast)
+        return
+    parts = _host.make(a, (count, m, n), get_sum_dtype(_host.get_dtype(a)))
+    _host.run(part_kernel, (*grid, count), a, b, parts, tile, fast)
+    shape = count, 32 // count, 128
+    grid = ct.cdiv(m, shape[1]), ct.cdiv(n, shape[2])
+    _host.run(sum_parts_kernel, grid, parts, out, bias, activation, shape)
 
 
 def check_same_dtype(**arrays: Array) -> None:
@@ -106,7 +136,5 @@ def matmul(
     out = _host.get_output(
         out, a, (*batch, m, n), get_sum_dtype(dtype) if dtype.bitwidth == 8 else None
     )
-    tile = tile or choose_tile(a, m, n, batch[0] if batch else 1, fast)
-    grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1]), *batch
-    _host.run(matmul_kernel, grid, a, b, out, tile, fast)
+    run_product(a, b, out, tile, fast)
     return out

@@ -206,7 +206,7 @@ def rope(
     _host.check_shape("sin", sin, positions, half)
     out = _host.get_output(out, x, shape)
     # A CPU has no use for powers of two, and does best with whole runs of memory.
-    fit, elements = (_host.round_up, 2048) if _host.get_gpu(x) else (lambda n: max(n, 1), 4096)
+    fit, elements = (_host.round_up, 4096) if _host.get_gpu(x) else (lambda n: max(n, 1), 4096)
     width = min(fit(half), 512)
     vectors, width = tile or (elements // width, width)
     together = min(fit(heads), vectors)
@@ -226,6 +226,11 @@ def transpose(x: Array, *, out: Array | None = None, tile: TileShape | None = No
     """A copy of the matrix `x.T`."""
     rows, columns = _host.check_shape("x", x, "rows", "columns")
     out = _host.get_output(out, x, (columns, rows))
-    tile = tile or ((64, 64) if _host.get_gpu(x) else (128, 128))
+    # Where the output's rows start inside a sector, taller tiles split fewer of them.
+    size = _host.get_dtype(x).bitwidth // 8
+    is_ragged = _host.get_gpu(x) and rows * size % 32
+    tile = tile or (
+        (256, 128 // size) if is_ragged else (128, 256 // size if _host.get_gpu(x) else 128)
+    )
     _host.run(transpose_kernel, (ct.cdiv(rows, tile[0]), ct.cdiv(columns, tile[1])), x, out, tile)
     return out

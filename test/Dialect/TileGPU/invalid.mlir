@@ -341,11 +341,3 @@ tile.kernel @ring_fill_c3_rounded(%v: !tile.view<?x?xf16>, %i: index, %same: i1)
   tilegpu.ring_fill %ring : !tilegpu.ring<!tilegpu.buffer<64x64xf16>> from %v[%i, %i] axes [0, 1] : !tile.view<?x?xf16> rounded
   tile.return
 }
-
-// -----
-
-tile.kernel @take_turn_c1() {
-  // expected-error @+1 {{expected a role of two or more whole warpgroups}}
-  tilegpu.take_turn
-  tile.return
-}

@@ -21,6 +21,12 @@ bool tilegpu::holdsOperand(Operation *op) {
   return op->hasTrait<IsProduct>() && hasTileShape(op->getOperand(0).getType());
 }
 
+bool tilegpu::holdsAnyOperand(Operation *scope) {
+  WalkResult walked = scope->walk(
+      [](Operation *op) -> WalkResult { return failure(holdsOperand(op)); });
+  return walked.wasInterrupted();
+}
+
 Type tilegpu::getFormatType(MLIRContext *context, Format format) {
   switch (format) {
   case Format::E4M3:
@@ -174,16 +180,3 @@ LogicalResult WgmmaWaitOp::verify() {
            << element;
   return success();
 }
-
-// take_turn C1, pass_turn C1
-static LogicalResult verifyTurn(Operation *op) {
-  auto role = op->getParentOfType<RoleOp>();
-  if (!role || role.getSingle() || role.getWarps() % kWarpgroupWarps != 0 ||
-      role.getWarps() == kWarpgroupWarps)
-    return op->emitOpError("expected a role of two or more whole warpgroups");
-  return success();
-}
-
-LogicalResult TakeTurnOp::verify() { return verifyTurn(*this); }
-
-LogicalResult PassTurnOp::verify() { return verifyTurn(*this); }

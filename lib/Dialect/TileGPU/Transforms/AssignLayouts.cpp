@@ -76,7 +76,7 @@ class LayoutAssigner {
 public:
   void run(KernelOp kernel) {
     kernel.walk([&](Operation *op) { ops.push_back(op); });
-    holdsOperands = llvm::any_of(ops, holdsOperand);
+    holdsOperands = holdsAnyOperand(kernel);
     for (Operation *op : ops)
       classify(op);
     for (Operation *op : ops)

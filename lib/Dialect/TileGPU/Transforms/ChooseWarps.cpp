@@ -74,11 +74,10 @@ static int64_t choose(KernelOp kernel) {
   SmallVector<int64_t> mmaAccumulators;
   constexpr int64_t kMostHeldPerThread = 256;
   int64_t elements = 1, largestHeld = 1;
-  bool hasProduct = false, hasReduction = false, holdsOperands = false;
+  bool hasProduct = false, hasReduction = false;
   kernel.walk([&](Operation *op) {
     hasProduct |= isa<FmaOp, RingOp>(op);
     hasReduction |= isa<ReduceOp>(op);
-    holdsOperands |= holdsOperand(op);
     for (Type type : op->getResultTypes()) {
       ArrayRef<int64_t> shape = getTileShape(type);
       int64_t size = computeProduct(shape);
@@ -97,7 +96,7 @@ static int64_t choose(KernelOp kernel) {
   // Warps that only repeat a small product may still be needed to hold tiles.
   int64_t warps = accumulator.empty()
                       ? chooseForMma(mmaAccumulators)
-                      : chooseForWgmma(accumulator, holdsOperands);
+                      : chooseForWgmma(accumulator, holdsAnyOperand(kernel));
   while (warps < kMaxProductWarps &&
          largestHeld > warps * kWarpSize * kMostHeldPerThread)
     warps = std::min(2 * warps, kMaxProductWarps);

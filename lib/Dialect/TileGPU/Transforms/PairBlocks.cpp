@@ -139,14 +139,9 @@ struct PairBlocks : tilegpu::impl::PairBlocksPassBase<PairBlocks> {
     });
     // Where threads compute operands, copies are not what holds a block up, and
     // keeping in step only costs.
-    bool holdsOperands =
-        kernel
-            .walk([](Operation *op) -> WalkResult {
-              return failure(holdsOperand(op));
-            })
-            .wasInterrupted();
     if (architecture->hasHopperInstructions && !walked.wasInterrupted() &&
-        getNumber<ClusterAttr>(kernel).value_or(holdsOperands ? 1 : 2) != 1)
+        getNumber<ClusterAttr>(kernel).value_or(
+            holdsAnyOperand(kernel) ? 1 : 2) != 1)
       llvm::for_each(kernel.getOps<RingOp>(), pair);
   }
 };

@@ -6,17 +6,17 @@
 //
 //                               head and middle of trip 0
 //   for j {                     for j from 1 {
-//     s = wgmma ...               s = wgmma ...      (in this warpgroup's turn)
-//     wait s                      o = wgmma p, ..., o for trip j - 1     (too)
+//     s = wgmma ...               s = wgmma ...
+//     wait s                      o = wgmma p, ..., o for trip j - 1
 //     p = f(s); scale o    =>     wait s
-//     o = wgmma p, ..., o         f(s)
+//     o = wgmma p, ..., o         f(s), up to its first slow function
 //     wait o                      wait o
-//   }                             narrow p; scale o
+//   }                             p = the rest of f(s); scale o
 //                               }
 //                               tail of the last trip
 //
 // The middle ends a trip, since ptxas would sink it from the start of the next
-// into the turn.
+// between the products.
 //
 //===----------------------------------------------------------------------===//
 
@@ -82,7 +82,7 @@ LogicalResult Rotation::match() {
   WalkResult walked = body->walk([&](Operation *op) -> WalkResult {
     if (auto product = dyn_cast<WgmmaOp>(op))
       products.push_back(product);
-    return failure(isa<WriteOp, RingFillOp, TakeTurnOp>(op));
+    return failure(isa<WriteOp, RingFillOp>(op));
   });
   if (walked.wasInterrupted() || products.size() != 2 ||
       loop.getUnsignedCmp() || llvm::any_of(products, [&](WgmmaOp product) {
@@ -207,26 +207,19 @@ bool Rotation::isSlow(Operation *op) {
 SmallVector<Value> Rotation::emitTrip(OpBuilder &builder, Value counter,
                                       ValueRange state) {
   IRMapping early = mapHead(counter, state), late = mapTail(state);
-  bool takesTurns = getTeam(loop).warps > kWarpgroupWarps && !getenv("X_NT");
   Operation **next = tail.begin();
   auto emitTailUpTo = [&](Operation **end) {
     for (; next != end; ++next)
       builder.clone(**next, late);
   };
-  if (getenv("X_VE")) emitTailUpTo(llvm::find(tail, second));
   for (Operation *op : head) {
-    if (op == first && takesTurns)
-      TakeTurnOp::create(builder, op->getLoc());
-    if (isSlow(op) && !getenv("X_WL"))
+    if (isSlow(op))
       emitTailUpTo(tail.end());
     Operation *copy = builder.clone(*op, early);
     if (op == firstWait)
       cast<WgmmaWaitOp>(copy).setPending(1);
-    if (op != first)
-      continue;
-    emitTailUpTo(llvm::find(tail, second) + 1);
-    if (takesTurns)
-      PassTurnOp::create(builder, op->getLoc());
+    if (op == first)
+      emitTailUpTo(llvm::find(tail, second) + 1);
   }
   emitTailUpTo(tail.end());
   return emitMiddle(builder, early, late.lookup(secondWait.getResult()));
@@ -251,8 +244,7 @@ void Rotation::apply() {
   auto rotated = scf::ForOp::create(
       builder,
       arith::AddIOp::create(builder, loop.getLowerBound(), loop.getStep()),
-      loop.getUpperBound(), loop.getStep(),
-      inits,
+      loop.getUpperBound(), loop.getStep(), inits,
       [&](OpBuilder &nested, Location loc, Value counter, ValueRange state) {
         scf::YieldOp::create(nested, loc, emitTrip(nested, counter, state));
       });
@@ -270,11 +262,7 @@ void Rotation::apply() {
 namespace {
 struct RotateLoops : tilegpu::impl::RotateLoopsPassBase<RotateLoops> {
   void runOnOperation() override {
-    // Turns have barriers only for one role.
-    auto roles = getOperation().getOps<RoleOp>();
-    if (roles.empty())
-      return;
-    (*roles.begin())->walk([](scf::ForOp loop) {
+    getOperation().walk([](scf::ForOp loop) {
       if (Rotation rotation(loop); succeeded(rotation.match()))
         rotation.apply();
     });

@@ -9,6 +9,8 @@
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
 
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
 namespace mlir::tile::tilegpu {
 #define GEN_PASS_DEF_SELECTACCESSESPASS
 #include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
@@ -45,7 +47,7 @@ static bool mustBeOrdered(StoreOp store) {
   bool ordered = store->getParentOfType<LoopLikeOpInterface>();
   store->getParentOfType<KernelOp>().walk([&](Operation *other) {
     ordered |= ordersAllAccesses(other);
-    if (other != store)
+    if (other != store && !insideMutuallyExclusiveRegions(other, store))
       forEachAccess(other, [&](Value reference, bool) {
         ordered = ordered || mayAlias(reference, store.getView());
       });

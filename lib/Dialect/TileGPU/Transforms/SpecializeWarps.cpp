@@ -20,13 +20,15 @@ struct Budget {
 };
 } // namespace
 
-static Budget shareRegisters(int64_t consumerWarps, bool usesCpAsync) {
+static Budget shareRegisters(int64_t consumerWarps, bool usesCpAsync,
+                             bool holdsOperands) {
   // Only whole warpgroups can hand registers over, and one has all it can use.
   int64_t groups = consumerWarps / kWarpgroupWarps;
   if (groups < 2 || consumerWarps % kWarpgroupWarps != 0)
     return {usesCpAsync ? kWarpgroupWarps : 1, {}, {}};
   constexpr int64_t kGranule = 8;
-  int64_t leastForProducer = usesCpAsync ? 56 : 24;
+  // With the least of these it may spill, which is better than if they did.
+  int64_t leastForProducer = usesCpAsync ? 56 : holdsOperands ? 24 : 32;
   int64_t total =
       (groups + 1) * getRegistersAtLaunch(consumerWarps + kWarpgroupWarps);
   int64_t consumer =
@@ -68,7 +70,7 @@ struct SpecializeWarps
 
     bool usesCpAsync =
         llvm::any_of(rings, [](RingOp ring) { return ring.getCpAsync(); });
-    Budget budget = shareRegisters(warps, usesCpAsync);
+    Budget budget = shareRegisters(warps, usesCpAsync, holdsAnyOperand(kernel));
     auto builder = OpBuilder::atBlockTerminator(&body);
     auto consumer = RoleOp::create(builder, kernel.getLoc(), warps,
                                    budget.consumerRegisters, /*single=*/false);

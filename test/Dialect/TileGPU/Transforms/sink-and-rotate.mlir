@@ -29,17 +29,16 @@ tile.kernel @independent() attributes {tilegpu.warps = 8} {
 // ROTATE:      scf.if
 // ROTATE:        tilegpu.wgmma %
 // ROTATE:        math.exp
+// ROTATE-NEXT:   arith.truncf
 // ROTATE:        scf.for
-// ROTATE-NEXT:     arith.truncf
-// ROTATE-NEXT:     tilegpu.take_turn
 // ROTATE-NEXT:     %[[SCORES:.*]] = tilegpu.wgmma %
 // ROTATE-NEXT:     %[[SUM:.*]] = tilegpu.wgmma %
-// ROTATE-NEXT:     tilegpu.pass_turn
 // ROTATE-NEXT:     tilegpu.wgmma_wait %[[SCORES]] pending 1
-// ROTATE-NEXT:     math.exp
+// ROTATE-NEXT:     arith.negf
 // ROTATE-NEXT:     tilegpu.wgmma_wait %[[SUM]] pending 0
+// ROTATE-NEXT:     math.exp
+// ROTATE-NEXT:     arith.truncf
 // ROTATE:        }
-// ROTATE-NEXT:   arith.truncf
 // ROTATE-NEXT:   tilegpu.wgmma %
 tile.kernel @chained(%i: index, %n: index) {
   tilegpu.role warps 8 {
@@ -49,7 +48,8 @@ tile.kernel @chained(%i: index, %n: index) {
     %last = scf.for %k = %i to %n step %i iter_args(%acc = %zero) -> !sums {
       %0 = tilegpu.wgmma %a, %b, %zero : !buffer, !square -> !sums
       %scores = tilegpu.wgmma_wait %0 pending 0 : !sums
-      %power = math.exp %scores : !sums
+      %negated = arith.negf %scores : !sums
+      %power = math.exp %negated : !sums
       %weights = arith.truncf %power : !sums to tensor<128x64xf16>
       %1 = tilegpu.wgmma %weights, %b, %acc : tensor<128x64xf16>, !square -> !sums
       %sum = tilegpu.wgmma_wait %1 pending 0 : !sums

@@ -156,48 +156,4 @@ def TileGPU_WgmmaWaitOp : TileGPU_Op<"wgmma_wait",
   }];
 }
 
-def TileGPU_TakeTurnOp : TileGPU_Op<"take_turn"> {
-  let summary = "Waits until it is this warpgroup's turn";
-  let description = [{
-    The turn goes round the warpgroups of a role, from the first. One that starts
-    its products in its turn has the tensor cores while the others do the rest of
-    their work. Each `tilegpu.take_turn` is followed by a `tilegpu.pass_turn`,
-    with nothing between that waits for the team. At most one role of a kernel
-    takes turns.
-
-    - C1: it is in a role of two or more whole warpgroups, which is not `single`.
-
-    ```mlir
-    tile.kernel @alternate() {
-      tilegpu.role warps 8 {
-        tilegpu.take_turn
-        tilegpu.pass_turn
-      }
-      tile.return
-    }
-    ```
-  }];
-  let assemblyFormat = "attr-dict";
-  let hasVerifier = 1;
-}
-
-def TileGPU_PassTurnOp : TileGPU_Op<"pass_turn"> {
-  let summary = "Gives the turn to the next warpgroup";
-  let description = [{
-    - C1: it is in a role of two or more whole warpgroups, which is not `single`.
-
-    ```mlir
-    tile.kernel @go_round() {
-      tilegpu.role warps 12 {
-        tilegpu.take_turn
-        tilegpu.pass_turn
-      }
-      tile.return
-    }
-    ```
-  }];
-  let assemblyFormat = "attr-dict";
-  let hasVerifier = 1;
-}
-
 #endif // TILEGPU_PRODUCT_OPS_TD

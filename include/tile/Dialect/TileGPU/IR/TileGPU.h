@@ -68,6 +68,8 @@ struct IsProduct : OpTrait::TraitBase<Op, IsProduct> {};
 
 /// Whether `op` is a product that takes its left operand from registers.
 bool holdsOperand(Operation *op);
+/// Whether there is such a product in `scope`.
+bool holdsAnyOperand(Operation *scope);
 
 /// Whether `type` is a tile with a layout.
 bool hasLayout(Type type);

@@ -66,6 +66,8 @@ def PairBlocksPass : TileGPU_Pass<"pair-blocks"> {
     On Hopper, marks a ring as `paired` if TMA fills it in a loop that the blocks
     along axis 0 of the grid run alike, and two of them may copy the same matrix.
     Where that depends on the blocks, each works out its partner's offsets too.
+    Unless `tilegpu.cluster` asks for pairs, it leaves alone a kernel whose products
+    take an operand from registers.
   }];
   let options = [ArchOption];
 }
@@ -125,7 +127,9 @@ def RotateLoopsPass : TileGPU_Pass<"rotate-loops"> {
   let description = [{
     Requires roles. Where a loop makes one product's left operand from another's
     result, and the registers suffice, each trip's second product is put off until
-    the next trip has started its first. The warpgroups start them in turns.
+    the next trip has started its first. It is waited for before the first
+    function of the `math` dialect, such as `exp`, whose stalls the scaling of its
+    sum can then fill.
   }];
 }
 
