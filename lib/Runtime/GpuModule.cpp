@@ -169,7 +169,7 @@ Outcome GpuModule::start(const Launch &launch) {
   // In a single wave, pairs lose more in starting and ending than they save.
   bool inPairs = gpu.paired && launch.grid[0] % kPair == 0 &&
                  function.maxPairedBlocks > 0 &&
-                 launch.blocks > function.maxBlocks;
+                 (gpu.wantsPairs || launch.blocks > function.maxBlocks);
   int64_t most = inPairs ? function.maxPairedBlocks : function.maxBlocks;
   return instance->driver.launch(function.handle,
                                  {std::min(launch.blocks, most), gpu.threads,

@@ -43,13 +43,18 @@ static void from_json(const json &object, TensorMapRecipe &map) {
 static void to_json(json &object, const GpuLaunch &gpu) {
   object = {{"threads", gpu.threads},       {"sharedBytes", gpu.sharedBytes},
             {"persistent", gpu.persistent}, {"tensorMaps", gpu.tensorMaps},
-            {"paired", gpu.paired},         {"startsEarly", gpu.startsEarly}};
+            {"paired", gpu.paired},         {"startsEarly", gpu.startsEarly},
+            {"wantsPairs", gpu.wantsPairs}};
 }
 
 static void from_json(const json &object, GpuLaunch &gpu) {
-  gpu = {object.at("threads"),          object.at("sharedBytes"),
-         object.at("persistent"),       object.at("tensorMaps"),
-         object.value("paired", false), object.value("startsEarly", false)};
+  gpu = {object.at("threads"),
+         object.at("sharedBytes"),
+         object.at("persistent"),
+         object.at("tensorMaps"),
+         object.value("paired", false),
+         object.value("startsEarly", false),
+         object.value("wantsPairs", false)};
 }
 
 static void to_json(json &object, const Variant &variant) {

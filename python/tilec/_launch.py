@@ -25,7 +25,7 @@ class kernel:
 
     Write `@kernel`, or `@kernel(num_worker_warps=8)` to give hints. Each hint may be a `ByTarget`.
     On a GPU, `num_worker_warps` warps hold the tiles, shared memory holds the loads of `num_stages`
-    trips of a loop, and `num_ctas=1` keeps blocks from sharing their loads. The other hints are
+    trips of a loop, and `num_ctas` whether pairs of blocks share their loads. The other hints are
     checked, and do not change the code.
     """
 

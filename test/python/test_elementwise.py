@@ -393,6 +393,16 @@ def test_conversions_from_integers(target, form, source):
     check_table(target, form, [x], table, element_in)
 
 
+def test_every_byte_converts_to_halves(target):
+    x = place("i8", np.arange(-128, 128))
+    table = {
+        f"{name} to {to}": (conversion(name, to), expected)
+        for name, expected in [("sitofp", np.array(signed_values(x))), ("uitofp", x.bits)]
+        for to in ("f16", "bf16")
+    }
+    check_table(target, "tile", [x], table, element_in)
+
+
 @FORMS
 @pytest.mark.parametrize("source", FLOATS)
 @np.errstate(all="ignore")

@@ -88,10 +88,12 @@ struct GpuLaunch {
   /// the device runs at once. Otherwise launch one for each point of the grid.
   bool persistent = false;
   std::vector<TensorMapRecipe> tensorMaps;
-  /// If set, and the grid's first size is even, launch clusters of two.
+  /// If set, and the grid's first size is even, clusters may have two blocks.
   bool paired = false;
   /// If set, the function itself waits for the stream's earlier work.
   bool startsEarly = false;
+  /// If set, the kernel asked for pairs even where they would not pay.
+  bool wantsPairs = false;
 };
 
 /// A CPU function. `grid` holds three sizes. It checks the processor and its

@@ -264,6 +264,7 @@ FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
   Frame frame(kernel, architecture, symbols);
   frame.launch.threads = getTeam(kernel).warps * kWarpSize;
   frame.launch.sharedBytes = *sharedBytes;
+  frame.launch.wantsPairs = getNumber<ClusterAttr>(kernel) > 1;
   ScalarAnalysis scalars;
   WalkResult walked = kernel.walk([&](Operation *op) -> WalkResult {
     if (getNumber<OffsetAttr>(op) && *sharedBytes == 0)

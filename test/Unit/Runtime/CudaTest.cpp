@@ -55,6 +55,20 @@ TEST_F(CudaTest, PairsBlocksOnlyIfEachHasAPartner) {
   EXPECT_TRUE(cuda.launches.at(1).startsEarly);
 }
 
+TEST_F(CudaTest, OneWaveIsNotPaired) {
+  getGpu().persistent = getGpu().paired = true;
+  ASSERT_EQ(load(), TILE_SUCCESS);
+  ASSERT_EQ(launch({2, 132, 1}), TILE_SUCCESS);
+  EXPECT_EQ(cuda.launches.at(0).clusterSize, 1u);
+}
+
+TEST_F(CudaTest, OneWaveIsPairedOnRequest) {
+  getGpu().persistent = getGpu().paired = getGpu().wantsPairs = true;
+  ASSERT_EQ(load(), TILE_SUCCESS);
+  ASSERT_EQ(launch({2, 3, 1}), TILE_SUCCESS);
+  EXPECT_EQ(cuda.launches.at(0).clusterSize, 2u);
+}
+
 TEST_F(CudaTest, EmptyGridLaunchesNothing) {
   ASSERT_EQ(load(), TILE_SUCCESS);
   EXPECT_EQ(launch({4, 0, 1}), TILE_SUCCESS);

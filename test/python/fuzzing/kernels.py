@@ -60,7 +60,7 @@ class Kernel:
     def source(self):
         parameters = ", ".join([*map(str, self.memories), *self.numbers])
         hints = f"num_worker_warps={self.plan.warps}, num_stages={self.plan.stages}"
-        header = f"@ct.kernel({hints})\ndef kernel({parameters}):"
+        header = f"@ct.kernel({hints}, num_ctas={self.plan.cluster})\ndef kernel({parameters}):"
         return "\n".join([header, *self.lines, ""])
 
     @property
@@ -189,6 +189,8 @@ class Kernel:
             fits = value.bound is not None and value.bound <= EXACT[dtype]
             bound = value.bound if fits else None
             return self.like(value, f"ct.{dtype}({value})", dtype=dtype, bound=bound)
+        if value.dtype in ("int8", "uint8") and EXACT.get(dtype, 0) >= 256:
+            return self.like(value, f"ct.{dtype}({value})", dtype=dtype, bound=255)
         if dtype in EXACT:
             # A conversion that rounds may fuse with a later one.
             return self.small(value, dtype, self.one(SMALL, min(EXACT[dtype], 200)))

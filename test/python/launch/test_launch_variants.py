@@ -42,6 +42,17 @@ def test_sizes_and_offsets_make_few_variants(monkeypatch, compilations, traces, 
     assert len(compilations) == len(traces) == expected
 
 
+def test_narrow_elements_are_known_to_fill_words(monkeypatch, compilations):
+    monkeypatch.setenv("TILEC_TARGET", "sim:sm_80")
+    copy, halves = ct.kernel(copy_function), aligned(64).view(np.float16)
+    for width in (6, 12, 5):
+        x, y = halves[: 4 * width].reshape(4, width), aligned(32).view(np.float16).reshape(4, 16)
+        ct.launch(None, (1, 1), copy, (x, y))
+    assert len(compilations) == 2
+    assert "stride_align = 4, extent_align = 4" in compilations[0][0]
+    assert "stride_align = 1, extent_align = 1" in compilations[1][0]
+
+
 def test_facts_follow_the_arguments(monkeypatch, compilations):
     monkeypatch.setenv("TILEC_TARGET", "sim:sm_80")
     copy, x = ct.kernel(copy_function), aligned(64).reshape(8, 8)

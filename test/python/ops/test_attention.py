@@ -44,7 +44,7 @@ def test_attention(shape, causal):
     np.testing.assert_allclose(lse, logarithm, 1e-5, 1e-5)
 
 
-@pytest.mark.parametrize("tile", [(192, 128), (128, 176), (64, 64)], ids=str)
+@pytest.mark.parametrize("tile", [(192, 128), (192, 192), (128, 176), (64, 64)], ids=str)
 def test_attention_with_other_tiles(tile):
     q, k, v = make("f2", 1, 1, 400, 400, 64)
     expected = weigh(q, k, True)[0] @ spread(q, v)

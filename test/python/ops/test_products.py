@@ -60,6 +60,27 @@ def test_fast_matmul_rounds_to_the_nearest_tfloat32():
     np.testing.assert_array_equal(ops.matmul(np.eye(64, dtype="f4"), a.T, fast=True), expected)
 
 
+@pytest.mark.parametrize("shape", [(3, 200, 9000), (136, 72, 6004)])
+@pytest.mark.parametrize("dtype", [BF16, "i1"])
+def test_thin_matmul(dtype, shape):
+    m, n, k = shape
+    a, b = integers((m, k), dtype), integers((n, k), dtype).T
+    out = np.empty((m, n), "i4" if dtype == "i1" else "f4")
+    np.testing.assert_array_equal(ops.matmul(a, b, out=out), wide(a) @ wide(b))
+
+
+def test_thin_linear():
+    x, weight, bias = integers((5, 8200), "f2"), integers((130, 8200), "f2"), integers((130,), "f2")
+    out = ops.linear(x, weight, bias, "relu", out=np.empty((5, 130), "f4"))
+    np.testing.assert_array_equal(out, np.maximum(wide(x) @ wide(weight).T + bias, 0))
+
+
+@pytest.mark.parametrize("width", [144, 160, 208, 224])
+def test_matmul_with_uneven_tiles(width):
+    a, b = integers((256, 136), "f2"), integers((328, 136), "f2").T
+    np.testing.assert_array_equal(ops.matmul(a, b, tile=(128, width, 64)), wide(a) @ wide(b))
+
+
 def silu(x):
     return x / (1 + np.exp(-x))
 

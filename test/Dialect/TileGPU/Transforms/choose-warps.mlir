@@ -25,3 +25,14 @@ tile.kernel @three_warpgroups() {
       : !tilegpu.buffer<192x16xf16>, !tilegpu.buffer<192x16xf16> -> tensor<192x192xf32>
   tile.return
 }
+
+// CHECK: @reduced_row() attributes {tilegpu.warps = 4
+tile.kernel @reduced_row() {
+  %row = tile.iota : tensor<4096xi32>
+  %sum = tile.reduce %row axis 0 identities [0 : i32] : tensor<4096xi32> -> i32 {
+  ^bb0(%a: i32, %b: i32):
+    %both = arith.addi %a, %b : i32
+    tile.yield %both : i32
+  }
+  tile.return
+}

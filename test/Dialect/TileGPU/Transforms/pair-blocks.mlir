@@ -43,3 +43,18 @@ tile.kernel @folded_grid(%v: !view, %n: index) {
   }
   tile.return
 }
+
+// CHECK-LABEL: @operand_in_registers
+// CHECK-NEXT: tilegpu.ring :
+tile.kernel @operand_in_registers(%v: !view, %n: index) {
+  %ring = tilegpu.ring : !ring
+  %c1 = arith.constant 1 : index
+  %left = arith.constant dense<1.0> : tensor<64x64xf16>
+  %zero = arith.constant dense<0.0> : tensor<64x64xf32>
+  scf.for %k = %c1 to %n step %c1 {
+    tilegpu.ring_fill %ring : !ring from %v[%c1, %k] axes [0, 1] : !view
+    %right = tilegpu.ring_wait %ring : !ring
+    %sum = tilegpu.wgmma %left, %right, %zero : tensor<64x64xf16>, !buffer -> tensor<64x64xf32>
+  }
+  tile.return
+}

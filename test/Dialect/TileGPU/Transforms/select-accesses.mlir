@@ -27,3 +27,17 @@ tile.kernel @in_a_loop(%v: !view {tile.facts = #dense}, %x: f16, %n: index) attr
   }
   tile.return
 }
+
+// CHECK-LABEL: @in_either_branch
+// CHECK-COUNT-2: tilegpu.async_store %
+tile.kernel @in_either_branch(%v: !view {tile.facts = #dense}, %x: f16, %first: i1) attributes {tilegpu.warps = 4} {
+  %c0 = arith.constant 0 : index
+  %c8 = arith.constant 8 : index
+  %tile = tile.broadcast %x : f16 -> !sums
+  scf.if %first {
+    tile.store %tile, %v[%c0, %c0] : !sums, !view
+  } else {
+    tile.store %tile, %v[%c8, %c0] : !sums, !view
+  }
+  tile.return
+}
