@@ -64,6 +64,15 @@ def _int4_layer(x: torch.Tensor, packed: torch.Tensor, scales: torch.Tensor) -> 
     return functional.linear(x, _unpack(packed, scales))
 
 
+def _bind_pytorchs_int4(x: torch.Tensor, packed: torch.Tensor, scales: torch.Tensor) -> Launch:
+    """Its own kernel, on weights that are already in its own order."""
+    pairs = packed.view(*scales.shape, -1)
+    codes = torch.cat([pairs & 15, pairs >> 4], 2).flatten(1)
+    weight = torch._convert_weight_to_int4pack(codes[:, ::2] << 4 | codes[:, 1::2], 8)
+    scales_and_zeros = torch.stack([scales.T, torch.zeros_like(scales.T)], 2).contiguous()
+    return partial(torch._weight_int4pack_mm, x, weight, GROUP_SIZE, scales_and_zeros)
+
+
 def _make_int4(dtype: torch.dtype, m: int, n: int, k: int) -> Work:
     x, y = _make_input(dtype, m, k), torch.empty((m, n), dtype=dtype)
     packed = torch.randint(0, 256, (n, k // 2), dtype=torch.uint8)
@@ -74,7 +83,8 @@ def _make_int4(dtype: torch.dtype, m: int, n: int, k: int) -> Work:
         return functional.linear(x, _unpack(packed, scales).double())
 
     ours = partial(load("tilec.ops").int4_linear, *inputs, out=y)
-    return Work(inputs, [y], ours, _bind_both_modes(_int4_layer, *inputs), reference, 2 * m * n * k)
+    peers = [*_bind_both_modes(_int4_layer, *inputs), _bind_pytorchs_int4(*inputs)]
+    return Work(inputs, [y], ours, peers, reference, 2 * m * n * k)
 
 
 def _multiply_each(x: torch.Tensor, weights: torch.Tensor, sizes: list[int]) -> torch.Tensor:

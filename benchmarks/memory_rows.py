@@ -34,7 +34,7 @@ def make_softmax(x: torch.Tensor) -> Work:
     return _make_work("softmax", [x], x.shape, partial(torch.softmax, dim=1))
 
 
-def _make_rms_norm(x: torch.Tensor) -> Work:
+def make_rms_norm(x: torch.Tensor) -> Work:
     def reference(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
         return functional.rms_norm(x, weight.shape, weight, EPSILON)
 
@@ -76,7 +76,7 @@ def _make_sum(x: torch.Tensor) -> Work:
 
 MAKERS = {
     "softmax": make_softmax,
-    "rms_norm": _make_rms_norm,
+    "rms_norm": make_rms_norm,
     "layer_norm": _make_layer_norm,
     "rope": _make_rope,
     "transpose": _make_transpose,

@@ -118,6 +118,14 @@ _GPU_SHAPES = [
     (16, 14336, 4096),
     (32, 1024, 1024, 1024),
 ]
+# Too few tiles, a last wave that is mostly empty, and rows that TMA cannot take.
+_AWKWARD_SHAPES = [
+    (16, 1024, 8192),
+    (512, 512, 16384),
+    (128, 4096, 4096),
+    *map(_cube, (2560, 5120)),
+    (4096, 4096, 4100),
+]
 _CPU_CASES = [
     *((shape, "NN") for shape in map(_cube, (256, 1000, 2048))),
     ((4096, 1024, 4096), "NN"),
@@ -132,6 +140,7 @@ ROWS = {
         *(gemm("gemm", "bf16", _cube(4096), "cuBLAS", orders) for orders in ("NT", "TN", "TT")),
         gemm("gemm", "f16", _cube(4096), "cuBLAS"),
         *(gemm("gemm", each, _cube(4096), "cuBLAS", "NT") for each in ("fp8", "int8", "tf32")),
+        *(gemm("awkward", "bf16", shape, "cuBLAS", "NT") for shape in _AWKWARD_SHAPES),
         gemm("older", "f16", _cube(4096), "cuBLAS", floor=0.45, TILEC_TARGET="cuda:sm_80"),
         gemm("older", "f16", _cube(4096), "cuBLAS", floor=0.25, TILEC_TARGET="cuda:sm_75"),
     ],

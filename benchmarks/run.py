@@ -17,6 +17,7 @@ except ImportError:
     sys.exit("error: the benchmarks need PyTorch: pip install numpy torch")
 
 import attention_rows
+import cutile_rows
 import example_rows
 import fused_rows
 import memory_rows
@@ -33,7 +34,15 @@ PROJECT = Path(__file__).resolve().parents[1]
 
 
 def list_rows(device: str) -> list[Row | Overhead]:
-    tables = [product_rows, fused_rows, attention_rows, memory_rows, tuned_rows, example_rows]
+    tables = [
+        product_rows,
+        fused_rows,
+        attention_rows,
+        memory_rows,
+        tuned_rows,
+        cutile_rows,
+        example_rows,
+    ]
     rows = [row for table in tables for row in table.ROWS[device]]
     compiles = [*list_compilings(rows), *SCALINGS] if device == "cpu" else []
     return [*rows, *OVERHEADS[device], *compiles]

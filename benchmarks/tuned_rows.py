@@ -21,7 +21,7 @@ _CASES: list[tuple[str, str, Callable[[], Work]]] = [
     ("attention", f"attention {_PROBLEM}", partial(make_forward, _PROBLEM, "cuDNN")),
     ("softmax", "softmax bf16 4096", lambda: make_softmax(make_matrix("cuda", 4096))),
 ]
-_PRODUCT_HINTS = {"num_worker_warps": (4, 8), "num_stages": (2, 3, None), "num_ctas": (1, None)}
+_PRODUCT_HINTS = {"num_worker_warps": (4, 8, 16), "num_stages": (2, 3, 4), "num_ctas": (1, 2)}
 _ROW_HINTS = {"num_worker_warps": (1, 2, 4, 8, 16)}
 
 

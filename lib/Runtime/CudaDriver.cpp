@@ -75,7 +75,8 @@ private:
 /// A launch's shape, as the driver takes it.
 struct Configuration : cuda::LaunchConfig {
   Configuration(const LaunchShape &shape, void *stream)
-      : LaunchConfig{{unsigned(shape.blocks), 1, 1},
+      : LaunchConfig{{unsigned(shape.blocks), unsigned(shape.outerBlocks[0]),
+                      unsigned(shape.outerBlocks[1])},
                      {unsigned(shape.threads), 1, 1},
                      unsigned(shape.sharedBytes),
                      stream,

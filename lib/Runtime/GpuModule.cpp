@@ -152,9 +152,23 @@ Outcome GpuModule::start(const Launch &launch) {
   // A narrow parameter is the low bytes of its slot, which come first.
   static_assert(std::endian::native == std::endian::little);
   arguments.clear();
-  for (std::span values : {launch.slots, std::span<const int64_t>(launch.grid)})
+  auto pass = [](std::span<const int64_t> values) {
     for (const int64_t &value : values)
-      arguments.push_back(const_cast<int64_t *>(&value));
+      scratch.arguments.push_back(const_cast<int64_t *>(&value));
+  };
+  pass(launch.slots);
+  const Instance::Function &function =
+      instance->functions[launch.kernel][launch.variant];
+  if (gpu.standalone)
+    return instance->driver.launch(
+        function.handle,
+        {.blocks = launch.grid[0],
+         .threads = gpu.threads,
+         .startsEarly = gpu.startsEarly,
+         .outerBlocks = {launch.grid[1], launch.grid[2]}},
+        arguments, launch.stream);
+
+  pass(launch.grid);
   maps.resize(gpu.tensorMaps.size());
   for (size_t i = 0; i < maps.size(); ++i) {
     follow(gpu.tensorMaps[i], launch.slots, shape);
@@ -164,8 +178,6 @@ Outcome GpuModule::start(const Launch &launch) {
     arguments.push_back(&maps[i]);
   }
 
-  const Instance::Function &function =
-      instance->functions[launch.kernel][launch.variant];
   // In a single wave, pairs lose more in starting and ending than they save.
   bool inPairs = gpu.paired && launch.grid[0] % kPair == 0 &&
                  function.maxPairedBlocks > 0 &&

@@ -44,7 +44,7 @@ static void to_json(json &object, const GpuLaunch &gpu) {
   object = {{"threads", gpu.threads},       {"sharedBytes", gpu.sharedBytes},
             {"persistent", gpu.persistent}, {"tensorMaps", gpu.tensorMaps},
             {"paired", gpu.paired},         {"startsEarly", gpu.startsEarly},
-            {"wantsPairs", gpu.wantsPairs}};
+            {"wantsPairs", gpu.wantsPairs}, {"standalone", gpu.standalone}};
 }
 
 static void from_json(const json &object, GpuLaunch &gpu) {
@@ -54,7 +54,8 @@ static void from_json(const json &object, GpuLaunch &gpu) {
          object.at("tensorMaps"),
          object.value("paired", false),
          object.value("startsEarly", false),
-         object.value("wantsPairs", false)};
+         object.value("wantsPairs", false),
+         object.value("standalone", false)};
 }
 
 static void to_json(json &object, const Variant &variant) {

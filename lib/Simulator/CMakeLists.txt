@@ -14,6 +14,7 @@ add_library(TileSimulator STATIC
   Instructions/Move.cpp
   Instructions/Print.cpp
   Instructions/SpecialRegisters.cpp
+  Instructions/TensorMaps.cpp
   Instructions/Wgmma.cpp
   KernelParser.cpp
   Lexer.cpp

@@ -35,7 +35,8 @@ static OpcodeTable makeTable(bool floatsFirst) {
        {floatsFirst ? getFloatOpcodes() : getIntegerOpcodes(),
         floatsFirst ? getIntegerOpcodes() : getFloatOpcodes(), getMoveOpcodes(),
         getMemoryOpcodes(), getWarpOpcodes(), getBarrierOpcodes(),
-        getCopyOpcodes(), getMatrixOpcodes(), getWgmmaOpcodes()})
+        getCopyOpcodes(), getTensorMapOpcodes(), getMatrixOpcodes(),
+        getWgmmaOpcodes()})
     for (const Opcode &opcode : family)
       for (std::string_view name : split(opcode.names, ' '))
         table.try_emplace(name, opcode.decode);

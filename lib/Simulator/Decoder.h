@@ -156,6 +156,7 @@ std::span<const Opcode> getMemoryOpcodes();
 std::span<const Opcode> getWarpOpcodes();
 std::span<const Opcode> getBarrierOpcodes();
 std::span<const Opcode> getCopyOpcodes();
+std::span<const Opcode> getTensorMapOpcodes();
 std::span<const Opcode> getMatrixOpcodes();
 std::span<const Opcode> getWgmmaOpcodes();
 

@@ -5,6 +5,7 @@
 
 #include "GridShadow.h"
 #include "Program.h"
+#include "tile/Runtime/GpuDriver.h"
 
 #include <deque>
 
@@ -21,6 +22,8 @@ struct Launch {
   GlobalMemory &memory;
   uint64_t blocks, clusterSize, threads, dynamicSharedBytes;
   std::vector<std::byte> parameters;
+  /// The grid's sizes, whose product is `blocks`.
+  std::array<uint64_t, 3> grid = {};
   std::function<bool()> shouldStop = nullptr;
 
   /// The first fault, which ends the launch.
@@ -306,6 +309,8 @@ public:
   std::array<NamedBarrier, 16> barriers;
   std::map<uint64_t, MBarrier> mbarriers;
   std::vector<PendingStore> pendingStores;
+  /// What each tensor map held when the block last acquired it, by address.
+  std::map<uint64_t, runtime::TensorMap> acquiredMaps;
   /// The last access to `shared` by each thread of another block.
   std::map<unsigned, Access> visits;
   /// What `setmaxnreg` has given up, in registers for each thread of a warp.

@@ -28,6 +28,9 @@ static std::string findLaunchFault(const Kernel &kernel,
                                    const runtime::LaunchShape &shape) {
   if (shape.blocks < 1 || shape.blocks > INT32_MAX)
     return concat("expected 1 to 2^31 - 1 blocks, got ", shape.blocks);
+  for (int64_t size : shape.outerBlocks)
+    if (size < 1 || size > UINT16_MAX)
+      return concat("expected 1 to 65535 blocks along y and z, got ", size);
   uint64_t clusterSize = getClusterSize(kernel, shape);
   if (clusterSize < 1 || clusterSize > 8)
     return concat("expected clusters of 1 to 8 blocks, got ", clusterSize);
@@ -123,9 +126,10 @@ public:
       return {TILE_ERROR_INVALID_ARGUMENT,
               concat("cannot launch '", kernel.name, "': ", refusal)};
 
+    auto [rows, planes] = shape.outerBlocks;
     Launch launch{kernel,
                   memory,
-                  uint64_t(shape.blocks),
+                  uint64_t(shape.blocks * rows * planes),
                   getClusterSize(kernel, shape),
                   uint64_t(shape.threads),
                   uint64_t(shape.sharedBytes),
@@ -133,6 +137,7 @@ public:
     for (size_t i = 0; i < arguments.size(); ++i)
       std::memcpy(launch.parameters.data() + kernel.parameters[i].offset,
                   arguments[i], kernel.parameters[i].size);
+    launch.grid = {uint64_t(shape.blocks), uint64_t(rows), uint64_t(planes)};
     launch.shouldStop = options.shouldStop;
     run(launch, options.seed);
     if (launch.fault)

@@ -61,6 +61,22 @@ static std::string findFault(const runtime::TensorMapShape &shape,
   return "";
 }
 
+std::string findFault(const TensorMapFields &map, uint64_t sharedBytes) {
+  if (map.rank < 1 || map.rank > TensorMapFields::mostAxes ||
+      std::countr_one(map.axesWithSteps) < map.rank)
+    return "expected a rank, and an element stride for each axis";
+  runtime::TensorMapShape shape;
+  shape.base = map.base;
+  shape.elementBytes = int64_t(map.strideBytes[0]);
+  shape.extents.assign(map.extents.begin(), map.extents.begin() + map.rank);
+  shape.strideBytes.assign(map.strideBytes.begin() + 1,
+                           map.strideBytes.begin() + map.rank);
+  shape.box.assign(map.box.begin(), map.box.begin() + map.rank);
+  shape.swizzleBytes = map.swizzleBytes;
+  shape.rounds = map.rounds;
+  return findFault(shape, sharedBytes);
+}
+
 runtime::Outcome encodeTensorMap(const runtime::TensorMapShape &shape,
                                  uint64_t sharedBytes,
                                  runtime::TensorMap &map) {
@@ -72,6 +88,7 @@ runtime::Outcome encodeTensorMap(const runtime::TensorMapShape &shape,
   fields.rank = shape.extents.size();
   fields.swizzleBytes = shape.swizzleBytes;
   fields.rounds = shape.rounds;
+  fields.axesWithSteps = UINT8_MAX;
   for (unsigned axis = 0; axis < fields.rank; ++axis) {
     fields.extents[axis] = shape.extents[axis];
     fields.strideBytes[axis] =

@@ -10,6 +10,8 @@ namespace mlir::tile::simulator {
 /// What the 128 opaque bytes of a tensor map hold. Axes are innermost first.
 struct TensorMapFields {
   static constexpr uint64_t validSignature = 0x70616d'726f736e;
+  /// That of a map which a kernel has changed, and nothing has checked.
+  static constexpr uint64_t builtSignature = 0x746c69'756265;
   static constexpr unsigned mostAxes = 5;
 
   uint64_t signature;
@@ -18,7 +20,12 @@ struct TensorMapFields {
   std::array<uint16_t, mostAxes> box;
   uint16_t rank, swizzleBytes;
   bool rounds;
+  /// A bit for each axis whose step between elements has been set, to 1.
+  uint8_t axesWithSteps;
 };
+
+/// The first rule of `cuTensorMapEncodeTiled` that `map` breaks, or nothing.
+std::string findFault(const TensorMapFields &map, uint64_t sharedBytes);
 
 /// Applies the rules of CUDA's `cuTensorMapEncodeTiled`.
 runtime::Outcome encodeTensorMap(const runtime::TensorMapShape &shape,

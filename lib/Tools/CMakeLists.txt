@@ -5,6 +5,8 @@ add_tile_library(TileTools
   Arguments.cpp
   Array.cpp
   Facts.cpp
+  IrasInstall.cpp
+  IrasMain.cpp
   LspServerMain.cpp
   Machine.cpp
   OptMain.cpp

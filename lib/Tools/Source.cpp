@@ -5,7 +5,6 @@
 #include "Support.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
-#include "tile/Frontend/TileIR.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -40,6 +39,13 @@ static void printAfterPass(function_ref<void()> run,
   llvm::errs() << "\n\n";
 }
 
+void tools::prepareContext(MLIRContext &context) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  context.appendDialectRegistry(registry);
+  context.printOpOnDiagnostic(false);
+}
+
 SourceContext::SourceContext(const TraceOptions &options)
     : context(MLIRContext::Threading::DISABLED), printer(sources, &context),
       filter(&context, [this, showRemarks =
@@ -55,10 +61,7 @@ SourceContext::SourceContext(const TraceOptions &options)
         // Failure passes the message on to the printer.
         return success(hide);
       }) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  context.appendDialectRegistry(registry);
-  context.printOpOnDiagnostic(false);
+  prepareContext(context);
   if (options.printAfterAll)
     context.registerActionHandler(printAfterPass);
 }
@@ -82,11 +85,12 @@ static void nameArguments(ModuleOp module, const AsmParserState &state) {
   }
 }
 
-static OwningOpRef<ModuleOp> importTileIR(const llvm::MemoryBuffer &buffer,
-                                          MLIRContext *context) {
+OwningOpRef<ModuleOp> tools::importTileIR(const llvm::MemoryBuffer &buffer,
+                                          MLIRContext *context,
+                                          tileir::Parameters parameters) {
   std::vector<std::string> kernels;
   try {
-    kernels = tileir::importKernels(buffer.getBuffer());
+    kernels = tileir::importKernels(buffer.getBuffer(), parameters);
   } catch (const tileir::ImportError &error) {
     Location place = UnknownLoc::get(context);
     if (!error.positions.empty()) {
@@ -111,7 +115,7 @@ static OwningOpRef<ModuleOp> importTileIR(const llvm::MemoryBuffer &buffer,
 OwningOpRef<ModuleOp>
 SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   if (tileir::isTileIR(buffer->getBuffer()))
-    return importTileIR(*buffer, &context);
+    return importTileIR(*buffer, &context, tileir::Parameters::ByName);
   ParserConfig config(&context);
   bool isText = !isBytecode(*buffer);
   Location start =

@@ -3,6 +3,8 @@
 #ifndef TILE_LIB_TOOLS_SOURCE_H
 #define TILE_LIB_TOOLS_SOURCE_H
 
+#include "tile/Frontend/TileIR.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -18,6 +20,14 @@ struct TraceOptions {
   llvm::cl::opt<bool> remarks;
   llvm::cl::opt<bool> printAfterAll;
 };
+
+/// Gives `context` our dialects, and our style of diagnostics.
+void prepareContext(MLIRContext &context);
+
+/// Null once an error is reported.
+OwningOpRef<ModuleOp> importTileIR(const llvm::MemoryBuffer &buffer,
+                                   MLIRContext *context,
+                                   tileir::Parameters parameters);
 
 /// Owns a context whose diagnostics are printed against the source, up to the
 /// first error.

@@ -62,7 +62,8 @@ static void bindCompiler(nb::module_ &module) {
 /// The tools live here too, so that a wheel holds one copy of LLVM.
 static void bindTools(nb::module_ &module) {
   for (auto [name, tool] :
-       {std::pair("run_lsp_server", &lspServerMain),
+       {std::pair("run_iras", &irasMain),
+        std::pair("run_lsp_server", &lspServerMain),
         std::pair("run_opt", &optMain), std::pair("run_run", &runMain),
         std::pair("run_translate", &translateMain)})
     module.def(

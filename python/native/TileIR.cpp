@@ -20,7 +20,8 @@ importKernels(const nb::bytes &bytecode,
   std::string_view bytes(bytecode.c_str(), bytecode.size());
   nb::gil_scoped_release unlocked;
   try {
-    return tileir::importKernels(bytes, pointers);
+    return pointers ? tileir::importKernels(bytes, *pointers)
+                    : tileir::importKernels(bytes);
   } catch (const tileir::ImportError &error) {
     std::vector<Place> places;
     for (const frontend::SourcePosition &position : error.positions)

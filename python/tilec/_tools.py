@@ -15,6 +15,10 @@ def _run(tool: Callable[[list[bytes]], int]) -> int:
     return tool([os.fsencode(word) for word in sys.argv])
 
 
+def iras() -> int:
+    return _run(_native.run_iras)
+
+
 def lsp_server() -> int:
     return _run(_native.run_lsp_server)
 

@@ -20,7 +20,9 @@ struct Tool {
 };
 } // namespace
 
-static constexpr Tool kTools[] = {{"tile-lsp-server", lspServerMain},
+static constexpr Tool kTools[] = {{"tile-iras", irasMain},
+                                  {"tileiras", irasMain},
+                                  {"tile-lsp-server", lspServerMain},
                                   {"tile-opt", optMain},
                                   {"tile-run", runMain},
                                   {"tile-translate", translateMain}};
@@ -34,8 +36,9 @@ int main(int argc, char **argv) {
       if (name == tool.name)
         return tool.run(argc - word, argv + word);
   }
-  std::fputs("tilec: error: expected the name of a tool: tile-lsp-server, "
-             "tile-opt, tile-run or tile-translate\n",
-             stderr);
+  std::fputs(
+      "tilec: error: expected the name of a tool: tile-iras, tile-lsp-server, "
+      "tile-opt, tile-run or tile-translate\n",
+      stderr);
   return EXIT_FAILURE;
 }

@@ -33,13 +33,21 @@ struct PointerParameter {
 /// Whether `bytes` start with Tile IR's magic number.
 bool isTileIR(std::string_view bytes);
 
+/// What becomes of an entry point's parameters.
+enum class Parameters : uint8_t {
+  /// The arrays that its mangled name lists, if it has one, become views.
+  ByName,
+  /// They stay as they are.
+  Flat,
+};
+
+/// That, or what each of its pointers is to be passed as.
+using Signature = std::variant<Parameters, std::vector<PointerParameter>>;
+
 /// Gives the text of a module for each entry point, or throws `ImportError`.
-///
-/// Without `pointers`, the arrays that an entry point's mangled name lists
-/// become views. If it has no such name, it keeps its parameters.
-std::vector<std::string> importKernels(
-    std::string_view bytes,
-    const std::optional<std::vector<PointerParameter>> &pointers = {});
+std::vector<std::string>
+importKernels(std::string_view bytes,
+              const Signature &signature = Parameters::ByName);
 
 } // namespace mlir::tile::tileir
 

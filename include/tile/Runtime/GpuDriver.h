@@ -55,6 +55,8 @@ struct LaunchShape {
   int64_t clusterSize = 1;
   /// Whether it may start before the stream's earlier kernel has ended.
   bool startsEarly = false;
+  /// The grid's sizes along y and z; `blocks` is that along x.
+  std::array<int64_t, 2> outerBlocks = {1, 1};
 };
 
 class GpuDriver {

@@ -94,6 +94,9 @@ struct GpuLaunch {
   bool startsEarly = false;
   /// If set, the kernel asked for pairs even where they would not pay.
   bool wantsPairs = false;
+  /// If set, the function takes the slots alone, and is launched on the grid as
+  /// it is.
+  bool standalone = false;
 };
 
 /// A CPU function. `grid` holds three sizes. It checks the processor and its

@@ -10,6 +10,7 @@
 
 namespace mlir::tile {
 
+int irasMain(int argc, char **argv);
 int lspServerMain(int argc, char **argv);
 int optMain(int argc, char **argv);
 int runMain(int argc, char **argv);

@@ -80,32 +80,57 @@ class TensorMapPlace {
 public:
   /// For view number `view` of `op`.
   TensorMapPlace(Emitter &emitter, Operation *op, size_t view,
-                 const ViewMatrix &matrix, ArrayRef<ValueRange> offsets) {
+                 const ViewMatrix &matrix, ArrayRef<ValueRange> offsets)
+      : emitter(emitter) {
     size_t number = emitter.frame.tensorMapUses.at(op)[view];
     map = emitter.frame.tensorMaps[number];
     Coordinate axes = getTensorMapAxes(offsets.size(), matrix.columnAxis);
     rowAxis = llvm::find(axes, matrix.rowAxis) - axes.begin();
     boxRows = emitter.frame.launch.tensorMaps[number].box[rowAxis];
+    if (emitter.frame.launch.standalone)
+      hasElements = emitter.frame.haveElements[number];
     // Coordinates have 32 bits. From these bounds on, all is outside the view.
-    constexpr int64_t kFar = FactsAttr::kMaxBoundedExtent;
-    for (int64_t axis : axes)
-      corner.push_back(
-          emitter.wrap(offsets[axis].front()).clamp(-kFar, kFar).to(32));
+    for (int64_t axis : axes) {
+      Int offset = emitter.wrap(offsets[axis].front());
+      corner.push_back(hasElements
+                           ? offset.to(64).clamp(-kFar, int64_t(INT32_MAX) + 1)
+                           : offset.clamp(-kFar, kFar).to(32));
+    }
   }
 
-  Values getCoordinates(Int::Operand row, Int::Operand column) const {
-    Values coordinates(corner.begin(), corner.end());
-    coordinates[0] = corner[0] + column;
-    coordinates[rowAxis] = corner[rowAxis] + row;
-    return coordinates;
+  Values getCoordinates(Int row, Int column) const {
+    SmallVector<Int> sums = corner;
+    Type type = Value(corner[0]).getType();
+    sums[0] = sums[0] + column.to(type);
+    sums[rowAxis] = sums[rowAxis] + row.to(type);
+    if (hasElements)
+      narrow(sums);
+    return {sums.begin(), sums.end()};
   }
 
   Value map;
   int64_t boxRows;
 
 private:
+  static constexpr int64_t kFar = FactsAttr::kMaxBoundedExtent;
+
+  /// A standalone kernel's view may be empty, or as long as coordinates go. The
+  /// last row is outside any view, and unlike a column it need not be aligned.
+  void narrow(MutableArrayRef<Int> sums) const {
+    Value mayBeInside = emitter.both(hasElements, sums[0] <= INT32_MAX);
+    for (Int &sum : sums)
+      sum = sum.clamp(-kFar, INT32_MAX).to(32);
+    sums[0] =
+        emitter.wrap(emitter.select(mayBeInside, sums[0], emitter.i32(0)));
+    sums[rowAxis] = emitter.wrap(
+        emitter.select(mayBeInside, sums[rowAxis], emitter.i32(INT32_MAX)));
+  }
+
+  Emitter &emitter;
   int64_t rowAxis;
   SmallVector<Int> corner;
+  /// Null unless the kernel is standalone.
+  Value hasElements;
 };
 } // namespace
 
@@ -195,7 +220,8 @@ static void copyIn(Emitter &emitter, const TensorMapPlace &source,
             emitter.getSharedAddress(start +
                                      buffer.getPlainOffset(row, column)));
         NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-            emitter, address, source.map, source.getCoordinates(row, column),
+            emitter, address, source.map,
+            source.getCoordinates(emitter.i32(row), emitter.i32(column)),
             barrier,
             /*im2colOffsets=*/ValueRange(), bothBlocks,
             /*l2CacheHint=*/Value(), NVVM::TMALoadMode::TILE,

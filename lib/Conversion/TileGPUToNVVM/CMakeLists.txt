@@ -15,6 +15,7 @@ add_tile_library(TileGPUToNVVM
   Rearrangements.cpp
   Reductions.cpp
   Scans.cpp
+  Standalone.cpp
   Teams.cpp
   ThreadCopies.cpp
   TileGPUToNVVM.cpp

@@ -157,17 +157,15 @@ static Values lowerBlockId(gpu::BlockIdOp op, Operands<gpu::BlockIdOp>,
                            Emitter &emitter) {
   if (op.getDimension() != gpu::Dimension::x)
     return {emitter.zero(op.getType())};
-  return {arith::IndexCastUIOp::create(
-      emitter, op.getType(),
-      NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()))};
+  return {
+      arith::IndexCastUIOp::create(emitter, op.getType(), emitter.getBlock())};
 }
 
 static Values lowerGridDim(gpu::GridDimOp op, Operands<gpu::GridDimOp>,
                            Emitter &emitter) {
   if (op.getDimension() != gpu::Dimension::x)
     return {emitter.i32(1).to(op.getType())};
-  return {emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()))
-              .to(op.getType())};
+  return {emitter.countBlocks().to(op.getType())};
 }
 
 void tilegpu::addElementwiseLowerings(Lowerings &lowerings) {

@@ -54,6 +54,13 @@ Type tilegpu::getRegisterType(Type type) {
              : element;
 }
 
+Emitter Emitter::atEndOf(const Frame &frame, Operation *team) {
+  Block *body = &team->getRegion(0).front();
+  return {frame, team,
+          isa<RoleOp>(team) ? OpBuilder::atBlockEnd(body)
+                            : OpBuilder::atBlockTerminator(body)};
+}
+
 Int Emitter::i32(int64_t number) {
   return wrap(arith::ConstantIntOp::create(*this, number, 32));
 }
@@ -72,6 +79,16 @@ Int Emitter::getWarp() { return wrap(frame.warp) - getTeam(op).firstWarp; }
 
 Value Emitter::isLeader() {
   return getTeam(op).single ? nullptr : getThread().equals(0);
+}
+
+Int Emitter::getBlock() {
+  return wrap(frame.block ? frame.block
+                          : NVVM::BlockIdXOp::create(*this, getI32Type()));
+}
+
+Int Emitter::countBlocks() {
+  return wrap(frame.blocks ? frame.blocks
+                           : NVVM::GridDimXOp::create(*this, getI32Type()));
 }
 
 Int Emitter::getClusterSize() {

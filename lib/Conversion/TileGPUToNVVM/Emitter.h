@@ -82,6 +82,9 @@ public:
   Emitter(const Frame &frame, Operation *op, const OpBuilder &builder)
       : ImplicitLocOpBuilder(op->getLoc(), builder), frame(frame), op(op) {}
 
+  /// For what a role, or a kernel without any, does last.
+  static Emitter atEndOf(const Frame &frame, Operation *team);
+
   const Frame &frame;
 
   Int wrap(Value value) { return {*this, value}; }
@@ -95,6 +98,9 @@ public:
   /// True in one thread of the team.
   Value isLeader();
 
+  /// This CUDA block's number, and how many there are.
+  Int getBlock();
+  Int countBlocks();
   /// The blocks in the cluster: one, or a pair.
   Int getClusterSize();
 

@@ -1,14 +1,13 @@
 //===- Frame.cpp - What all of a kernel's operations share ----------------===//
 
 #include "Frame.h"
-#include "Emitter.h"
+#include "Lowerings.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Dialect/Tile/IR/Scalars.h"
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
 #include "tile/Runtime/GpuDriver.h"
 
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -36,15 +35,22 @@ LLVM::GlobalOp tilegpu::addConstantGlobal(SymbolTable &symbols, Location loc,
   return global;
 }
 
-static LLVM::GlobalOp getSharedMemory(SymbolTable &symbols, Location loc) {
-  constexpr StringLiteral kName = "tile_shared";
-  if (auto global = symbols.lookup<LLVM::GlobalOp>(kName))
+/// A standalone kernel has its own, which is static.
+static LLVM::GlobalOp getSharedMemory(const Frame &frame, Location loc) {
+  bool isStatic = frame.launch.standalone;
+  StringRef name = isStatic ? "tile_static_shared" : "tile_shared";
+  SymbolTable &symbols = *frame.symbols;
+  if (auto global = symbols.lookup<LLVM::GlobalOp>(name); global && !isStatic)
     return global;
   OpBuilder builder(loc.getContext());
   auto global = LLVM::GlobalOp::create(
-      builder, loc, LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
-      /*isConstant=*/false, LLVM::Linkage::External, kName, Attribute(),
-      BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes, kSharedSpace);
+      builder, loc,
+      LLVM::LLVMArrayType::get(builder.getI8Type(),
+                               isStatic ? frame.launch.sharedBytes : 0),
+      /*isConstant=*/false,
+      isStatic ? LLVM::Linkage::Internal : LLVM::Linkage::External, name,
+      Attribute(), BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes,
+      kSharedSpace);
   symbols.insert(global);
   return global;
 }
@@ -67,6 +73,8 @@ static LogicalResult checkReady(Operation *op,
        (ring && !ring.getCpAsync()) || (write && write.getRounded()) ||
        (role && role.getRegisters())))
     return op->emitOpError("expected sm_90a, got ") << architecture.name;
+  if (ring && ring.getPaired() && isStandalone(op))
+    return op->emitOpError("cannot be paired in a standalone kernel");
   auto mma = dyn_cast<MmaOp>(op);
   if (!architecture.hasAmpereInstructions &&
       (ring || (mma && mma.getRhs().getType().getElementType().isBF16())))
@@ -144,8 +152,7 @@ static void noteUse(Frame &frame, RingOp ring) {
 static bool followsSlowWork(WgmmaWaitOp wait) {
   for (Operation *op = wait->getPrevNode();
        op && !isa<WgmmaOp, WgmmaWaitOp>(op); op = op->getPrevNode())
-    if (isa<ReduceOp>(op) || (isa<math::MathDialect>(op->getDialect()) &&
-                              hasTileShape(op->getResult(0).getType())))
+    if (isa<ReduceOp>(op) || isSlowFunction(op))
       return true;
   return false;
 }
@@ -191,9 +198,11 @@ static LogicalResult checkParameterBytes(const Frame &frame) {
   };
   for (Type type : kernel.getArgumentTypes())
     add(getStorageBytes(type), getStorageBytes(type));
-  add(3 * sizeof(int32_t), sizeof(int32_t));
-  if (size_t maps = frame.launch.tensorMaps.size())
-    add(maps * sizeof(runtime::TensorMap), alignof(runtime::TensorMap));
+  if (!frame.launch.standalone) {
+    add(3 * sizeof(int32_t), sizeof(int32_t));
+    if (size_t maps = frame.launch.tensorMaps.size())
+      add(maps * sizeof(runtime::TensorMap), alignof(runtime::TensorMap));
+  }
   if (bytes <= kMaxParameterBytes)
     return success();
   return emitError(kernel.getLoc(), "expected at most ")
@@ -223,14 +232,10 @@ static void retype(BlockArgument argument, Emitter &emitter) {
 static void addEntry(Frame &frame) {
   Block &body = frame.kernel.front();
   Location loc = frame.kernel.getLoc();
+  frame.start = &body.front();
   Emitter emitter(frame, frame.kernel, OpBuilder::atBlockBegin(&body));
   for (BlockArgument argument : body.getArguments())
     retype(argument, emitter);
-  while (frame.grid.size() < 3)
-    frame.grid.push_back(body.addArgument(emitter.getI32Type(), loc));
-  while (frame.tensorMaps.size() < frame.launch.tensorMaps.size())
-    frame.tensorMaps.push_back(
-        body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc));
 
   Int thread =
       emitter.wrap(NVVM::ThreadIdXOp::create(emitter, emitter.getI32Type()));
@@ -247,8 +252,16 @@ static void addEntry(Frame &frame) {
     frame.warp =
         emitter.shuffle(frame.warp, NVVM::ShflKind::idx, emitter.i32(0));
   if (frame.launch.sharedBytes > 0)
-    frame.shared = LLVM::AddressOfOp::create(
-        emitter, getSharedMemory(*frame.symbols, loc));
+    frame.shared =
+        LLVM::AddressOfOp::create(emitter, getSharedMemory(frame, loc));
+
+  if (frame.launch.standalone)
+    return enterStandalone(frame, emitter);
+  while (frame.grid.size() < 3)
+    frame.grid.push_back(body.addArgument(emitter.getI32Type(), loc));
+  while (frame.tensorMaps.size() < frame.launch.tensorMaps.size())
+    frame.tensorMaps.push_back(
+        body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc));
 }
 
 FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
@@ -265,6 +278,7 @@ FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
   frame.launch.threads = getTeam(kernel).warps * kWarpSize;
   frame.launch.sharedBytes = *sharedBytes;
   frame.launch.wantsPairs = getNumber<ClusterAttr>(kernel) > 1;
+  frame.launch.standalone = isStandalone(kernel);
   ScalarAnalysis scalars;
   WalkResult walked = kernel.walk([&](Operation *op) -> WalkResult {
     if (getNumber<OffsetAttr>(op) && *sharedBytes == 0)
@@ -274,6 +288,9 @@ FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
   });
   if (walked.wasInterrupted() || failed(checkParameterBytes(frame)))
     return failure();
+  if (frame.launch.standalone)
+    frame.launch.sharedBytes =
+        std::max(*sharedBytes, getMapStagingBytes(frame));
   frame.launch.startsEarly = architecture.hasHopperInstructions;
   // Such loads could be moved ahead of the wait for the kernel before.
   if (frame.launch.startsEarly)

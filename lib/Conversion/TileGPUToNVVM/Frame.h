@@ -35,6 +35,8 @@ struct Frame {
   SymbolTable *symbols;
   runtime::GpuLaunch launch;
 
+  /// The first operation that the kernel had of its own.
+  Operation *start = nullptr;
   /// This thread's number in its CUDA block, as an `i32`.
   Value thread;
   /// Its warp's number, in a form that ptxas knows to be uniform.
@@ -43,8 +45,14 @@ struct Frame {
   Value shared;
   /// The sizes of the grid, as `i32`.
   SmallVector<Value, 3> grid;
-  /// The parameter for each of `launch.tensorMaps`.
+  /// The address of each of `launch.tensorMaps`.
   SmallVector<Value> tensorMaps;
+
+  // Only in a standalone kernel.
+  /// This CUDA block's number among those that work, and their count.
+  Value block, blocks;
+  /// For each tensor map, whether its view has any elements.
+  SmallVector<Value> haveElements;
 
   DenseMap<Operation *, ViewAccess> accesses;
   /// The loads and gathers of memory that the kernel does not write.

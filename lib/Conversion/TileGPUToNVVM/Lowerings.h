@@ -87,6 +87,11 @@ void addMmaLowerings(Lowerings &lowerings);
 void addWgmmaLowerings(Lowerings &lowerings);
 void addAsyncCopyLowerings(Lowerings &lowerings);
 
+/// Does for a standalone kernel what a launcher does for any other.
+void enterStandalone(Frame &frame, Emitter &emitter);
+/// The shared memory that this takes.
+int64_t getMapStagingBytes(const Frame &frame);
+
 /// Adds what the kernel and its roles do as they start and end.
 void prepareTeams(const Frame &frame);
 /// Replaces roles and grid loops, once all that they hold is converted.

@@ -17,24 +17,20 @@ static void awaitPartner(const Frame &frame) {
     if (frame.ringUses.at(release).isPaired)
       teams.insert(role ? role : frame.kernel);
   });
-  for (Operation *team : teams) {
-    Block *body = &team->getRegion(0).front();
-    Emitter(frame, team,
-            isa<RoleOp>(team) ? OpBuilder::atBlockEnd(body)
-                              : OpBuilder::atBlockTerminator(body))
-        .syncCluster();
-  }
+  for (Operation *team : teams)
+    Emitter::atEndOf(frame, team).syncCluster();
 }
 
 /// Sets up the block and its rings while the stream's kernel before this one
 /// ends, and lets the next do the same.
 static void awaitEarlierKernel(const Frame &frame) {
   KernelOp kernel = frame.kernel;
-  Operation *first = &*llvm::find_if(kernel.front(), [](Operation &op) {
-    return isa<RoleOp, GridLoopOp, tile::ReturnOp>(op) ||
-           (!isa<RingOp>(op) && !isa<NVVM::NVVMDialect>(op.getDialect()) &&
-            !isMemoryEffectFree(&op));
-  });
+  Operation *first = &*std::find_if(
+      frame.start->getIterator(), kernel.front().end(), [](Operation &op) {
+        return isa<RoleOp, GridLoopOp, tile::ReturnOp>(op) ||
+               (!isa<RingOp>(op) && !isa<NVVM::NVVMDialect>(op.getDialect()) &&
+                !isMemoryEffectFree(&op));
+      });
   Emitter emitter(frame, kernel, OpBuilder(first));
   if (!frame.tensorMaps.empty())
     emitter.when(emitter.isLeader(), [&] {
@@ -61,10 +57,7 @@ static void moveBody(Block *body, Emitter &emitter) {
 
 static void lowerGridLoop(const Frame &frame, GridLoopOp op) {
   Emitter emitter(frame, op, OpBuilder(op));
-  Int first =
-      emitter.wrap(NVVM::BlockIdXOp::create(emitter, emitter.getI32Type()));
-  Int step =
-      emitter.wrap(NVVM::GridDimXOp::create(emitter, emitter.getI32Type()));
+  Int first = emitter.getBlock(), step = emitter.countBlocks();
   Int points = emitter.i32(1);
   for (Value size : frame.grid)
     points = points * emitter.wrap(size);

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "llvm/Support/Regex.h"
 
 namespace mlir::tile::tilegpu {
 #define GEN_PASS_DEF_CONVERTTONVVMPASS
@@ -21,6 +22,8 @@ using namespace mlir::tile::tilegpu;
 /// The first PTX that has all of Hopper's instructions, so that old drivers
 /// load it.
 static constexpr StringLiteral kFeatures = "+ptx80";
+/// For `tensormap.replace`, with strides in bytes.
+static constexpr StringLiteral kStandaloneFeatures = "+ptx85";
 
 namespace {
 /// Maps a value's type to those of what one thread holds of it.
@@ -107,8 +110,11 @@ static LogicalResult convertOperations(const Frame &frame) {
   return success();
 }
 
-/// A name that PTX takes, and that is none of its keywords.
+/// A name that PTX takes, and that is none of its keywords, unless a launcher
+/// will look for the kernel's own.
 static std::string getFunctionName(KernelOp kernel) {
+  if (isStandalone(kernel))
+    return kernel.getSymName().str();
   std::string name = ("tilec_" + kernel.getSymName()).str();
   std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
   return name;
@@ -135,7 +141,8 @@ static LLVM::LLVMFuncOp makeFunction(const Frame &frame, bool movesRegisters) {
   if (movesRegisters)
     function->setAttr(NVVMDialect::getMinctasmAttrName(),
                       builder.getI32IntegerAttr(1));
-  for (Value map : frame.tensorMaps) {
+  for (Value map : llvm::make_filter_range(frame.tensorMaps,
+                                           llvm::IsaPred<BlockArgument>)) {
     unsigned number = cast<BlockArgument>(map).getArgNumber();
     function.setArgAttr(number, LLVM::LLVMDialect::getByValAttrName(),
                         TypeAttr::get(LLVM::LLVMArrayType::get(
@@ -170,8 +177,21 @@ static LogicalResult convertKernel(KernelOp kernel,
   lowerTeams(*frame);
 
   LLVM::LLVMFuncOp function = makeFunction(*frame, movesRegisters);
+  runtime::GpuLaunch launch = frame->launch;
+  if (launch.standalone) {
+    if (function.getName() != kernel.getSymName() ||
+        !llvm::Regex("^([A-Za-z]|[_$][A-Za-z0-9_$])[A-Za-z0-9_$]*$")
+             .match(function.getName()))
+      return emitError(kernel.getLoc(),
+                       "expected a name that PTX allows a function, got '")
+             << kernel.getSymName() << "'";
+    launch = {.threads = launch.threads,
+              .tensorMaps = {},
+              .startsEarly = launch.startsEarly,
+              .standalone = true};
+  }
   addVariant(description, getInterface(kernel), function.getName()).gpu =
-      frame->launch;
+      launch;
   kernel.erase();
   return success();
 }
@@ -189,7 +209,10 @@ struct ConvertToNVVM : tilegpu::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
 
     OpBuilder builder(&getContext());
     Attribute target = NVVM::NVVMTargetAttr::get(
-        &getContext(), /*optLevel=*/3, "nvptx64-nvidia-cuda", arch, kFeatures);
+        &getContext(), /*optLevel=*/3, "nvptx64-nvidia-cuda", arch,
+        llvm::any_of(module.getOps<KernelOp>(), isStandalone)
+            ? kStandaloneFeatures
+            : kFeatures);
     auto code = gpu::GPUModuleOp::create(builder, module.getLoc(), "kernels",
                                          ArrayRef(target));
     module.push_back(code);

@@ -12,9 +12,8 @@ using namespace mlir::tile::tileir;
 /// Each has a builder of its own, which takes milliseconds to make.
 static constexpr size_t kMaxEntryPoints = 4096;
 
-std::vector<std::string> tileir::importKernels(
-    std::string_view bytes,
-    const std::optional<std::vector<PointerParameter>> &pointers) {
+std::vector<std::string> tileir::importKernels(std::string_view bytes,
+                                               const Signature &signature) {
   Bytecode bytecode(bytes);
   std::vector<std::string> kernels;
   llvm::StringSet<> names;
@@ -27,7 +26,7 @@ std::vector<std::string> tileir::importKernels(
           llvm::formatv("invalid Tile IR at offset {0}: expected at most {1} "
                         "entry points, with different names",
                         function.offset, kMaxEntryPoints));
-    kernels.push_back(Importer(bytecode, function).run(pointers));
+    kernels.push_back(Importer(bytecode, function).run(signature));
   }
   return kernels;
 }
@@ -47,10 +46,9 @@ Importer::Importer(const Bytecode &bytecode, const Function &function)
       b(function.name.str(), findStart(bytecode, function)),
       state(b.getState()) {}
 
-std::string
-Importer::run(const std::optional<std::vector<PointerParameter>> &pointers) {
+std::string Importer::run(const Signature &signature) {
   try {
-    addParameters(pointers);
+    addParameters(signature);
     if (importSequence(function.body.instructions).exits !=
         1 << Outcome::Return)
       valueError("expected the entry point to end with a return");

@@ -53,7 +53,7 @@ public:
   Importer(const Bytecode &bytecode, const Function &function);
 
   /// Returns the text of a module. Throws `ImportError`.
-  std::string run(const std::optional<std::vector<PointerParameter>> &pointers);
+  std::string run(const Signature &signature);
 
 private:
   using Tile = frontend::Tile;
@@ -88,7 +88,7 @@ private:
   Tile resize(const Tile &x, DType dtype);
 
   // In Parameters.cpp.
-  void addParameters(const std::optional<std::vector<PointerParameter>> &given);
+  void addParameters(const Signature &signature);
   Item addPointer(const std::string &name, const TypeInfo &type);
   Items addView(const std::string &name, DType dtype, unsigned rank,
                 DType indexType);

@@ -76,14 +76,17 @@ static void markUses(const tileir::Body &body, std::vector<bool> &isUsed) {
   }
 }
 
-void Importer::addParameters(
-    const std::optional<std::vector<PointerParameter>> &given) {
+void Importer::addParameters(const Signature &signature) {
   ArrayRef<const TypeInfo *> types = function.parameters;
   if (types.size() > kMaxParameters)
     valueError("expected at most {0} parameters, got {1}", kMaxParameters,
                types.size());
-  std::vector<PointerParameter> pointers =
-      given ? *given : guessFromName(function.name);
+  const auto *given = std::get_if<std::vector<PointerParameter>>(&signature);
+  std::vector<PointerParameter> pointers;
+  if (given)
+    pointers = *given;
+  else if (std::get<Parameters>(signature) == Parameters::ByName)
+    pointers = guessFromName(function.name);
   bool takesViews = fit(pointers, types);
   if (given && !takesViews)
     valueError("its parameters are not those of the arrays that are passed");

@@ -174,10 +174,10 @@ bool BulkCopy::planTensor(Warp &warp, unsigned lane, Transfer &transfer) const {
   if (place.space == Space::Local || place.space == Space::Shared)
     return fail("used a tensor map that is not a grid-constant parameter, nor "
                 "in constant or global memory");
+  if (std::string fault = findUseFault(warp.block, place); !fault.empty())
+    return fail(fault);
   TensorMapFields map;
   std::memcpy(&map, place.data, sizeof(map));
-  if (map.signature != TensorMapFields::validSignature)
-    return fail("used something that is not a tensor map");
   if (map.rank != coordinates.size())
     return fail(concat("gave ", coordinates.size(),
                        " coordinates for a tensor of rank ", map.rank));

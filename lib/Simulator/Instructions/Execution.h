@@ -68,6 +68,12 @@ uint64_t combineIntegers(std::string_view operation, const Type &type,
 MBarrier *findMBarrier(Warp &warp, Space space, uint64_t address,
                        unsigned lane);
 
+/// The fence after which a block may use the map that a kernel put at
+/// `address`.
+Action makeTensorMapAcquire(Address address);
+/// Why `block` cannot use the tensor map at `place`, or nothing.
+std::string findUseFault(const Block &block, const Place &place);
+
 /// Notes that `barrier` has changed, and starts its next phase if it is due.
 inline void update(Warp &warp, MBarrier &barrier) {
   ++warp.launch.changes;

@@ -307,11 +307,11 @@ static Action decodeProxyFence(Decoder &d) {
   d.require(90);
   if (d.take("tensormap::generic")) {
     d.expectOneOf("cta cluster gpu sys");
-    if (d.expectOneOf("release acquire") == "acquire") {
-      d.takeAddress(Space::Generic);
-      d.takeImmediate(128, 128);
-    }
-    return doNothing;
+    if (d.expectOneOf("release acquire") != "acquire")
+      return doNothing;
+    Address map = d.takeAddress(Space::Generic);
+    d.takeImmediate(128, 128);
+    return makeTensorMapAcquire(map);
   }
   d.expect("async");
   Space space = d.takeSpace("global shared shared::cluster");

@@ -15,11 +15,24 @@ static uint64_t getClusterSize(const Warp &warp, unsigned) {
   return warp.launch.clusterSize;
 }
 
+template <unsigned axis>
+static uint64_t getGridSize(const Warp &warp, unsigned) {
+  return warp.launch.grid[axis];
+}
+
+template <unsigned axis>
+static uint64_t getBlockId(const Warp &warp, unsigned) {
+  uint64_t rest = warp.block.index;
+  for (uint64_t size : std::span(warp.launch.grid).first(axis))
+    rest /= size;
+  return rest % warp.launch.grid[axis];
+}
+
 namespace {
 struct SpecialRegister {
   std::string_view name;
   Compute compute;
-  /// For `.y` and `.z`, if it has axes. Launches use only `.x`.
+  /// For `.y` and `.z`, if it has axes and they are alike.
   Compute computeOtherAxis = nullptr;
   unsigned leastVersion = 0;
 };
@@ -30,9 +43,12 @@ static constexpr SpecialRegister specialRegisters[] = {
      [](const Warp &w, unsigned lane) -> uint64_t { return w.getThread(lane); },
      getZero},
     {"%ntid", [](const Warp &w, unsigned) { return w.launch.threads; }, getOne},
-    {"%ctaid", [](const Warp &w, unsigned) { return w.block.index; }, getZero},
-    {"%nctaid", [](const Warp &w, unsigned) { return w.launch.blocks; },
-     getOne},
+    {"%ctaid.x", getBlockId<0>},
+    {"%ctaid.y", getBlockId<1>},
+    {"%ctaid.z", getBlockId<2>},
+    {"%nctaid.x", getGridSize<0>},
+    {"%nctaid.y", getGridSize<1>},
+    {"%nctaid.z", getGridSize<2>},
     {"%laneid", [](const Warp &, unsigned lane) -> uint64_t { return lane; }},
     {"%warpid", [](const Warp &w, unsigned) -> uint64_t { return w.index; }},
     {"%smid",
@@ -57,14 +73,20 @@ static constexpr SpecialRegister specialRegisters[] = {
      [](const Warp &w, unsigned) { return w.launch.dynamicSharedBytes; }},
     {"%total_smem_size",
      [](const Warp &w, unsigned) -> uint64_t { return w.block.shared.size(); }},
-    {"%clusterid",
-     [](const Warp &w, unsigned) { return w.block.cluster.index; }, getZero,
-     90},
-    {"%nclusterid",
+    {"%clusterid.x",
      [](const Warp &w, unsigned) {
-       return w.launch.blocks / getClusterSize(w, 0);
+       return getBlockId<0>(w, 0) / getClusterSize(w, 0);
      },
-     getOne, 90},
+     nullptr, 90},
+    {"%clusterid.y", getBlockId<1>, nullptr, 90},
+    {"%clusterid.z", getBlockId<2>, nullptr, 90},
+    {"%nclusterid.x",
+     [](const Warp &w, unsigned) {
+       return w.launch.grid[0] / getClusterSize(w, 0);
+     },
+     nullptr, 90},
+    {"%nclusterid.y", getGridSize<1>, nullptr, 90},
+    {"%nclusterid.z", getGridSize<2>, nullptr, 90},
     {"%cluster_ctaid", getRank, getZero, 90},
     {"%cluster_nctaid", getClusterSize, getOne, 90},
     {"%cluster_ctarank", getRank, nullptr, 90},

@@ -34,7 +34,7 @@ def launch(
 
     `programmatic_dependent_launch` is accepted, and changes nothing.
     """
-    _native.launch(stream, grid, adopt(kernel), kernel_args)
+    _native.launch(stream, (1,) if grid == () else grid, adopt(kernel), kernel_args)
 
 
 def explain(

@@ -90,6 +90,9 @@ def check_cache(q: Array, k: Array, v: Array, scale: float | None) -> float:
     shape = _host.check_shape("k", k, batch, "heads", "keys", features)
     _host.check_shape("v", v, *shape)
     check_same_dtype(q=q, k=k, v=v)
+    _host.check_floats(q=q)
+    if _host.get_dtype(q) == ct.float64:
+        raise ct.TileTypeError("expected floats of at most 32 bits, got float64")
     if not shape[1] or heads % shape[1]:
         raise ct.TileValueError(f"expected the heads of k to divide {heads}, got {shape[1]}")
     if scale is not None and not scale > 0:
@@ -126,7 +129,7 @@ def attention(
     lse: Array | None = None,
     tile: tuple[int, int] | None = None,
 ) -> Array:
-    """`softmax(q @ k.mT * scale) @ v`, computed in float32.
+    """`softmax(q @ k.mT * scale) @ v`. Sums are in float32, and weights in the dtype of `v`.
 
     `k` and `v` may have fewer heads, each for a run of those of `q`. With `causal`, the last query
     sees every key, and each before it one fewer; one that sees none gives zeros. `lse`, if given,
@@ -137,6 +140,7 @@ def attention(
     out = _host.get_output(out, q, shape)
     if lse is not None:
         _host.check_shape("lse", lse, batch, heads, rows)
+    _host.check_tile(tile, 2)
     (m, n), d = tile or choose_tile(q, k.shape[2], causal), pad_features(q)
     grid = ct.cdiv(rows, m), heads, batch
     _host.run(attention_kernel, grid, q, k, v, out, lse, scale, causal, (m, n, d))
@@ -203,6 +207,7 @@ def decode_attention(
     if lengths is not None:
         _host.check_shape("lengths", lengths, batch)
     out = _host.get_output(out, q, shape)
+    _host.check_tile(None if tile is None else (tile,), 1)
     _, groups, keys, _ = k.shape
     rows, n, d = (
         heads // groups,

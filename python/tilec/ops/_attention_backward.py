@@ -125,6 +125,7 @@ def attention_backward(
         for given, x in zip(grads or (None,) * 3, (q, k, v), strict=True)
     )
     sums = _host.make(q, (batch, heads, 2, rows), ct.float32).swapaxes(2, 3)
+    _host.check_tile(tile, 2)
     d = pad_features(q)
     held, streamed = tile or ((128, 64) if _host.has_fast_products(q) and d <= 128 else (64, 32))
     common = scale, causal, (held, streamed, d)

@@ -86,6 +86,26 @@ def check_rank(name: str, array: Array, *ranks: int) -> tuple[int, ...]:
     return shape
 
 
+def check_floats(**arrays: Array) -> None:
+    for name, array in arrays.items():
+        dtype = get_dtype(array)
+        if "float" not in dtype.name or dtype.bitwidth < 16:
+            raise ct.TileTypeError(
+                f"expected {name} to hold floats of 16 bits or more, got {dtype}"
+            )
+
+
+def check_tile(tile: Sequence[int] | None, count: int) -> None:
+    if tile is not None and not (
+        isinstance(tile, tuple)
+        and len(tile) == count
+        and all(isinstance(n, int) and n > 0 for n in tile)
+    ):
+        raise ct.TileValueError(
+            f"expected tile to be a tuple of {count} positive ints, got {tile!r}"
+        )
+
+
 def make(model: Array, shape: Sequence[int], dtype: ct.DType | None = None) -> Array:
     """An array of the library and on the device of `model`, and by default of its dtype."""
     if _is_tensor(model):

@@ -6,7 +6,15 @@ import tilec as ct
 
 from . import _host
 from ._host import Array
-from ._matmul import Activation, check_same_dtype, load_matrix, run_product, store_matrix
+from ._matmul import (
+    Activation,
+    check_same_dtype,
+    get_product_output,
+    load_matrix,
+    run_product,
+    store_matrix,
+    sum_parts,
+)
 from ._numbers import LOG2_E, get_sum_dtype, power
 from ._tiling import Product, TileShape, choose_tile
 
@@ -48,7 +56,9 @@ def linear(
         _host.check_shape("bias", bias, n)
     if activation not in ACTIVATIONS:
         raise ct.TileValueError(f"expected one of {list(ACTIVATIONS)}, got {activation!r}")
-    out = _host.get_output(out, x, (m, n))
+    if activation in ("gelu", "silu") and "int" in _host.get_dtype(x).name:
+        raise ct.TileTypeError(f"expected floats for {activation}, got {x.dtype}")
+    out = get_product_output(out, x, (m, n))
     run_product(x, weight.T, out, tile, bias=bias, activation=ACTIVATIONS[activation])
     return out
 
@@ -74,6 +84,8 @@ def swiglu(
     n, _ = _host.check_shape("gate", gate, "outputs", k)
     _host.check_shape("up", up, n, k)
     check_same_dtype(x=x, gate=gate, up=up)
+    _host.check_floats(x=x)
+    _host.check_tile(tile, 3)
     out = _host.get_output(out, x, (m, n))
     if not tile:
         rows, columns, depth = choose_tile(Product.of(x, m, 2 * n))
@@ -85,18 +97,37 @@ def swiglu(
 
 @ct.kernel
 def int4_kernel(
-    x: ct.Array, packed: ct.Array, scales: ct.Array, y: ct.Array, tile: ct.Constant[TileShape]
+    x: ct.Array,
+    packed: ct.Array,
+    scales: ct.Array,
+    y: ct.Array,
+    tile: ct.Constant[TileShape],
+    pieces: ct.Constant[int],
 ) -> None:
-    """Multiplies the other way round, since tensor cores take a computed operand on the left."""
-    m, n, group = tile
+    """A step takes one of a group's `pieces` of bytes. Axis 2 of the grid shares out the steps.
+
+    It multiplies the other way round, since tensor cores take a computed operand on the left.
+    """
+    m, n, k = tile
+    share = ct.cdiv(scales.shape[1] * pieces, ct.num_blocks(2))
     total = ct.zeros((n, m), get_sum_dtype(x.dtype))
-    for step in range(scales.shape[1]):
-        scale = ct.load(scales, (ct.bid(1), step), (n, 1), padding_mode=ZERO).astype(x.dtype)
-        pairs = ct.load(packed, (ct.bid(1), step), (n, group // 2), padding_mode=ZERO)
-        weights = (ct.cat((pairs & 15, pairs >> 4), 1).astype(x.dtype) - 8) * scale
-        inputs = ct.load(x, (step, ct.bid(0)), (group, m), order="F", padding_mode=ZERO)
-        total = ct.mma(weights, inputs, total)
+    for step in range(ct.bid(2) * share, (ct.bid(2) + 1) * share):
+        group = step // pieces
+        scale = ct.load(scales, (ct.bid(1), group), (n, 1), padding_mode=ZERO).astype(x.dtype)
+        pairs = ct.load(packed, (ct.bid(1), step), (n, k), padding_mode=ZERO)
+        for half, codes in enumerate((pairs & 15, pairs >> 4)):
+            at = step + (group + half) * pieces, ct.bid(0)
+            inputs = ct.load(x, at, (k, m), order="F", padding_mode=ZERO)
+            total = ct.mma((codes.astype(x.dtype) - 8) * scale, inputs, total)
     store_matrix(y, total.transpose())
+
+
+def _choose_int4_tile(x: Array, n: int) -> tuple[tuple[int, int], int]:
+    """Also says into how many parts to cut K."""
+    m = x.shape[0]
+    rows = min(_host.round_up(m, 16), 256 if _host.has_fast_products(x) and m >= 1024 else 128)
+    is_wide = ct.cdiv(m, rows) * n > 64 * _host.MULTIPROCESSORS if _host.get_gpu(x) else m > 64
+    return (rows, 128 if is_wide else 64), 1
 
 
 def int4_linear(
@@ -120,13 +151,20 @@ def int4_linear(
     _host.check_shape("packed", packed, n, k // 2)
     if _host.get_dtype(packed) != ct.uint8:
         raise ct.TileTypeError(f"expected packed to be uint8, got {packed.dtype}")
+    _host.check_floats(x=x, scales=scales)
+    _host.check_tile(tile, 2)
     out = _host.get_output(out, x, (m, n))
-    is_gpu = bool(_host.get_gpu(x))
-    rows = min(_host.round_up(m, 16), 256 if _host.has_fast_products(x) and m >= 1024 else 128)
-    is_wide = ct.cdiv(m, rows) * n > 64 * _host.MULTIPROCESSORS if is_gpu else m > 64
-    rows, columns = tile or (rows, 128 if is_wide else 64)
-    grid = ct.cdiv(m, rows), ct.cdiv(n, columns)
-    _host.run(int4_kernel, grid, x, packed, scales, out, (rows, columns, k // groups))
+    half = k // groups // 2
+    depth = max(each for each in range(1, 129) if half % each == 0)
+    (rows, columns), count = (tile, 1) if tile else _choose_int4_tile(x, n)
+    import os
+
+    count = int(os.environ.get("X_N", count))
+    y = _host.make(x, (count, m, n), get_sum_dtype(_host.get_dtype(x))) if count > 1 else out
+    grid = ct.cdiv(m, rows), ct.cdiv(n, columns), count
+    _host.run(int4_kernel, grid, x, packed, scales, y, (rows, columns, depth), half // depth)
+    if count > 1:
+        sum_parts(y, out)
     return out
 
 
@@ -171,7 +209,8 @@ def grouped_matmul(
     check_same_dtype(x=x, weights=weights)
     if "int" not in _host.get_dtype(ends).name:
         raise ct.TileTypeError(f"expected ends to hold integers, got {ends.dtype}")
-    out = _host.get_output(out, x, (m, n))
+    _host.check_tile(tile, 3)
+    out = get_product_output(out, x, (m, n))
     tile = tile or choose_tile(Product.of(x, m // max(groups, 1), n), groups)
     grid = m // tile[0] + groups, ct.cdiv(n, tile[1])
     _host.run(grouped_kernel, grid, x, weights, ends, out, tile)

@@ -81,6 +81,15 @@ def sum_parts_kernel(
     finish(c, ct.sum(ct.load(parts, (0, ct.bid(0), ct.bid(1)), shape), 0), bias, activation)
 
 
+def sum_parts(
+    parts: Array, out: Array, bias: Array | None = None, activation: Activation | None = None
+) -> None:
+    count, m, n = parts.shape
+    shape = count, 32 // count, 128
+    grid = ct.cdiv(m, shape[1]), ct.cdiv(n, shape[2])
+    _host.run(sum_parts_kernel, grid, parts, out, bias, activation, shape)
+
+
 def run_product(
     a: Array,
     b: Array,
@@ -90,6 +99,7 @@ def run_product(
     bias: Array | None = None,
     activation: Activation | None = None,
 ) -> None:
+    _host.check_tile(tile, 3)
     *batch, m, n = out.shape
     count = 1
     if not tile:
@@ -103,9 +113,7 @@ def run_product(
         return
     parts = _host.make(a, (count, m, n), get_sum_dtype(_host.get_dtype(a)))
     _host.run(part_kernel, (*grid, count), a, b, parts, tile, fast)
-    shape = count, 32 // count, 128
-    grid = ct.cdiv(m, shape[1]), ct.cdiv(n, shape[2])
-    _host.run(sum_parts_kernel, grid, parts, out, bias, activation, shape)
+    sum_parts(parts, out, bias, activation)
 
 
 def check_same_dtype(**arrays: Array) -> None:
@@ -113,6 +121,12 @@ def check_same_dtype(**arrays: Array) -> None:
     if len(set(dtypes.values())) > 1:
         got = " and ".join(map(str, dtypes.values()))
         raise ct.TileTypeError(f"expected {' and '.join(dtypes)} to have one dtype, got {got}")
+
+
+def get_product_output(out: Array | None, a: Array, shape: tuple[int, ...]) -> Array:
+    """8 bits would not hold a sum."""
+    dtype = _host.get_dtype(a)
+    return _host.get_output(out, a, shape, get_sum_dtype(dtype) if dtype.bitwidth == 8 else None)
 
 
 def matmul(
@@ -132,9 +146,6 @@ def matmul(
     *right, _, n = _host.check_rank("b", b, 2, 3)
     _host.check_shape("b", b, *(right and (left or right)), k, n)
     check_same_dtype(a=a, b=b)
-    batch, dtype = left or right, _host.get_dtype(a)
-    out = _host.get_output(
-        out, a, (*batch, m, n), get_sum_dtype(dtype) if dtype.bitwidth == 8 else None
-    )
+    out = get_product_output(out, a, (*(left or right), m, n))
     run_product(a, b, out, tile, fast)
     return out

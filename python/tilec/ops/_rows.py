@@ -37,6 +37,7 @@ def store(y: ct.Array, piece: Index, tile: ct.Tile) -> None:
 
 
 def choose_cut(x: Array, tile: TileShape | None, most: int) -> Cut:
+    _host.check_tile(tile, 2)
     length = int(x.shape[-1])
     # Keeping three bits of the length bounds both the padding and the number of variants.
     unit = max(_host.round_up(length) // 8, 8)
@@ -65,6 +66,12 @@ def get_like(x: Array, out: Array | None) -> Array:
     return _host.get_output(out, x, _host.check_rank("x", x))
 
 
+def get_floats_like(x: Array, out: Array | None) -> Array:
+    out = get_like(x, out)
+    _host.check_floats(x=x)
+    return out
+
+
 @ct.kernel
 def softmax_kernel(x: ct.Array, y: ct.Array, cut: ct.Constant[Cut]) -> None:
     top, total = cut.fill(x, -math.inf), cut.fill(x, 0)
@@ -82,7 +89,7 @@ def softmax_kernel(x: ct.Array, y: ct.Array, cut: ct.Constant[Cut]) -> None:
 
 def softmax(x: Array, *, out: Array | None = None, tile: TileShape | None = None) -> Array:
     """`exp(x)`, scaled so that each row sums to 1."""
-    return run_on_rows(softmax_kernel, x, get_like(x, out), tile)
+    return run_on_rows(softmax_kernel, x, get_floats_like(x, out), tile)
 
 
 @ct.kernel
@@ -120,7 +127,7 @@ def rms_norm(
     tile: TileShape | None = None,
 ) -> Array:
     """`x / sqrt(mean(x * x) + eps) * weight`."""
-    out = get_like(x, out)
+    out = get_floats_like(x, out)
     _host.check_shape("weight", weight, x.shape[-1])
     return run_on_rows(norm_kernel, x, out, tile, weight, None, float(eps), False)
 
@@ -135,7 +142,7 @@ def layer_norm(
     tile: TileShape | None = None,
 ) -> Array:
     """`(x - mean(x)) / sqrt(var(x) + eps) * weight + bias`."""
-    out = get_like(x, out)
+    out = get_floats_like(x, out)
     _host.check_shape("weight", weight, x.shape[-1])
     if bias is not None:
         _host.check_shape("bias", bias, x.shape[-1])
@@ -204,11 +211,13 @@ def rope(
     half = features // 2
     _host.check_shape("cos", cos, positions, half)
     _host.check_shape("sin", sin, positions, half)
+    _host.check_floats(x=x, cos=cos, sin=sin)
+    _host.check_tile(tile, 2)
     out = _host.get_output(out, x, shape)
     # A CPU has no use for powers of two, and does best with whole runs of memory.
-    fit, elements = (_host.round_up, 4096) if _host.get_gpu(x) else (lambda n: max(n, 1), 4096)
+    fit = _host.round_up if _host.get_gpu(x) else lambda extent: max(extent, 1)
     width = min(fit(half), 512)
-    vectors, width = tile or (elements // width, width)
+    vectors, width = tile or (4096 // width, width)
     together = min(fit(heads), vectors)
     rows = vectors // together
     grid = ct.cdiv(half, width) * ct.cdiv(heads, together), batch, ct.cdiv(positions, rows)
@@ -226,6 +235,7 @@ def transpose(x: Array, *, out: Array | None = None, tile: TileShape | None = No
     """A copy of the matrix `x.T`."""
     rows, columns = _host.check_shape("x", x, "rows", "columns")
     out = _host.get_output(out, x, (columns, rows))
+    _host.check_tile(tile, 2)
     # Where the output's rows start inside a sector, taller tiles split fewer of them.
     size = _host.get_dtype(x).bitwidth // 8
     is_ragged = _host.get_gpu(x) and rows * size % 32

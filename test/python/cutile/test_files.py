@@ -1,60 +1,16 @@
 """Tile IR's files: each version, the tools, and damage."""
 
 import contextlib
-import io
 
-import cuda.tile as ct
 import numpy as np
 import pytest
-from cuda.tile import compilation
 
 import tilec
 from tilec import _native
 
+from .exporting import export, export_a_list, first_of, row_sums
+
 VERSIONS = ["13.1", "13.2", "13.3", "13.4", "13.5"]
-
-
-@ct.kernel
-def row_sums(x, y):
-    total = ct.zeros((4, 8), ct.float32)
-    for j in range(ct.num_tiles(x, 1, (4, 8))):
-        total += ct.load(x, (ct.bid(0), j), (4, 8), padding_mode=ct.PaddingMode.ZERO)
-    ct.scatter(y, 4 * ct.bid(0) + ct.arange(4, dtype=ct.int32), -ct.sum(total, 1))
-
-
-def constrain(rank):
-    return compilation.ArrayConstraint(
-        ct.float32,
-        rank,
-        index_dtype=ct.int32,
-        stride_lower_bound_incl=0,
-        alias_groups=(),
-        may_alias_internally=False,
-    )
-
-
-def export(version="13.4", kernel=row_sums, constraints=None, symbol=None):
-    convention = compilation.CallingConvention.cutile_python_v2()
-    constraints = constraints or [constrain(2), constrain(1)]
-    compilation.export_kernel(
-        kernel,
-        [compilation.KernelSignature(constraints, convention, symbol)],
-        file := io.BytesIO(),
-        gpu_code="sm_100",
-        output_format="tileir_bytecode",
-        bytecode_version=version,
-    )
-    return file.getvalue()
-
-
-@ct.kernel
-def first_of(arrays):
-    ct.store(arrays[0], (0,), ct.zeros((4,), ct.float32))
-
-
-def export_a_list():
-    arrays = compilation.ListConstraint(constrain(1), alias_groups=(), elements_may_alias=True)
-    return export(kernel=first_of, constraints=[arrays])
 
 
 def check_row_sums(tools, program, *arguments):
@@ -84,7 +40,9 @@ def test_the_printed_program_runs(tools):
 
 def test_gpu_code_has_the_python_lines(tools):
     (tools.folder / "k").write_bytes(export())
-    assert __file__ in tools.succeed("tile-translate", "k", "--target=sm_75")
+    assert row_sums._pyfunc.__code__.co_filename in tools.succeed(
+        "tile-translate", "k", "--target=sm_75"
+    )
 
 
 def test_misused_flags(tools):
@@ -121,7 +79,7 @@ def test_a_changed_byte_is_refused_or_read():
 
 @pytest.mark.parametrize("damage", [b"\0", b"\xff"])
 def test_an_error_in_a_file_with_a_damaged_name(damage):
-    bytecode = export_a_list().replace(b"test_files.py", b"test" + damage + b"files.py")
+    bytecode = export_a_list().replace(b"exporting.py", b"expo" + damage + b"ting.py")
     with pytest.raises(tilec.TileError, match="cannot import 'int_to_ptr'"):
         _native.import_tileir(bytecode)
 
@@ -130,5 +88,5 @@ def test_what_we_lack_is_named_with_its_line(tools):
     (tools.folder / "k").write_bytes(export_a_list())
     error = tools.fail("tile-translate", "k", "--target=cpu")
     line = first_of._pyfunc.__code__.co_firstlineno + 2
-    assert f"{__file__}:{line}:" in error
+    assert f"{first_of._pyfunc.__code__.co_filename}:{line}:" in error
     assert "cannot import 'int_to_ptr'" in error

@@ -128,6 +128,13 @@ def store(k, value, ulps=0):
         step = math.prod(extents) * np.dtype(numpy_dtype(value.dtype)).itemsize
         extents[axis] = STREAMED_BYTES // step + k.between(1, 20)
     memory = k.add_output(value.dtype, extents, ulps, layout)
+    if not ulps and k.chance(0.1):
+        for branch, stored in [
+            ("if b % 2:", value),
+            ("else:", k.convert(k.convert(value, "bool_"), value.dtype)),
+        ]:
+            k.emit(f"{branch} ct.store({memory}, {_tuple(index)}, {stored})")
+        return None
     if k.chance(0.8):
         return k.emit(f"ct.store({memory}, {_tuple(index)}, {value})")
     indices = [

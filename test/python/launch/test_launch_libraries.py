@@ -17,6 +17,24 @@ def double(x, out):
 
 
 @needs_gpu
+def test_each_launch_sees_all_of_the_one_before():
+    """On Hopper a kernel starts early. The first blocks here read what the last ones wrote."""
+    torch = pytest.importorskip("torch")
+
+    @ct.kernel
+    def advance(x, out):
+        ct.store(out, ct.num_blocks(0) - 1 - ct.bid(0), ct.load(x, ct.bid(0), 1024) + 1)
+
+    for blocks in (2, 200, 20000):
+        x, y = torch.zeros((2, blocks * 1024), dtype=torch.int32, device="cuda")
+        torch.cuda._sleep(10**7)
+        for _ in range(200):
+            ct.launch(None, (blocks,), advance, (x, y))
+            x, y = y, x
+        assert (x == 200).all()
+
+
+@needs_gpu
 def test_cupy_on_its_own_stream():
     cupy = pytest.importorskip("cupy")
     with cupy.cuda.Stream(non_blocking=True) as stream:

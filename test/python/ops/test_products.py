@@ -114,7 +114,7 @@ def test_swiglu(rows, tile):
     check_close(ops.swiglu(x, gate, up, tile=tile), expected, 1)
 
 
-@pytest.mark.parametrize(("rows", "group"), [(1, 128), (16, 32), (150, 128), (9, 6)])
+@pytest.mark.parametrize(("rows", "group"), [(1, 128), (16, 32), (150, 128), (9, 6), (3, 4800)])
 @pytest.mark.parametrize("dtype", [BF16, "f2"], ids=["bf16", "f16"])
 def test_int4_linear(dtype, rows, group):
     halves = np.random.default_rng(0).integers(0, 16, (136, 3, 2, group // 2), np.uint8)
@@ -132,6 +132,44 @@ def test_grouped_matmul(ends):
         expected[start:end] = wide(x[start:end]) @ wide(weight).T
     ops.grouped_matmul(x, weights, np.array(ends, "i4"), out=out)
     np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize(("dtype", "result"), [("i1", "i4"), (FP8, "f4")], ids=["int8", "fp8"])
+def test_sums_of_bytes_are_wide(dtype, result):
+    x = np.full((64, 64), 3).astype(dtype)
+    for got in (ops.linear(x, x), ops.grouped_matmul(x, x[None], np.array([64]))):
+        np.testing.assert_array_equal(got, np.full((64, 64), 576, result), strict=True)
+
+
+def test_integers_where_floats_are_needed():
+    x = np.ones((4, 4), "i1")
+    for call in (
+        lambda: ops.linear(x, x, activation="gelu"),
+        lambda: ops.swiglu(x, x, x),
+        lambda: ops.int4_linear(x, np.zeros((4, 2), "u1"), x[:, :1]),
+        lambda: ops.softmax(x),
+        lambda: ops.rms_norm(x, x[0]),
+        lambda: ops.layer_norm(x, x[0]),
+        lambda: ops.rope(x[None, :, None], x[:, :2], x[:, :2]),
+        lambda: ops.attention(*[x[None, None]] * 3),
+    ):
+        with pytest.raises(ct.TileTypeError, match=r"floats.*got int8"):
+            call()
+
+
+@pytest.mark.parametrize("tile", [(16,), (0, 4), (0, 4, 4), (4.0, 4), 16], ids=str)
+def test_wrong_tile(tile):
+    x = np.ones((4, 4), "f4")
+    for function, arguments in [
+        (ops.matmul, (x, x)),
+        (ops.swiglu, (x, x, x)),
+        (ops.sum, (x,)),
+        (ops.transpose, (x,)),
+        (ops.rope, (x[None, :, None], x[:, :2], x[:, :2])),
+        (ops.attention, [x[None, None]] * 3),
+    ]:
+        with pytest.raises(ct.TileValueError, match="expected tile to be a tuple of"):
+            function(*arguments, tile=tile)
 
 
 def test_mistakes():

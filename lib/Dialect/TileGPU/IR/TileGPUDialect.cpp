@@ -63,6 +63,12 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
     return op->emitOpError("expected ")
            << attr.getName() << " to be a unit attribute of a load or a store";
   }
+  if (attr.getName() == kStandaloneAttrName) {
+    if (isa<KernelOp>(op) && isa<UnitAttr>(attr.getValue()))
+      return success();
+    return op->emitOpError("expected ")
+           << attr.getName() << " to be a unit attribute of a kernel";
+  }
   int64_t min = 0, max = kMaxSize;
   if (attr.getName() == getWarpsAttrHelper().getName()) {
     min = 1;

@@ -49,8 +49,7 @@ struct AllocateShared : tilegpu::impl::AllocateSharedPassBase<AllocateShared> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    FailureOr<Architecture> architecture =
-        Architecture::lookup(arch, kernel.getLoc());
+    FailureOr<Architecture> architecture = Architecture::lookup(arch, kernel);
     if (failed(architecture) || failed(verifyLayouts(kernel)))
       return signalPassFailure();
 

@@ -231,8 +231,7 @@ static void prefetchLoads(KernelOp kernel,
 
 void FormRings::runOnOperation() {
   KernelOp kernel = getOperation();
-  FailureOr<Architecture> architecture =
-      Architecture::lookup(arch, kernel.getLoc());
+  FailureOr<Architecture> architecture = Architecture::lookup(arch, kernel);
   if (failed(architecture))
     return signalPassFailure();
   if (slots < 0 || slots > RingType::kMaxSlots) {

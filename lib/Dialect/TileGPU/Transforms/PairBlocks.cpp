@@ -139,7 +139,8 @@ struct PairBlocks : tilegpu::impl::PairBlocksPassBase<PairBlocks> {
     });
     // Where threads compute operands, copies are not what holds a block up, and
     // keeping in step only costs.
-    if (architecture->hasHopperInstructions && !walked.wasInterrupted() &&
+    if (architecture->hasHopperInstructions && !isStandalone(kernel) &&
+        !walked.wasInterrupted() &&
         getNumber<ClusterAttr>(kernel).value_or(
             holdsAnyOperand(kernel) ? 1 : 2) != 1)
       llvm::for_each(kernel.getOps<RingOp>(), pair);

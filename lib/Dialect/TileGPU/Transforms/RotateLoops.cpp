@@ -22,9 +22,9 @@
 
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -196,11 +196,9 @@ SmallVector<Value> Rotation::emitMiddle(OpBuilder &builder, IRMapping &early,
   return state;
 }
 
-/// Whether `op` keeps the units for special functions busy, and so leaves room
-/// for the middle's instructions between its own.
+/// Whether `op` leaves room for the middle's instructions between its own.
 bool Rotation::isSlow(Operation *op) {
-  return isa<math::MathDialect>(op->getDialect()) &&
-         firstWait->isBeforeInBlock(op) &&
+  return isSlowFunction(op) && firstWait->isBeforeInBlock(op) &&
          getTileShape(op->getResult(0).getType()) == first.getType().getShape();
 }
 

@@ -73,6 +73,9 @@ static LogicalResult storeAsynchronously(StoreOp store,
     return failure();
   if (store->hasAttr(kNoTmaAttrName))
     return remarkDeclined(store, "TMA") << "the store forbids it";
+  if (isStandalone(store) && !store->getParentOfType<GridLoopOp>())
+    return remarkDeclined(store, "TMA")
+           << "each block would build a tensor map for this alone";
   auto [matrix, target] = *match;
   BufferType piece =
       AsyncStoreOp::getPieceType(cast<RankedTensorType>(matrix.getType()));
@@ -140,8 +143,7 @@ struct SelectAccesses : tilegpu::impl::SelectAccessesPassBase<SelectAccesses> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    FailureOr<Architecture> architecture =
-        Architecture::lookup(arch, kernel.getLoc());
+    FailureOr<Architecture> architecture = Architecture::lookup(arch, kernel);
     if (failed(architecture) || failed(verifyLayouts(kernel)))
       return signalPassFailure();
 

@@ -124,8 +124,7 @@ struct ShrinkBuffers : tilegpu::impl::ShrinkBuffersPassBase<ShrinkBuffers> {
 
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    FailureOr<Architecture> architecture =
-        Architecture::lookup(arch, kernel.getLoc());
+    FailureOr<Architecture> architecture = Architecture::lookup(arch, kernel);
     if (failed(architecture))
       return signalPassFailure();
     int64_t room = architecture->sharedBytes - SharedMemoryPlan::kReserveBytes;

@@ -27,7 +27,8 @@ static Budget shareRegisters(int64_t consumerWarps, bool usesCpAsync,
   if (groups < 2 || consumerWarps % kWarpgroupWarps != 0)
     return {usesCpAsync ? kWarpgroupWarps : 1, {}, {}};
   constexpr int64_t kGranule = 8;
-  // With the least of these it may spill, which is better than if they did.
+  // Consumers that hold operands need every register, even if the producer
+  // spills.
   int64_t leastForProducer = usesCpAsync ? 56 : holdsOperands ? 24 : 32;
   int64_t total =
       (groups + 1) * getRegistersAtLaunch(consumerWarps + kWarpgroupWarps);

@@ -3,6 +3,7 @@
 #include "tile/Dialect/TileGPU/Utils/Access.h"
 #include "tile/Analysis/Contiguity.h"
 #include "tile/Dialect/TileGPU/IR/Hints.h"
+#include "tile/Dialect/TileGPU/Utils/Architecture.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -152,6 +153,10 @@ static std::optional<runtime::SlotValue> getSlotValue(Value value) {
       return std::nullopt;
     value = assume.getValue();
   }
+  // A slot holds an integer sign-extended.
+  if (auto cast = value.getDefiningOp<arith::IndexCastOp>();
+      cast && value.getType().isIndex() && !cast.getIn().getType().isInteger(1))
+    return getSlotValue(cast.getIn());
   auto argument = dyn_cast<BlockArgument>(value);
   if (argument && isa<KernelOp>(argument.getOwner()->getParentOp()))
     return runtime::SlotValue{.slot = argument.getArgNumber()};
@@ -242,6 +247,10 @@ tilegpu::getTensorMapRecipe(const ViewMatrix &matrix, BufferType buffer,
                                          isStore, scalars))
     return error;
 
+  // A kernel that builds its own maps also allows for what one cannot hold.
+  int64_t least = isStandalone(view) ? 0 : 1;
+  int64_t mostExtent =
+      isStandalone(view) ? INT32_MAX : FactsAttr::kMaxBoundedExtent;
   runtime::TensorMapRecipe recipe;
   recipe.elementBytes = layout.getElementBytes();
   recipe.baseSlot = getSlotValue(view.getBase())->slot;
@@ -250,8 +259,8 @@ tilegpu::getTensorMapRecipe(const ViewMatrix &matrix, BufferType buffer,
   for (int64_t axis : getTensorMapAxes(rank, matrix.columnAxis)) {
     Value extent = view.getExtents()[axis], stride = view.getStrides()[axis];
     if (std::min(scalars.get(extent).getMin(), scalars.get(stride).getMin()) <
-            1 ||
-        scalars.get(extent).getMax() > FactsAttr::kMaxBoundedExtent ||
+            least ||
+        scalars.get(extent).getMax() > mostExtent ||
         scalars.get(stride).getMax() > FactsAttr::kMaxBoundedStride)
       return decline("the view is not known to be bounded");
     if (isStore && scalars.get(matrix.offsets[axis]).getMin() < 0)

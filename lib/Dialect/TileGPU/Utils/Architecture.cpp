@@ -1,8 +1,11 @@
 //===- Architecture.cpp - The GPUs that we compile for --------------------===//
 
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
+#include "tile/Dialect/TileGPU/IR/Hints.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Diagnostics.h"
+#include "mlir/IR/Operation.h"
 
 using namespace mlir;
 using namespace mlir::tile::tilegpu;
@@ -22,4 +25,25 @@ FailureOr<Architecture> Architecture::lookup(StringRef name, Location loc) {
   for (const Architecture &architecture : kArchitectures)
     error << ", " << architecture.name;
   return error;
+}
+
+FailureOr<Architecture> Architecture::lookup(StringRef name,
+                                             Operation *kernel) {
+  // Before Hopper, only a launcher can ask for more.
+  constexpr int64_t kMostStaticBytes = 48 << 10;
+  FailureOr<Architecture> found = lookup(name, kernel->getLoc());
+  if (succeeded(found) && !found->hasHopperInstructions && isStandalone(kernel))
+    found->sharedBytes = kMostStaticBytes;
+  return found;
+}
+
+bool mlir::tile::tilegpu::isSlowFunction(Operation *op) {
+  return isa<math::MathDialect>(op->getDialect()) &&
+         !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FmaOp>(op) &&
+         isa<RankedTensorType>(op->getResult(0).getType());
+}
+
+bool mlir::tile::tilegpu::isStandalone(Operation *op) {
+  return op &&
+         (op->hasAttr(kStandaloneAttrName) || isStandalone(op->getParentOp()));
 }

@@ -10,6 +10,10 @@ namespace mlir::tile::tilegpu {
 /// A unit attribute that keeps a `tile.load` or a `tile.store` from using TMA.
 inline constexpr llvm::StringLiteral kNoTmaAttrName = "tilegpu.no_tma";
 
+/// A unit attribute of a kernel that is to need nothing of its launcher but its
+/// arguments and its grid.
+inline constexpr llvm::StringLiteral kStandaloneAttrName = "tilegpu.standalone";
+
 } // namespace mlir::tile::tilegpu
 
 #endif // TILE_DIALECT_TILEGPU_IR_HINTS_H

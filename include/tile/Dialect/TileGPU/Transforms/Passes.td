@@ -128,7 +128,7 @@ def RotateLoopsPass : TileGPU_Pass<"rotate-loops"> {
     Requires roles. Where a loop makes one product's left operand from another's
     result, and the registers suffice, each trip's second product is put off until
     the next trip has started its first. It is waited for before the first
-    function of the `math` dialect, such as `exp`, whose stalls the scaling of its
+    slow function, such as `exp`, whose stalls the scaling of its
     sum can then fill.
   }];
 }

@@ -18,7 +18,16 @@ struct Architecture {
 
   /// Reports an unknown name at `loc`.
   static FailureOr<Architecture> lookup(StringRef name, Location loc);
+  /// As much of it as `kernel` can use.
+  static FailureOr<Architecture> lookup(StringRef name, Operation *kernel);
 };
+
+/// Whether `op` is a function of tiles, such as `exp`, whose instructions start
+/// too seldom to keep a warp busy.
+bool isSlowFunction(Operation *op);
+
+/// Whether `op` is, or is in, a kernel with `tilegpu.standalone`.
+bool isStandalone(Operation *op);
 
 } // namespace mlir::tile::tilegpu
 
