@@ -22,7 +22,7 @@ static void awaitPartner(const Frame &frame) {
 }
 
 /// Sets up the block and its rings while the stream's kernel before this one
-/// ends, and lets the next do the same.
+/// ends.
 static void awaitEarlierKernel(const Frame &frame) {
   KernelOp kernel = frame.kernel;
   Operation *first = &*std::find_if(
@@ -37,10 +37,8 @@ static void awaitEarlierKernel(const Frame &frame) {
       for (Value map : frame.tensorMaps)
         emitter.assemble("prefetch.tensormap [$0];", /*tied=*/{}, map);
     });
-  // The next kernel's blocks could crowd out a launch that this one waits for.
-  if (!kernel.walk([](scf::WhileOp) { return WalkResult::interrupt(); })
-           .wasInterrupted())
-    emitter.assemble("griddepcontrol.launch_dependents;", /*tied=*/{});
+  // There is no `launch_dependents`: if the next kernel started before all
+  // these blocks had ended, its own would crowd onto whichever SMs had room.
   emitter.assemble("griddepcontrol.wait;", /*tied=*/{});
 }
 

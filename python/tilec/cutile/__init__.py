@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 __all__ = ["explain", "install", "launch"]
 
 
+def _get_grid(grid: Sequence[int]) -> Sequence[int]:
+    """cuTile takes a grid of no axes for one block."""
+    return (1,) if isinstance(grid, tuple) and not grid else grid
+
+
 def launch(
     stream: object,
     grid: Sequence[int],
@@ -34,7 +39,7 @@ def launch(
 
     `programmatic_dependent_launch` is accepted, and changes nothing.
     """
-    _native.launch(stream, (1,) if grid == () else grid, adopt(kernel), kernel_args)
+    _native.launch(stream, _get_grid(grid), adopt(kernel), kernel_args)
 
 
 def explain(
@@ -44,6 +49,18 @@ def explain(
     return adopt(kernel).explain(kernel_args, target)
 
 
+def _time_launch(
+    stream: object, grid: Sequence[int], kernel: cuda.tile.kernel, args: Sequence[Any], *_: object
+) -> float:
+    """In microseconds."""
+    (seconds,) = _native.time_launches(stream, _get_grid(grid), adopt(kernel), args, 1, 0)
+    return seconds * 1e6
+
+
 def install() -> None:
-    """Makes `cuda.tile.launch` this module's `launch`, for the rest of the process."""
+    """Makes `cuda.tile.launch`, and cuTile's tuner, use tilec for the rest of the process."""
+    from cuda.tile.tune import _tune
+
     cuda.tile.launch = launch
+    _tune._benchmark = _time_launch
+    _tune.benchmark_with_timeout = lambda *arguments: (_time_launch(*arguments), None)

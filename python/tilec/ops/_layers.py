@@ -115,19 +115,26 @@ def int4_kernel(
         group = step // pieces
         scale = ct.load(scales, (ct.bid(1), group), (n, 1), padding_mode=ZERO).astype(x.dtype)
         pairs = ct.load(packed, (ct.bid(1), step), (n, k), padding_mode=ZERO)
-        for half, codes in enumerate((pairs & 15, pairs >> 4)):
-            at = step + (group + half) * pieces, ct.bid(0)
-            inputs = ct.load(x, at, (k, m), order="F", padding_mode=ZERO)
+        low, high = pairs & 15, pairs >> 4
+        if pieces == 1:
+            factors = [(ct.cat((low, high), 1), step)]
+        else:
+            factors = [(low, step + group * pieces), (high, step + (group + 1) * pieces)]
+        for codes, at in factors:
+            inputs = ct.load(x, (at, ct.bid(0)), (codes.shape[1], m), order="F", padding_mode=ZERO)
             total = ct.mma((codes.astype(x.dtype) - 8) * scale, inputs, total)
     store_matrix(y, total.transpose())
 
 
 def _choose_int4_tile(x: Array, n: int) -> tuple[tuple[int, int], int]:
     """Also says into how many parts to cut K."""
-    m = x.shape[0]
+    m, k = x.shape
     rows = min(_host.round_up(m, 16), 256 if _host.has_fast_products(x) and m >= 1024 else 128)
-    is_wide = ct.cdiv(m, rows) * n > 64 * _host.MULTIPROCESSORS if _host.get_gpu(x) else m > 64
-    return (rows, 128 if is_wide else 64), 1
+    if not _host.get_gpu(x):
+        return (rows, 128 if m > 64 else 64), 1
+    blocks = max(ct.cdiv(m, rows) * ct.cdiv(n, 128), 1)
+    most = min(_host.MULTIPROCESSORS // blocks, k // 512, 32)
+    return (rows, 128), _host.round_up(most + 1, 2) // 2
 
 
 def int4_linear(
@@ -157,9 +164,6 @@ def int4_linear(
     half = k // groups // 2
     depth = max(each for each in range(1, 129) if half % each == 0)
     (rows, columns), count = (tile, 1) if tile else _choose_int4_tile(x, n)
-    import os
-
-    count = int(os.environ.get("X_N", count))
     y = _host.make(x, (count, m, n), get_sum_dtype(_host.get_dtype(x))) if count > 1 else out
     grid = ct.cdiv(m, rows), ct.cdiv(n, columns), count
     _host.run(int4_kernel, grid, x, packed, scales, y, (rows, columns, depth), half // depth)

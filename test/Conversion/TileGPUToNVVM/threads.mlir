@@ -9,8 +9,7 @@
 // CHECK-LABEL: llvm.func @tilec_sum_of_squares
 // CHECK-SAME:    (%{{.*}}: !llvm.ptr<1>, %{{.*}}: i64, %{{.*}}: i64, %{{.*}}: !llvm.ptr<1>, %{{.*}}: i32, %{{.*}}: i32, %{{.*}}: i32)
 // CHECK-SAME:    nvvm.reqntid = array<i32: 32, 1, 1>
-// CHECK:         griddepcontrol.launch_dependents
-// CHECK-NEXT:    griddepcontrol.wait
+// CHECK:         griddepcontrol.wait
 // CHECK:         ld.global.v4.b32
 // CHECK-COUNT-4: arith.mulf {{.*}} fastmath<contract> : f32
 // CHECK-COUNT-5: nvvm.shfl.sync bfly

@@ -341,3 +341,10 @@ tile.kernel @ring_fill_c3_rounded(%v: !tile.view<?x?xf16>, %i: index, %same: i1)
   tilegpu.ring_fill %ring : !tilegpu.ring<!tilegpu.buffer<64x64xf16>> from %v[%i, %i] axes [0, 1] : !tile.view<?x?xf16> rounded
   tile.return
 }
+
+// -----
+
+// expected-error @+1 {{expected "tilegpu.standalone" to be a unit attribute of a kernel}}
+tile.kernel @standalone() attributes {tilegpu.standalone = 1} {
+  tile.return
+}

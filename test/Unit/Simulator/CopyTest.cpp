@@ -146,6 +146,31 @@ TEST_F(CopyTest, InvalidTensorLoads) {
   expectReport(loadBox(1, "0", 128), "something that is not a tensor map");
 }
 
+TEST_F(CopyTest, KernelBuildsItsOwnTensorMap) {
+  setCountingInput(64);
+  declarations = ".global .align 128 .b8 built[128];";
+  std::string body = "st.shared.u32 [%own], 0; bar.warp.sync -1;";
+  for (auto [field, operands] : {std::pair("global_address.b64", "%in"),
+                                 {"rank.b32", "0"},
+                                 {"global_dim.b32", "0, 64"},
+                                 {"box_dim.b32", "0, 32"},
+                                 {"element_stride.b32", "0, 1"},
+                                 {"elemtype.b32", "2"}})
+    body += std::string("@%first tensormap.replace.tile.shared::cta.b1024.") +
+            field + " [%s], " + operands + ";";
+  std::string acquire =
+      "fence.proxy.tensormap::generic.acquire.gpu [%d1], 128;";
+  body += "mov.u64 %d0, built; cvta.global.u64 %d1, %d0;"
+          "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic."
+          "release.gpu.sync.aligned"
+          " [%d0], [%s], 128;" +
+          acquire + replace(loadBox(1, "8", 128), "%map", "%d1") + copyOut;
+  expectWords(body, [](uint32_t i) { return 8 + i; });
+  expectReport(without(body, acquire), "since its block last acquired it");
+  expectReport(replace(body, "0, 64;", "0, 0;"), "an extent from 1 to 2^32");
+  expectReport(replace(body, "0, 1;", "1, 1;"), "an element stride for each");
+}
+
 TEST_F(CopyTest, TensorStoreIsClipped) {
   outputWords = 12 * 5;
   mapsOutput = true;

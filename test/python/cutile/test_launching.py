@@ -9,6 +9,7 @@ import cuda.tile as ct
 import ml_dtypes
 import numpy as np
 import pytest
+from cuda.tile.tune import _tune
 
 import tilec
 from harness import PROJECT
@@ -46,8 +47,34 @@ def test_a_product_gets_the_fast_paths():
     assert "cp.async.cg" in cutile.explain(matmul, (a, b, c, 128), "sm_80").code
 
 
-def test_the_manual_installs_our_launch(monkeypatch, tmp_path):
+@pytest.fixture
+def uninstall(monkeypatch):
     monkeypatch.setattr(ct, "launch", ct.launch)
+    for name in ("_benchmark", "benchmark_with_timeout"):
+        monkeypatch.setattr(_tune, name, getattr(_tune, name))
+
+
+def test_cutiles_tuner_once_installed(uninstall):
+    @ct.kernel
+    def fill(x, width: ct.Constant[int]):
+        ct.store(x, (ct.bid(0),), ct.ones((width,), ct.float32))
+
+    cutile.install()
+    x = np.zeros(64, "f4")
+    result = _tune.exhaustive_search(
+        [16, 24, 64], None, lambda n: (ct.cdiv(64, n),), fill, lambda n: (x, n)
+    )
+    assert sorted(each.config for each in result.successes) == [16, 64]
+    assert [failure[0] for failure in result.failures] == [24]
+
+
+def test_a_grid_of_no_axes(run):
+    x, y = np.float32([0, 10, 20, 30]), np.zeros(4, "f4")
+    run(shift, x, y, grid=())
+    assert y.tolist() == [1, 11, 21, 31]
+
+
+def test_the_manual_installs_our_launch(uninstall, tmp_path):
     [code] = re.findall(r"```python\n(.*?)```", (PROJECT / "docs/cutile.md").read_text(), re.S)
     (tmp_path / "page.py").write_text(code)
     assert runpy.run_path(str(tmp_path / "page.py"))["x"][-1] == 10

@@ -61,6 +61,7 @@ class Kernel:
         parameters = ", ".join([*map(str, self.memories), *self.numbers])
         hints = f"num_worker_warps={self.plan.warps}, num_stages={self.plan.stages}"
         header = f"@ct.kernel({hints}, num_ctas={self.plan.cluster})\ndef kernel({parameters}):"
+        header += "  # Standalone on a GPU." * self.plan.is_standalone
         return "\n".join([header, *self.lines, ""])
 
     @property

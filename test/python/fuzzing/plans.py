@@ -34,6 +34,7 @@ class Plan:
     # Whether outputs are far larger than what is written, so that a CPU streams to them.
     is_roomy: bool = False
     cluster: int | None = None
+    is_standalone: bool = False
 
 
 def _make_steps(dice, count, depth):
@@ -67,6 +68,7 @@ def make_plan(seed):
         stages=dice.choice((None, None, None, None, None, 1, 2, 3)),
         is_roomy=dice.random() < 0.08,
         cluster=dice.choice((None, 2)),
+        is_standalone=dice.random() < 0.2,
     )
 
 
@@ -83,7 +85,7 @@ def _simplify(plan):
     yield from (replace(plan, steps=steps) for steps in _shorten(plan.steps))
     yield from (replace(plan, grid=(1, 1)), replace(plan, warps=None), replace(plan, stages=None))
     yield from (replace(plan, layouts=("dense",)), replace(plan, is_roomy=False))
-    yield replace(plan, cluster=None)
+    yield from (replace(plan, cluster=None), replace(plan, is_standalone=False))
     for place, extent in enumerate(plan.extents):
         for smaller in sorted({n for n in (1, 2, 8, extent // 2) if 0 < n < extent}):
             extents = (*plan.extents[:place], smaller, *plan.extents[place + 1 :])

@@ -13,7 +13,7 @@ import ml_dtypes
 import numpy as np
 
 import tilec as ct
-from harness import PROJECT, Scalar, Target, Tools, get_emulated
+from harness import PROJECT, Scalar, Target, Tools, get_emulated, make_standalone
 from tilec import _native
 
 from .steps import write
@@ -32,7 +32,16 @@ def _compile(source):
 
 
 def launch(kernel, target):
-    with mock.patch.dict(os.environ, TILEC_TARGET=target, TILEC_CACHE_SIZE="0"):
+    compile_text = _native.compile
+
+    def compile_as_planned(text, *others):
+        is_standalone = kernel.plan.is_standalone and target.startswith(("sim", "cuda"))
+        return compile_text(make_standalone(text) if is_standalone else text, *others)
+
+    with (
+        mock.patch.dict(os.environ, TILEC_TARGET=target, TILEC_CACHE_SIZE="0"),
+        mock.patch.object(_native, "compile", compile_as_planned),
+    ):
         ct.launch(None, kernel.plan.grid, _compile(kernel.source), kernel.arguments)
 
 

@@ -4,7 +4,7 @@ from .arrays import LAYOUTS, Array, Pointer, Scalar, output, place, random, rng
 from .checks import check_close, check_equal, check_ulps
 from .elements import ELEMENTS, FLOATS, INTEGERS, dtype_of, round_to, unsigned, width_of
 from .processors import PROCESSORS, get_emulated, get_processor, host_features
-from .targets import EXAMPLES, PROJECT, Target, Tools, cdiv, cuda_architecture
+from .targets import EXAMPLES, PROJECT, Target, Tools, cdiv, cuda_architecture, make_standalone
 
 __all__ = [
     "ELEMENTS",
@@ -28,6 +28,7 @@ __all__ = [
     "get_emulated",
     "get_processor",
     "host_features",
+    "make_standalone",
     "output",
     "place",
     "random",

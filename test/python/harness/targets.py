@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import re
 import subprocess
 from pathlib import Path
 
@@ -16,6 +17,15 @@ EXAMPLES = PROJECT / "examples"
 
 # Only turns a hang into a failure.
 TIMEOUT_SECONDS = 300
+
+
+def make_standalone(text):
+    """Marks the first kernel of a program."""
+    head, start, rest = re.split(
+        r"(\)\s*(?:attributes )?\{)", text[(at := text.index("tile.kernel")) :], maxsplit=1
+    )
+    start = ") attributes {tilegpu.standalone" + (", " if "attributes" in start else "} {")
+    return text[:at] + head + start + rest
 
 
 def cdiv(a, b):

@@ -114,7 +114,9 @@ def test_swiglu(rows, tile):
     check_close(ops.swiglu(x, gate, up, tile=tile), expected, 1)
 
 
-@pytest.mark.parametrize(("rows", "group"), [(1, 128), (16, 32), (150, 128), (9, 6), (3, 4800)])
+@pytest.mark.parametrize(
+    ("rows", "group"), [(1, 128), (16, 32), (150, 128), (9, 6), (3, 4800), (5, 512)]
+)
 @pytest.mark.parametrize("dtype", [BF16, "f2"], ids=["bf16", "f16"])
 def test_int4_linear(dtype, rows, group):
     halves = np.random.default_rng(0).integers(0, 16, (136, 3, 2, group // 2), np.uint8)
