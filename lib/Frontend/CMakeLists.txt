@@ -27,5 +27,5 @@ add_tile_library(TileImportTileIR
   TileIR/Parameters.cpp
   TileIR/Shapes.cpp
 
-  LINK TileFrontend
+  LINK TileFrontend TileGPUDialect
 )

@@ -22,6 +22,8 @@ using namespace mlir::tile;
 using namespace mlir::tile::tools;
 namespace cl = llvm::cl;
 
+static constexpr unsigned kHopper = 90;
+
 namespace {
 struct IrasOptions {
   template <typename Option>
@@ -48,6 +50,9 @@ struct IrasOptions {
       cl::cat(category)};
   cl::list<std::string> libraries{"l", cl::Prefix, cl::Hidden,
                                   cl::cat(category)};
+  cl::opt<bool> listVersions{
+      "list-versions", cl::desc("Print the versions of bytecode that it reads"),
+      cl::cat(category)};
   cl::opt<std::string> install{
       "install", cl::value_desc("folder"),
       cl::desc("Make a link to this tool there, called tileiras"),
@@ -60,7 +65,9 @@ struct IrasOptions {
                 shortDebug = ignore<cl::opt<bool>>("g");
   cl::opt<std::string> remarks = ignore<cl::opt<std::string>>("remarks"),
                        remarkFormat =
-                           ignore<cl::opt<std::string>>("remark-format");
+                           ignore<cl::opt<std::string>>("remark-format"),
+                       hostArch = ignore<cl::opt<std::string>>("host-arch"),
+                       hostOs = ignore<cl::opt<std::string>>("host-os");
   cl::list<std::string> previews = ignore<cl::list<std::string>>("preview");
 };
 
@@ -125,17 +132,21 @@ static void printVersion(raw_ostream &os) {
      << "\n";
 }
 
-/// The newest target whose code the GPU runs, or nothing.
-static StringRef findTarget(StringRef gpu) {
+/// Such as 90 for "sm_90a", or 0.
+static unsigned readCapability(StringRef gpu) {
   unsigned number = 0;
-  if (!gpu.consume_front("sm_") || gpu.consumeInteger(10, number) ||
-      !llvm::is_contained({"", "a", "f"}, gpu))
-    return "";
-  if (number == 90)
+  bool isName = gpu.consume_front("sm_") && !gpu.consumeInteger(10, number) &&
+                llvm::is_contained({"", "a", "f"}, gpu);
+  return isName ? number : 0;
+}
+
+/// The newest target whose code the GPU runs, or nothing.
+static StringRef findTarget(unsigned capability) {
+  if (capability == kHopper)
     return "sm_90a";
   for (auto [least, target] :
        {std::pair(89u, "sm_89"), {86, "sm_86"}, {80, "sm_80"}, {75, "sm_75"}})
-    if (number >= least)
+    if (capability >= least)
       return target;
   return "";
 }
@@ -157,7 +168,8 @@ static FailureOr<std::string> compileStandalone(ModuleOp module,
 static LogicalResult assemble(const IrasOptions &options) {
   if (options.input.empty() || options.output.empty())
     return reportError("expected a file of Tile IR bytecode, and -o");
-  StringRef target = findTarget(options.gpu);
+  unsigned capability = readCapability(options.gpu);
+  StringRef target = findTarget(capability);
   if (target.empty())
     return reportError("expected --gpu-name to be sm_75 or later, got '{0}'",
                        options.gpu.getValue());
@@ -180,7 +192,8 @@ static LogicalResult assemble(const IrasOptions &options) {
   context.getOrLoadDialect("tilegpu");
   Messages messages(context);
   OwningOpRef<ModuleOp> module =
-      importTileIR(*buffer, &context, tileir::Parameters::Flat);
+      importTileIR(*buffer, &context,
+                   tileir::ForeignLaunch{.cannotWait = capability > kHopper});
   if (!module)
     return failure();
   FailureOr<std::string> ptx = compileStandalone(*module, target);
@@ -201,7 +214,14 @@ int tile::irasMain(int argc, char **argv) {
   cl::SetVersionPrinter(printVersion);
   cl::HideUnrelatedOptions(options.category);
   cl::ParseCommandLineOptions(
-      argc, argv, "Compiles NVIDIA's Tile IR for NVIDIA's own launcher\n");
+      argc, argv, "Compiles NVIDIA's Tile IR for NVIDIA's own launcher\n",
+      /*Errs=*/nullptr, /*VFS=*/nullptr, /*EnvVar=*/nullptr,
+      /*LongOptionsUseDoubleDash=*/true);
+  if (options.listVersions) {
+    for (unsigned minor : llvm::seq_inclusive(1u, tileir::kNewestVersion))
+      llvm::outs() << tileir::kMajorVersion << "." << minor << "\n";
+    return EXIT_SUCCESS;
+  }
   LogicalResult result =
       !options.install.getNumOccurrences() ? assemble(options)
       : options.input.empty() ? installIras(argv[0], options.install)

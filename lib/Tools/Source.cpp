@@ -87,10 +87,10 @@ static void nameArguments(ModuleOp module, const AsmParserState &state) {
 
 OwningOpRef<ModuleOp> tools::importTileIR(const llvm::MemoryBuffer &buffer,
                                           MLIRContext *context,
-                                          tileir::Parameters parameters) {
+                                          const tileir::Signature &signature) {
   std::vector<std::string> kernels;
   try {
-    kernels = tileir::importKernels(buffer.getBuffer(), parameters);
+    kernels = tileir::importKernels(buffer.getBuffer(), signature);
   } catch (const tileir::ImportError &error) {
     Location place = UnknownLoc::get(context);
     if (!error.positions.empty()) {
@@ -115,7 +115,7 @@ OwningOpRef<ModuleOp> tools::importTileIR(const llvm::MemoryBuffer &buffer,
 OwningOpRef<ModuleOp>
 SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   if (tileir::isTileIR(buffer->getBuffer()))
-    return importTileIR(*buffer, &context, tileir::Parameters::ByName);
+    return importTileIR(*buffer, &context, tileir::ByName());
   ParserConfig config(&context);
   bool isText = !isBytecode(*buffer);
   Location start =

@@ -27,7 +27,7 @@ void prepareContext(MLIRContext &context);
 /// Null once an error is reported.
 OwningOpRef<ModuleOp> importTileIR(const llvm::MemoryBuffer &buffer,
                                    MLIRContext *context,
-                                   tileir::Parameters parameters);
+                                   const tileir::Signature &signature);
 
 /// Owns a context whose diagnostics are printed against the source, up to the
 /// first error.

@@ -30,24 +30,31 @@ struct PointerParameter {
   frontend::DType listElement = frontend::DType::Float32;
 };
 
+/// We read the versions from 13.1 to this one.
+inline constexpr unsigned kMajorVersion = 13, kNewestVersion = 5;
+
 /// Whether `bytes` start with Tile IR's magic number.
 bool isTileIR(std::string_view bytes);
 
-/// What becomes of an entry point's parameters.
-enum class Parameters : uint8_t {
-  /// The arrays that its mangled name lists, if it has one, become views.
-  ByName,
-  /// They stay as they are.
-  Flat,
+/// Makes views of the arrays that an entry point's mangled name lists. If it
+/// has no such name, it keeps its parameters.
+struct ByName {};
+
+/// Keeps the parameters, for a GPU on which NVIDIA's launcher will run the
+/// code.
+struct ForeignLaunch {
+  /// Whether the kernel may start before the one before it has ended, and our
+  /// code for that GPU would not wait.
+  bool cannotWait = false;
 };
 
-/// That, or what each of its pointers is to be passed as.
-using Signature = std::variant<Parameters, std::vector<PointerParameter>>;
+/// How kernels are to be called. A vector has an item for each pointer.
+using Signature =
+    std::variant<ByName, ForeignLaunch, std::vector<PointerParameter>>;
 
 /// Gives the text of a module for each entry point, or throws `ImportError`.
-std::vector<std::string>
-importKernels(std::string_view bytes,
-              const Signature &signature = Parameters::ByName);
+std::vector<std::string> importKernels(std::string_view bytes,
+                                       const Signature &signature = ByName());
 
 } // namespace mlir::tile::tileir
 

@@ -132,6 +132,12 @@ static Values lowerOffset(OffsetOp op, Operands<OffsetOp> operands,
   return pointers;
 }
 
+static Values lowerPointerAt(PointerAtOp op, Operands<PointerAtOp> operands,
+                             Emitter &emitter) {
+  return {emitter.fromStorage(operands.getAddress().front(),
+                              getRegisterType(op.getType()))};
+}
+
 /// Bounds let LLVM do without 64-bit arithmetic.
 static Values lowerAssume(AssumeOp op, Operands<AssumeOp> operands,
                           Emitter &emitter) {
@@ -176,6 +182,7 @@ void tilegpu::addElementwiseLowerings(Lowerings &lowerings) {
   lowerings.add(lowerPoison);
   lowerings.add(lowerIota);
   lowerings.add(lowerOffset);
+  lowerings.add(lowerPointerAt);
   lowerings.add(lowerAssume);
   lowerings.add(lowerNumBlocks);
   lowerings.add(lowerBlockId);

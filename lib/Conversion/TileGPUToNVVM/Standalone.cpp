@@ -28,8 +28,11 @@ int64_t tilegpu::getMapStagingBytes(const Frame &frame) {
   return maps ? maps * kMapBytes + kWordBytes : 0;
 }
 
-/// How many CUDA blocks run on an SM. A wrong guess costs only time.
+/// How many CUDA blocks run on an SM. A wrong guess costs only time, unless
+/// they wait for each other.
 static int64_t guessBlocksPerSm(const Frame &frame) {
+  if (mayWaitForOthers(frame.kernel))
+    return 1;
   constexpr int64_t kMostBlocks = 4, kMostThreads = 512;
   return std::clamp<int64_t>(
       std::min(frame.architecture.sharedBytes /

@@ -180,6 +180,7 @@ static LogicalResult convertKernel(KernelOp kernel,
   runtime::GpuLaunch launch = frame->launch;
   if (launch.standalone) {
     if (function.getName() != kernel.getSymName() ||
+        function.getName() == "WARP_SZ" ||
         !llvm::Regex("^([A-Za-z]|[_$][A-Za-z0-9_$])[A-Za-z0-9_$]*$")
              .match(function.getName()))
       return emitError(kernel.getLoc(),

@@ -301,6 +301,7 @@ std::optional<Tile> Importer::importElementwise(const Instruction &op) {
                       getNumbers(op, 0).dtype);
   }
   case MulHiI: {
+    // Tile IR defines it only for unsigned integers.
     SmallVector<Value> x = getArithmeticOperands(op, getResultType(op));
     return state.wrap(MulUIExtendedOp::create(state.ir, x[0], x[1]).getHigh(),
                       getNumbers(op, 0).dtype);

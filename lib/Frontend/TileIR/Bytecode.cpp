@@ -14,7 +14,6 @@ using namespace mlir::tile::tileir;
 
 static constexpr StringLiteral kMagic =
     StringLiteral::withInnerNUL("\x7FTileIR\0");
-static constexpr unsigned kMajorVersion = 13, kNewestVersion = 5;
 /// For a tile's axes, and for the calls around a place.
 static constexpr size_t kMaxAxes = 64, kMaxCalls = 64;
 /// That of most file systems. Each operation has a copy of its file's name.

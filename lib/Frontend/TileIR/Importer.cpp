@@ -259,7 +259,7 @@ Items Importer::import(const Instruction &op) {
            "a pointer cannot change the type that it points to");
     return {getOperand(op, 0)};
   case IntToPtr:
-    return {findInLists(getNumbers(op, 0), getResultType(op))};
+    return {importIntToPtr(getNumbers(op, 0), getResultType(op))};
   case GetGlobal:
     if (op.text != "print_mutex")
       break;
@@ -286,10 +286,14 @@ Items Importer::import(const Instruction &op) {
   // it, so these have nothing to do.
   case MakeToken:
     return {Item()};
+  case WaitForDependencies:
+    if (foreignLaunch && foreignLaunch->cannotWait)
+      fail(frontend::Error::Kind::Unsupported,
+           "dependent launch is not supported on GPUs after Hopper");
+    [[fallthrough]];
   case JoinTokens:
   case AliasFence:
   case LaunchDependents:
-  case WaitForDependencies:
     return {makeToken({}, op)};
   case Assert:
     assertTrue(b, getNumbers(op, 0), op.text.str());

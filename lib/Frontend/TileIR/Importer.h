@@ -93,6 +93,8 @@ private:
   Items addView(const std::string &name, DType dtype, unsigned rank,
                 DType indexType);
   Items addList(const std::string &name, const PointerParameter &list);
+  Item importIntToPtr(const Tile &number, const TypeInfo &type);
+  Item followAddress(const Tile &address, const TypeInfo &type);
   Item findInLists(const Tile &number, const TypeInfo &type);
   void noteStrides(const Item &base, ArrayRef<int64_t> strides);
   std::optional<unsigned> unite(std::optional<unsigned> first,
@@ -178,6 +180,9 @@ private:
   frontend::KernelBuilder b;
   frontend::State &state;
   Items values;
+  std::optional<ForeignLaunch> foreignLaunch;
+  /// Whether a list of arrays is passed as views.
+  bool hasLists = false;
   const Instruction *current = nullptr;
   /// How many runs of instructions are being imported inside each other.
   unsigned depth = 0;

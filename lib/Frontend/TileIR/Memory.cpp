@@ -50,7 +50,8 @@ Item Importer::importAssumption(const Instruction &op) {
     return item;
 
   // A launch sees the signs of a view's strides, which here may be negative.
-  bool isBounded = fact.kind == AttributeInfo::Bounded &&
+  // Those in a list are not told from other numbers.
+  bool isBounded = fact.kind == AttributeInfo::Bounded && !hasLists &&
                    !(item.parameter && isPartOfView[*item.parameter]);
   if (isBounded && fact.least && fact.most && *fact.least > *fact.most)
     valueError("expected a lower bound that is at most the upper one");
@@ -174,8 +175,14 @@ TileAccess Importer::getTileAccess(const Item &view, const Instruction &op,
                                    unsigned indexField) {
   checkIsTiled(*view.type);
   Operands index;
-  for (const Item &position : getOperands(op, indexField))
-    index.emplace_back(getNumbers(position));
+  // They are unsigned. A wide one is outside the view if it looks negative.
+  for (const Item &position : getOperands(op, indexField)) {
+    Tile number = getNumbers(position);
+    bool isNarrow = isInteger(number.dtype) && getBitWidth(number.dtype) < 32;
+    index.emplace_back(isNarrow
+                           ? astype(b, withSign(b, number, false), DType::Int32)
+                           : number);
+  }
   return {.array = getArray(view),
           .index = index,
           .order = view.type->order,

@@ -1,6 +1,7 @@
 //===- Parameters.cpp - An entry point's pointers, views and lists --------===//
 
 #include "Importer.h"
+#include "tile/Dialect/TileGPU/IR/TileGPU.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/Regex.h"
@@ -85,8 +86,10 @@ void Importer::addParameters(const Signature &signature) {
   std::vector<PointerParameter> pointers;
   if (given)
     pointers = *given;
-  else if (std::get<Parameters>(signature) == Parameters::ByName)
+  else if (std::holds_alternative<ByName>(signature))
     pointers = guessFromName(function.name);
+  if (const auto *launch = std::get_if<ForeignLaunch>(&signature))
+    foreignLaunch = *launch;
   bool takesViews = fit(pointers, types);
   if (given && !takesViews)
     valueError("its parameters are not those of the arrays that are passed");
@@ -151,6 +154,7 @@ Items Importer::addView(const std::string &name, DType dtype, unsigned rank,
 /// strides. For an address, we put the array's number among `roots`.
 Items Importer::addList(const std::string &name, const PointerParameter &list) {
   int64_t length = list.listLength.value_or(0);
+  hasLists = true;
   Operands words;
   for (int64_t index : llvm::seq(length)) {
     words.emplace_back(int64_t(roots.size()));
@@ -164,15 +168,40 @@ Items Importer::addList(const std::string &name, const PointerParameter &list) {
           {.tile = astype(b, length, DType::Int32)}};
 }
 
+/// Any pointer to 64-bit words may be the table of a list, so all of them are
+/// taken to reach its arrays.
+Item Importer::followAddress(const Tile &address, const TypeInfo &type) {
+  const Item *table = nullptr;
+  std::optional<unsigned> group;
+  for (const Item &root : roots)
+    if (getArray(root).dtype == DType::Int64) {
+      table = &root;
+      group = unite(group, root.group);
+    }
+  if (!table)
+    return findInLists(address, type);
+  DType dtype = getElement(type).dtype;
+  state.context.loadDialect<tilegpu::TileGPUDialect>();
+  Value pointer = tilegpu::PointerAtOp::create(
+      state.ir, PointerType::get(state.getType(dtype)), state.get(address),
+      getBase(*table));
+  return {.array = makeArray(pointer, dtype), .group = group};
+}
+
+Item Importer::importIntToPtr(const Tile &number, const TypeInfo &type) {
+  bool isAddress = foreignLaunch && holdsPointers(type) &&
+                   number.shape.empty() && number.dtype == DType::Int64;
+  return isAddress ? followAddress(number, type) : findInLists(number, type);
+}
+
 Item Importer::findInLists(const Tile &number, const TypeInfo &type) {
   // cuTile passes a null pointer where a path leaves a variable unassigned.
   if (holdsPointers(type) && matchPattern(state.get(number), m_Zero()))
     return makeStandIn(type);
-  if (llvm::none_of(values,
-                    [](const Item &item) { return item.table.has_value(); }) ||
-      !number.shape.empty())
+  if (!hasLists || !number.shape.empty())
     fail(frontend::Error::Kind::Unsupported,
-         "a pointer cannot be made from an integer");
+         "a pointer cannot be made from an integer, except for a list of "
+         "arrays that is passed through tilec.cutile or tile-iras");
   DType dtype = getElement(type).dtype;
   Value base = getBase(makeStandIn(type));
   std::optional<unsigned> group;

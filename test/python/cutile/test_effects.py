@@ -190,3 +190,47 @@ def test_assert(monkeypatch, written, name):
     with pytest.raises(tilec.TileError, match="too few"):
         tilec.cutile.launch(None, (1,), kernel, (0,))
     assert "Assert" in written
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_narrow_row_numbers_are_unsigned(run, dtype):
+    @ct.kernel
+    def pick(x, rows, y):
+        picked = ct.load_advanced_indexing(x, (ct.load(rows, (0,), (2,)), ct.Slice(0, 2)))
+        ct.store(y, (0, 0), picked)
+
+    rows = np.array([np.iinfo(dtype).max, 3], dtype)
+    x, y = np.arange(2**17, dtype="i4").reshape(-1, 2), np.zeros((2, 2), "i4")
+    run(pick, x, rows, y)
+    np.testing.assert_array_equal(y, x[rows])
+
+
+def test_a_list_may_have_negative_strides(run):
+    @ct.kernel
+    def copy_last(arrays, y):
+        ct.store(y, (0,), ct.load(arrays[len(arrays) - 1], (0,), (4,)))
+
+    x, y = np.arange(4, dtype="i4"), np.zeros(4, "i4")
+    run(copy_last, [x, x[::-1]], y)
+    assert y.tolist() == [3, 2, 1, 0]
+
+
+def test_blocks_that_wait_for_earlier_ones(run, target):
+    if not target.name.startswith(("sim", "cuda")):
+        pytest.skip("only a GPU starts its blocks in order")
+
+    @ct.kernel
+    def in_turn(x, turn, y):
+        total = ct.zeros((64, 64), ct.float32)
+        for _ in range(ct.bid(0) % 3):
+            tile = ct.load(x, (0, 0), (64, 64))
+            total = ct.mma(tile, tile, total)
+        while ct.atomic_cas(
+            turn, 0, ct.bid(0), ct.bid(0) + 1, memory_order=ct.MemoryOrder.RELAXED
+        ) != ct.bid(0):
+            pass
+        ct.store(y, (ct.bid(0), 0), total)
+
+    turn, y = np.zeros(1, "i4"), np.zeros((8 * 64, 64), "f4")
+    run(in_turn, np.ones((64, 64), "f2"), turn, y, grid=(8,))
+    assert turn[0] == 8 and y[::64, 0].tolist() == [64 * (i % 3) for i in range(8)]

@@ -13,7 +13,7 @@ from cuda.tile import compilation
 
 from harness import cuda_architecture
 
-from .exporting import export, export_a_list, first_of
+from .exporting import export, export_a_list
 
 ZERO = ct.PaddingMode.ZERO
 
@@ -160,7 +160,14 @@ def test_an_image_needs_nothing_of_its_launcher(tools, gpu, target_name, most_sh
 
 
 def test_the_flags_that_cutile_passes(tools):
-    flags = "-O0", "--device-debug", "--lineinfo", "--remark-format=yaml", "--remarks=all"
+    flags = (
+        "-O0",
+        "--device-debug",
+        "--lineinfo",
+        "--remark-format=yaml",
+        "--remarks=all",
+        "--host-os=linux",
+    )
     bytecode = export(
         kernel=matmul,
         constraints=[dense(ct.bfloat16, 3), dense(ct.bfloat16, 2), dense(ct.float32, 3)],
@@ -187,10 +194,11 @@ def test_wrong_flags(tools, flags, message):
     assert not (tools.folder / "image").exists()
 
 
-def test_a_name_that_ptx_lacks(tools):
-    (tools.folder / "k").write_bytes(export(symbol="row.sums"))
+@pytest.mark.parametrize("name", ["row.sums", "WARP_SZ"])
+def test_a_name_that_ptx_lacks(tools, name):
+    (tools.folder / "k").write_bytes(export(symbol=name))
     error = tools.fail("tile-iras", "k", "-o", "image", "--gpu-name=sm_80")
-    assert "a name that PTX allows a function, got 'row.sums'" in error
+    assert f"a name that PTX allows a function, got '{name}'" in error
 
 
 @pytest.fixture
@@ -242,13 +250,34 @@ def test_the_probe_fails_for_a_newer_version(tools):
     assert "got 13.9" in tools.fail("tile-iras", "k", "-o", "image", "--gpu-name", "sm_120")
 
 
-def test_cutile_can_read_an_error(tools):
-    (tools.folder / "k").write_bytes(export_a_list())
-    error = tools.fail("tile-iras", "k", "-o", "image", "--gpu-name=sm_90")
+def test_listing_versions(tools):
+    assert tools.succeed("tile-iras", "--list-versions").split() == [f"13.{n}" for n in range(1, 6)]
+
+
+def test_an_unknown_flag_is_no_call_for_help(tools):
+    command = [tools.binaries / "tile-iras", "--hurry"]
+    assert subprocess.run(command, capture_output=True).returncode == 1
+
+
+@ct.kernel
+def dependent(x):
+    ct.grid_dependency_control_wait()
+    ct.store(x, (0,), ct.load(x, (1,), (8,)))
+
+
+def test_a_dependent_launch_waits_or_is_refused_as_cutile_can_read(tools):
+    bytecode = export(kernel=dependent, constraints=[dense(ct.float32, 1)])
+    assert "griddepcontrol.wait" in assemble(tools, bytecode, "sm_90")
+    error = tools.fail("tile-iras", "k", "-o", "image", "--gpu-name=sm_100")
     message, place = ct._compile._parse_tileir_stderr(error)
-    code = first_of._pyfunc.__code__
-    assert (place.filename, place.line) == (code.co_filename, code.co_firstlineno + 2)
-    assert "cannot import 'int_to_ptr'" in message and "loc(" not in message
+    assert (place.filename, place.line) == (__file__, dependent._pyfunc.__code__.co_firstlineno + 2)
+    assert message.endswith("dependent launch is not supported on GPUs after Hopper")
+
+
+def test_a_list_of_arrays_compiles(tools):
+    assert re.search(
+        r"ld\.global.*st\.global", assemble(tools, export_a_list(), "sm_90"), re.DOTALL
+    )
 
 
 def test_installing_replaces_nothing_else(tools):
@@ -291,4 +320,27 @@ def test_launches_by_cutile_may_overlap(drive):
             ct.launch(streams[number % len(problems) % 8], grid, matmul, (a, b, c))
         torch.cuda.synchronize()
         assert all(torch.equal(c, a.float() @ b.float()) for a, b, c in problems)
+    """)
+
+
+@pytest.mark.skipif(not cuda_architecture(), reason="needs an NVIDIA GPU")
+def test_lists_that_cutile_passes(drive):
+    pytest.importorskip("torch")
+    drive("""
+        import cuda.tile as ct
+        import torch
+
+        @ct.kernel
+        def square_each(xs, ys, last):
+            for i in range(len(xs)):
+                x = ct.load(xs[i], (0, 0), (64, 64), padding_mode=ct.PaddingMode.ZERO)
+                ct.store(ys[i], (0, 0), ct.mma(x, x, ct.zeros((64, 64), ct.float32)))
+            ct.store(last, (0, 0), ct.load(ys[len(ys) - 1], (0, 0), (64, 64)).transpose())
+
+        xs = [torch.randint(-3, 4, (n, n), device="cuda").half() for n in (64, 7, 48)]
+        ys = [torch.empty_like(x, dtype=torch.float32) for x in xs]
+        last = torch.empty_like(ys[-1])
+        ct.launch(torch.cuda.current_stream(), (1,), square_each, (xs, ys, last))
+        assert all(torch.equal(y, x.float() @ x.float()) for x, y in zip(xs, ys))
+        assert torch.equal(last, ys[-1].T)
     """)

@@ -126,6 +126,9 @@ static void replaceBlockIds(Operation *scope, Value point,
 }
 
 static Order chooseOrder(KernelOp kernel, bool isPersistent) {
+  // The order is open, but programs that wait for earlier blocks do exist.
+  if (mayWaitForOthers(kernel))
+    return Order::Plain;
   bool hasProduct = false, usesColumns = false, hasPairs = false;
   // What decides how often products run, and what is read in loops.
   ProducerSlice control, reads;

@@ -1,9 +1,11 @@
 //===- Architecture.cpp - The GPUs that we compile for --------------------===//
 
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
+#include "tile/Dialect/Tile/IR/Tile.h"
 #include "tile/Dialect/TileGPU/IR/Hints.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Operation.h"
 
@@ -41,6 +43,13 @@ bool mlir::tile::tilegpu::isSlowFunction(Operation *op) {
   return isa<math::MathDialect>(op->getDialect()) &&
          !isa<math::AbsFOp, math::AbsIOp, math::CopySignOp, math::FmaOp>(op) &&
          isa<RankedTensorType>(op->getResult(0).getType());
+}
+
+bool mlir::tile::tilegpu::mayWaitForOthers(Operation *kernel) {
+  WalkResult walked = kernel->walk([](AtomicAccess access) -> WalkResult {
+    return failure(access->getParentOfType<scf::WhileOp>());
+  });
+  return walked.wasInterrupted();
 }
 
 bool mlir::tile::tilegpu::isStandalone(Operation *op) {

@@ -117,4 +117,28 @@ def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout",
   let hasFolder = 1;
 }
 
+def TileGPU_PointerAtOp : TileGPU_Op<"pointer_at", [Pure]> {
+  let summary = "The pointer to an address that a table holds";
+  let description = [{
+    A foreign launcher may pass arrays as a table of their addresses. For
+    `noalias`, and for what a kernel writes, the memory at `address` counts as
+    reached through `table`.
+
+    Undefined: an access, if `address` is not that of aligned global memory.
+
+    ```mlir
+    func.func @first(%table: !tile.ptr<i64>) -> !tile.ptr<f32> {
+      %address = tile.gather %table : !tile.ptr<i64>
+      %array = tilegpu.pointer_at %address in %table : !tile.ptr<i64> -> !tile.ptr<f32>
+      return %array : !tile.ptr<f32>
+    }
+    ```
+  }];
+  let arguments = (ins I64:$address, Tile_PointerType:$table);
+  let results = (outs Tile_PointerType:$result);
+  let assemblyFormat = [{
+    $address `in` $table attr-dict `:` qualified(type($table)) `->` qualified(type($result))
+  }];
+}
+
 #endif // TILEGPU_THREAD_OPS_TD

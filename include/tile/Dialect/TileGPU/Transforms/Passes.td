@@ -88,7 +88,8 @@ def ScheduleGridPass : TileGPU_Pass<"schedule-grid"> {
     before. A kernel whose products take operands along two axes of the grid walks
     it in bands, so that blocks that run together share them in the L2 cache. If
     a product's loop is longer or shorter along axis 0, a CUDA block takes points
-    from both ends of that axis in turn.
+    from both ends of that axis in turn. A kernel with an atomic access in a while
+    loop keeps the plain order.
   }];
   let options = [ArchOption];
 }

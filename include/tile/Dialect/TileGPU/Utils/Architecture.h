@@ -26,6 +26,9 @@ struct Architecture {
 /// too seldom to keep a warp busy.
 bool isSlowFunction(Operation *op);
 
+/// Whether a block of `kernel` may spin until another has done something.
+bool mayWaitForOthers(Operation *kernel);
+
 /// Whether `op` is, or is in, a kernel with `tilegpu.standalone`.
 bool isStandalone(Operation *op);
 
