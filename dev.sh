@@ -26,7 +26,7 @@ readonly BUILD_PACKAGES=(
   ccache clang-22 cmake libgtest-dev libmlir-22-dev libomp-22-dev libzstd-dev lld-22 llvm-22-dev
   llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev zlib1g-dev
 )
-readonly TEST_PACKAGES=(gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
+readonly TEST_PACKAGES=(g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
 readonly SANITIZE_PACKAGES=(libclang-rt-22-dev)
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
@@ -157,6 +157,8 @@ command_lint() {
   for file in "${files[@]}"; do
     [[ -f $file ]] || continue
     case $file in
+    # Stored files stay as they were written.
+    test/Compatibility/Inputs/v[0-9]*) ;;
     # The tests that use these generate the headers that they include.
     test/*/Inputs/*.[ch]) formatted+=("$file") ;;
     *.c | *.cpp) formatted+=("$file") compiled+=("$file") ;;
@@ -173,6 +175,8 @@ command_lint() {
 
   local failed=()
   ((${#compiled[@]} == 0)) || build tile-headers TilePrecompiled
+  # This example includes the header of its kernels.
+  [[ ${compiled[*]} != *examples/deploy/* ]] || build saxpy
   # mypy reads the native module's generated stub.
   ((${#typed[@]} == 0)) || build TilePythonStub
   check clang-format-22 --dry-run --Werror -- "${formatted[@]}"

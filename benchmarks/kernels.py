@@ -29,6 +29,13 @@ def _run(command: Sequence[str | Path]) -> None:
         raise KernelError(f"{command[0]} ended with status {status}")
 
 
+def _make_library(code: Path, *flags: str) -> Path:
+    library = code.with_suffix(".so")
+    compiler = os.environ.get("CC") or shutil.which("cc") or "clang-22"
+    _run([compiler, "-shared", code, *flags, "-o", library])
+    return library
+
+
 def _read_block_shape(program: Path) -> list[int]:
     """How much of each axis a block covers, from a comment such as `Grid: ceil(M / 128)`."""
     comment = re.search(r"// Grid:(.*)", program.read_text())
@@ -74,15 +81,19 @@ class Kernels:
         return launch
 
     def _load(self, program: Path) -> c_void_p:
-        artifact = self._scratch / program.stem
+        kernel = c_void_p()
+        module = self._load_module(program, self._scratch / program.stem)
+        self._check(self._runtime.tileModuleGetKernel(module, None, byref(kernel)))
+        return kernel
+
+    def _load_module(self, program: Path, artifact: Path) -> c_void_p:
         translate = self._tools / "tile-translate"
         _run([translate, program, f"--target={self._target()}", *self._flags, "-o", artifact])
         if self._device == "cpu":
             artifact = self._link(artifact)
-        module, kernel = c_void_p(), c_void_p()
+        module = c_void_p()
         self._check(self._runtime.tileModuleLoadFile(bytes(artifact), byref(module)))
-        self._check(self._runtime.tileModuleGetKernel(module, None, byref(kernel)))
-        return kernel
+        return module
 
     def _target(self) -> str:
         if self._device == "cpu":
@@ -93,12 +104,22 @@ class Kernels:
 
     def _link(self, code: Path) -> Path:
         """Makes a shared library. The self-contained tools bring a libomp of their own."""
-        library = code.with_suffix(".so")
         openmp = [f"-L{self._libraries}", f"-Wl,-rpath,{self._libraries}", "-l:libomp.so.5"]
-        compiler = os.environ.get("CC") or shutil.which("cc") or "clang-22"
-        _run([compiler, "-shared", code, *openmp, "-o", library])
-        return library
+        return _make_library(code, *openmp)
 
     def _check(self, status: int) -> None:
         if status:
             raise KernelError(self._runtime.tileGetLastError().decode())
+
+
+class BundledKernels(Kernels):
+    """As they are deployed. On a CPU they then share PyTorch's threads, as Python's kernels do."""
+
+    def _load_module(self, program: Path, artifact: Path) -> c_void_p:
+        on_gpu = self._device == "cuda"
+        flags = ["--emit=bundle", f"--target={self._target() if on_gpu else 'cpu:native'}"]
+        _run([self._tools / "tile-translate", program, *flags, "-o", artifact])
+        bundle = ctypes.CDLL(str(_make_library(artifact))).tile_bundle_kernels
+        module = c_void_p()
+        self._check(self._runtime.tileModuleLoadBundle(bundle, on_gpu, byref(module)))
+        return module

@@ -19,6 +19,7 @@ except ImportError:
 import attention_rows
 import cutile_rows
 import example_rows
+import frontend_rows
 import fused_rows
 import memory_rows
 import product_rows
@@ -41,6 +42,7 @@ def list_rows(device: str) -> list[Row | Overhead]:
         memory_rows,
         tuned_rows,
         cutile_rows,
+        frontend_rows,
         example_rows,
     ]
     rows = [row for table in tables for row in table.ROWS[device]]

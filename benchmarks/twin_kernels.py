@@ -23,6 +23,22 @@ def define_matmul(ct: Any) -> Any:
     return matmul
 
 
+def define_linear_relu(ct: Any) -> Any:
+    m, n, k = PRODUCT_TILE
+
+    @ct.kernel
+    def linear_relu(a: Any, b: Any, bias: Any, c: Any) -> None:
+        i, j = ct.bid(0), ct.bid(1)
+        total = ct.zeros((m, n), ct.float32)
+        for step in range(ct.cdiv(a.shape[1], k)):
+            left = ct.load(a, (i, step), (m, k), padding_mode=ct.PaddingMode.ZERO)
+            right = ct.load(b, (step, j), (k, n), padding_mode=ct.PaddingMode.ZERO)
+            total = ct.mma(left, right, total)
+        ct.store(c, (i, j), ct.maximum(total + ct.load(bias, j, n), 0).astype(c.dtype))
+
+    return linear_relu
+
+
 def define_attention(ct: Any, features: int) -> Any:
     """Causal, with as many keys as queries."""
     n, scale = ATTENTION_TILE, math.log2(math.e) * features**-0.5

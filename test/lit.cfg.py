@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
+import platform
 import shutil
 import sys
 from pathlib import Path
@@ -22,12 +23,14 @@ config.substitutions += [
     ("%build", str(build)),
     ("%cc", config.c_compiler),
     ("%cmake", config.cmake),
+    ("%cxx", config.cxx_compiler),
     ("%examples", str(source.parent / "examples")),
     ("%llvm", str(Path(config.llvm_tools_dir).parent)),
     ("%project", str(source.parent)),
     ("%python", sys.executable),
     ("%sanitizers", config.sanitizer_flags),
 ]
+config.available_features.add(platform.machine())
 if shutil.which("ptxas"):
     config.available_features.add("ptxas")
 if config.sanitizer_flags:

@@ -40,6 +40,20 @@ typedef void *(*TileSymbolLookup)(const char *name, void *userData);
 TileStatus tileModuleLoadSymbols(TileSymbolLookup lookup, void *userData,
                                  TileModule **module);
 
+/// Code for several CPUs and GPUs, linked into this process. Its generated
+/// header declares it.
+typedef struct TileBundle TileBundle;
+
+typedef enum TileDevice { TILE_DEVICE_CPU, TILE_DEVICE_GPU } TileDevice;
+
+/// Loads the best code in `bundle` that this CPU, or the current GPU, can run.
+TileStatus tileModuleLoadBundle(const TileBundle *bundle, TileDevice device,
+                                TileModule **module);
+
+/// What the module's code is for, such as "sm_80", "cpu" or, from a bundle,
+/// "cpu:x86-64-v3".
+const char *tileModuleGetTarget(const TileModule *module);
+
 /// Does nothing if `module` is null.
 void tileModuleUnload(TileModule *module);
 

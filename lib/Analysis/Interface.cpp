@@ -51,6 +51,11 @@ static SmallVector<SlotCondition> getConditions(ParameterAttr parameter) {
       extent.max = FactsAttr::kMaxBoundedExtent;
       stride.max = FactsAttr::kMaxBoundedStride;
     }
+    if (facts.getNarrow()) {
+      extent.max = std::min<int64_t>(extent.max, INT32_MAX);
+      stride.min = std::max<int64_t>(stride.min, INT32_MIN);
+      stride.max = INT32_MAX;
+    }
     if (ShapedType::isStatic(fixed))
       extent.min = extent.max = fixed;
     if (facts.getUnitStride() == static_cast<int64_t>(axis)) {

@@ -22,6 +22,10 @@ void registerGpuPasses();
 FailureOr<std::string> compileForGpu(ModuleOp module,
                                      const CompileOptions &options);
 
+/// Lowers `module` in place and returns a bundle, or its header.
+FailureOr<std::string> compileBundle(ModuleOp module,
+                                     const CompileOptions &options);
+
 /// For passes on lowered code, which is so long that verifying it after each
 /// would take a fifth of the time.
 inline LogicalResult runVerifyingOnce(PassManager &pm, ModuleOp module) {

@@ -5,8 +5,11 @@ add_subdirectory(CPU)
 add_subdirectory(GPU)
 
 add_tile_library(TileCompiler
+  Bundle.cpp
   Compiler.cpp
+  Messages.cpp
+  Parser.cpp
   Registration.cpp
 
-  LINK TileCPUBackend TileGPUBackend
+  LINK TileCPUBackend TileGPUBackend TileLinalgToTile TileRuntime
 )

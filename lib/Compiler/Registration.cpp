@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/Registration.h"
 #include "Backends.h"
+#include "tile/Conversion/LinalgToTile/Passes.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
@@ -24,6 +25,7 @@ void tile::registerDialects(DialectRegistry &registry) {
                   func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
                   scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
   func::registerInlinerExtension(registry);
+  registerLinalgDialects(registry);
   registerCpuDialects(registry);
   registerGpuDialects(registry);
 }
@@ -33,6 +35,7 @@ void tile::registerPasses() {
   registerCSE();
   registerLoopInvariantCodeMotion();
   registerTilePasses();
+  registerLinalgToTilePasses();
   registerMathToArithPasses();
   registerCpuPasses();
   registerGpuPasses();

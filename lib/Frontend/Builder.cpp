@@ -162,6 +162,11 @@ Value State::addParameter(const std::string &name, Type type) {
       type, NameLoc::get(ir.getStringAttr(name), ir.getLoc()));
   kernel.setFunctionType(
       ir.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  if (ArrayAttr known = kernel.getAllArgAttrs()) {
+    SmallVector<Attribute> attributes(known.getValue());
+    attributes.push_back(ir.getDictionaryAttr({}));
+    kernel.setAllArgAttrs(attributes);
+  }
   return argument;
 }
 
@@ -184,6 +189,15 @@ Array KernelBuilder::addArray(const std::string &name, DType dtype,
           indexType,
           std::move(strides),
           cast<BlockArgument>(view).getArgNumber()};
+}
+
+void KernelBuilder::setFacts(const Array &array,
+                             const runtime::ViewFacts &facts, bool noalias) {
+  state->kernel.setFacts(
+      array.origin,
+      FactsAttr::get(&state->context, facts.align, facts.unitStride,
+                     facts.strideAlign, facts.extentAlign, facts.bounded,
+                     noalias, array.indexType == DType::Int32));
 }
 
 static void setHint(State &state, StringRef name, int64_t number, int64_t most,

@@ -54,6 +54,10 @@ static LogicalResult checkFacts(KernelOp kernel, BlockArgument parameter,
              << "a multiple of " << facts.getStrideAlign() / bytes << ", got "
              << stride;
     }
+    if (facts.getNarrow() && !llvm::isInt<32>(extent))
+      return expectedOf("extent") << "within 32 bits, got " << extent;
+    if (facts.getNarrow() && !llvm::isInt<32>(stride))
+      return expectedOf("stride") << "within 32 bits, got " << stride;
     if (!facts.getBounded())
       continue;
     if (extent < 1 || extent > FactsAttr::kMaxBoundedExtent)

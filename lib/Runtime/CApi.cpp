@@ -2,6 +2,7 @@
 
 #include "Support.h"
 #include "tile-c/Runtime.h"
+#include "tile/Runtime/Bundle.h"
 
 #include <cstring>
 
@@ -15,6 +16,7 @@ struct TileKernel {
 struct TileModule {
   std::unique_ptr<Module> loaded;
   std::string description;
+  std::string target;
   std::vector<TileKernel> kernels;
 };
 
@@ -46,10 +48,12 @@ static TileStatus load(const char *function, bool hasSource,
     *result = nullptr;
   return call(function, hasSource && result, [&] {
     auto module = std::make_unique<TileModule>();
-    if (Outcome loaded = loader(module->loaded); loaded.failed())
+    if (Outcome loaded = loader(*module); loaded.failed())
       return loaded;
     const LaunchDescription &description = module->loaded->getDescription();
     module->description = toJson(description);
+    if (module->target.empty())
+      module->target = description.target;
     for (size_t index = 0; index < description.kernels.size(); ++index)
       module->kernels.push_back({module->loaded.get(), index});
     *result = module.release();
@@ -60,24 +64,41 @@ static TileStatus load(const char *function, bool hasSource,
 const char *tileGetLastError() { return lastError.c_str(); }
 
 TileStatus tileModuleLoadFile(const char *path, TileModule **module) {
-  return load(__func__, path, module,
-              [&](auto &loaded) { return loadModuleFile(path, loaded); });
+  return load(__func__, path, module, [&](TileModule &made) {
+    return loadModuleFile(path, made.loaded);
+  });
 }
 
 TileStatus tileModuleLoadImage(const void *image, size_t size,
                                TileModule **module) {
-  return load(__func__, image, module, [&](auto &loaded) {
+  return load(__func__, image, module, [&](TileModule &made) {
     return loadGpuModule({static_cast<const char *>(image), size},
-                         getCudaDriver, loaded);
+                         getCudaDriver, made.loaded);
   });
 }
 
 TileStatus tileModuleLoadSymbols(TileSymbolLookup lookup, void *userData,
                                  TileModule **module) {
-  return load(__func__, lookup, module, [&](auto &loaded) {
+  return load(__func__, lookup, module, [&](TileModule &made) {
     return loadCpuModule(
-        [=](const char *name) { return lookup(name, userData); }, loaded);
+        [=](const char *name) { return lookup(name, userData); }, made.loaded);
   });
+}
+
+TileStatus tileModuleLoadBundle(const TileBundle *bundle, TileDevice device,
+                                TileModule **module) {
+  return load(__func__, bundle, module, [&](TileModule &made) {
+    if (device != TILE_DEVICE_CPU && device != TILE_DEVICE_GPU)
+      return fail(TILE_ERROR_INVALID_ARGUMENT, "expected a TileDevice, got ",
+                  device);
+    return loadBundle(*reinterpret_cast<const Bundle *>(bundle),
+                      device == TILE_DEVICE_GPU ? getCudaDriver : nullptr,
+                      made.loaded, made.target);
+  });
+}
+
+const char *tileModuleGetTarget(const TileModule *module) {
+  return module ? module->target.c_str() : nullptr;
 }
 
 void tileModuleUnload(TileModule *module) { delete module; }

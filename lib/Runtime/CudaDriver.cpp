@@ -359,15 +359,23 @@ CudaDeviceScope::~CudaDeviceScope() {
     getDrivers().leaveDevice();
 }
 
-std::string runtime::chooseArchitecture(const std::string &device) {
+unsigned runtime::getGpuVersion(std::string_view architecture) {
   constexpr std::string_view kPrefix = "sm_";
-  if (device == "sm_90a" || !device.starts_with(kPrefix))
-    return device;
-  int version = 0;
-  std::from_chars(device.data() + kPrefix.size(), device.data() + device.size(),
-                  version);
-  for (int known : {89, 86, 80, 75})
-    if (version >= known)
-      return concat(kPrefix, known);
+  unsigned version = 0;
+  if (architecture.starts_with(kPrefix))
+    std::from_chars(architecture.data() + kPrefix.size(),
+                    architecture.data() + architecture.size(), version);
+  return version;
+}
+
+bool runtime::runsOn(std::string_view target, std::string_view device) {
+  return target.ends_with('a') ? target == device
+                               : getGpuVersion(target) <= getGpuVersion(device);
+}
+
+std::string runtime::chooseArchitecture(const std::string &device) {
+  for (const char *known : {"sm_90a", "sm_89", "sm_86", "sm_80", "sm_75"})
+    if (runsOn(known, device))
+      return known;
   return device;
 }

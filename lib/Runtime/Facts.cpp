@@ -61,3 +61,24 @@ ViewFacts runtime::observeFacts(std::span<const int64_t> view,
   }
   return facts;
 }
+
+runtime::ViewFacts runtime::observeCoarseFacts(std::span<const int64_t> view,
+                                               int64_t elementBytes,
+                                               bool forGpu) {
+  // The widest access of a GPU. Nothing on a CPU gains from alignment.
+  int64_t widest = forGpu ? 16 : 1;
+  // A word is the least that cp.async copies.
+  int64_t word = elementBytes < 4 ? 4 : widest;
+  ViewFacts facts =
+      observeFacts(view, elementBytes, findUnitStride(view), widest);
+  for (int64_t *bytes : {&facts.align, &facts.strideAlign, &facts.extentAlign})
+    *bytes = *bytes == widest ? widest : *bytes >= word ? word : 1;
+  return facts;
+}
+
+int64_t runtime::encodeCoarseFacts(const ViewFacts &facts) {
+  int64_t code = facts.unitStride.value_or(-1) + 1;
+  for (int64_t bytes : {facts.align, facts.strideAlign, facts.extentAlign})
+    code = 3 * code + (bytes > 1) + (bytes > 4);
+  return 2 * code + facts.bounded;
+}

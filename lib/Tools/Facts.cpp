@@ -42,11 +42,12 @@ static FactsAttr strengthen(FactsAttr stated, const Argument &argument,
     unitStride = runtime::findUnitStride(view);
   runtime::ViewFacts seen = runtime::observeFacts(
       view, argument.array->type->bytes, unitStride, maxAlignment);
-  return FactsAttr::get(
-      stated.getContext(), std::max(stated.getAlign(), seen.align), unitStride,
-      std::max(stated.getStrideAlign(), seen.strideAlign),
-      std::max(stated.getExtentAlign(), seen.extentAlign),
-      stated.getBounded() || seen.bounded, stated.getNoalias() || isAlone);
+  return FactsAttr::get(stated.getContext(),
+                        std::max(stated.getAlign(), seen.align), unitStride,
+                        std::max(stated.getStrideAlign(), seen.strideAlign),
+                        std::max(stated.getExtentAlign(), seen.extentAlign),
+                        stated.getBounded() || seen.bounded,
+                        stated.getNoalias() || isAlone, stated.getNarrow());
 }
 
 void tools::stateFacts(KernelOp kernel, ArrayRef<Argument> arguments,

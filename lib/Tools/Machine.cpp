@@ -141,14 +141,7 @@ private:
     if (runtime::identifyArtifact(image) != ArtifactKind::Object)
       return {TILE_ERROR_INVALID_ARTIFACT,
               "expected code for a CPU, got code for a GPU"};
-    auto loaded = ObjectLoader::load(image);
-    if (!loaded)
-      return {TILE_ERROR_INVALID_ARTIFACT, llvm::toString(loaded.takeError())};
-    return runtime::loadCpuModule(
-        [loader = std::shared_ptr(std::move(*loaded))](const char *name) {
-          return loader->lookup(name);
-        },
-        module);
+    return loadObjectModule(image, module);
   }
 
   FailureOr<uint64_t> place(const Array &array) override {

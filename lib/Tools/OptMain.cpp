@@ -7,6 +7,7 @@
 
 #include "ParserGuard.h"
 #include "Support.h"
+#include "tile/Compiler/Parser.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Tools/Tools.h"
 
@@ -26,7 +27,7 @@ static LogicalResult optimize(StringRef input, StringRef output,
           : readFile(input);
   if (!buffer)
     return failure();
-  buffer = dropByteOrderMark(std::move(buffer));
+  buffer = tile::dropByteOrderMark(std::move(buffer));
   if (failed(guardParser(*buffer, config.shouldAllowUnregisteredDialects())))
     return failure();
 

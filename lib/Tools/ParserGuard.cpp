@@ -2,11 +2,11 @@
 
 #include "ParserGuard.h"
 #include "Support.h"
+#include "tile/Compiler/Parser.h"
 #include "tile/Compiler/Registration.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/AsmState.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -18,42 +18,16 @@
 using namespace mlir;
 using tile::tools::reportError;
 
-/// Leaves room for what lowering makes of the deepest program that is allowed.
-static constexpr int kMaxBrackets = 1024;
 /// The status of a child that has printed an error.
 static constexpr int kReported = 3;
 
-static LogicalResult report(llvm::MemoryBufferRef source, StringRef at,
+static LogicalResult report(llvm::MemoryBufferRef source, const char *at,
                             const Twine &message) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(source), SMLoc());
-  sources.PrintMessage(SMLoc::getFromPointer(at.data()),
-                       llvm::SourceMgr::DK_Error, message);
+  sources.PrintMessage(SMLoc::getFromPointer(at), llvm::SourceMgr::DK_Error,
+                       message);
   return failure();
-}
-
-/// The length of the comment, string or operator that starts `text`; otherwise
-/// 1. Brackets inside those do not count.
-static size_t measureToken(StringRef text) {
-  if (text.starts_with("//"))
-    return text.find_first_of("\r\n");
-  if (text.starts_with("->") || text.starts_with("<="))
-    return 2;
-  if (!text.starts_with("\""))
-    return 1;
-  size_t end = 1;
-  while (end < text.size() && text[end] != '"' && text[end] != '\n')
-    end += text[end] == '\\' ? 2 : 1;
-  return end + 1;
-}
-
-static bool startsIndexArray(StringRef text) {
-  for (StringRef word : {"array", "<", "index"}) {
-    if (!text.consume_front(word))
-      return false;
-    text = text.ltrim();
-  }
-  return true;
 }
 
 /// Exits with `kReported` at the first error, as the reader may not survive
@@ -106,34 +80,7 @@ LogicalResult tile::tools::guardParser(llvm::MemoryBufferRef source,
                                        bool allowUnregistered) {
   if (isBytecode(source))
     return tryBytecode(source, allowUnregistered);
-  int depth = 0;
-  for (StringRef text = source.getBuffer(); !text.empty();) {
-    if (startsIndexArray(text))
-      return report(source, text,
-                    "expected an array of integers or floats, got 'index'");
-    StringRef token = text.take_front(measureToken(text));
-    if (token.size() == 1 && StringRef(")]}>").contains(token))
-      depth = std::max(depth - 1, 0);
-    if (token.size() == 1 && StringRef("([{<").contains(token) &&
-        ++depth > kMaxBrackets)
-      return report(source, text,
-                    "expected brackets nested at most " + Twine(kMaxBrackets) +
-                        " deep");
-    text = text.drop_front(token.size());
-  }
+  if (std::optional<ParserHazard> hazard = findParserHazard(source.getBuffer()))
+    return report(source, hazard->position, hazard->message);
   return success();
-}
-
-std::unique_ptr<llvm::MemoryBuffer>
-tile::tools::dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
-  StringRef text = buffer->getBuffer();
-  ArrayRef<char> bytes(text.data(), text.size());
-  std::string converted;
-  if (llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = converted;
-  else if (!text.consume_front("\xEF\xBB\xBF"))
-    return buffer;
-  return llvm::MemoryBuffer::getMemBufferCopy(text,
-                                              buffer->getBufferIdentifier());
 }

@@ -14,10 +14,6 @@ namespace mlir::tile::tools {
 LogicalResult guardParser(llvm::MemoryBufferRef source,
                           bool allowUnregistered = false);
 
-/// `buffer` as UTF-8 with no byte order mark.
-std::unique_ptr<llvm::MemoryBuffer>
-dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer);
-
 } // namespace mlir::tile::tools
 
 #endif // TILE_LIB_TOOLS_PARSERGUARD_H

@@ -3,11 +3,10 @@
 #include "Source.h"
 #include "ParserGuard.h"
 #include "Support.h"
+#include "tile/Compiler/Parser.h"
 #include "tile/Compiler/Registration.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 
-#include "mlir/AsmParser/AsmParser.h"
-#include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/Parser/Parser.h"
@@ -66,25 +65,6 @@ SourceContext::SourceContext(const TraceOptions &options)
     context.registerActionHandler(printAfterPass);
 }
 
-/// Keeps the names that the text gave to kernels' arguments, which the parser
-/// forgets, for use in messages and generated headers.
-static void nameArguments(ModuleOp module, const AsmParserState &state) {
-  for (KernelOp kernel : module.getOps<KernelOp>()) {
-    const auto *definition = state.getBlockDef(&kernel.front());
-    if (!definition)
-      continue;
-    for (auto [argument, spelling] :
-         llvm::zip(kernel.getArguments(), definition->arguments)) {
-      const char *start = spelling.loc.Start.getPointer();
-      StringRef name(start, spelling.loc.End.getPointer() - start);
-      if (name.consume_front("%") && !name.empty() &&
-          !llvm::isDigit(name.front()) && !isa<NameLoc>(argument.getLoc()))
-        argument.setLoc(NameLoc::get(StringAttr::get(module.getContext(), name),
-                                     argument.getLoc()));
-    }
-  }
-}
-
 OwningOpRef<ModuleOp> tools::importTileIR(const llvm::MemoryBuffer &buffer,
                                           MLIRContext *context,
                                           const tileir::Signature &signature) {
@@ -116,24 +96,13 @@ OwningOpRef<ModuleOp>
 SourceContext::parse(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   if (tileir::isTileIR(buffer->getBuffer()))
     return importTileIR(*buffer, &context, tileir::ByName());
-  ParserConfig config(&context);
-  bool isText = !isBytecode(*buffer);
-  Location start =
-      FileLineColLoc::get(&context, buffer->getBufferIdentifier(), 1, 1);
-  sources.AddNewSourceBuffer(dropByteOrderMark(std::move(buffer)), SMLoc());
-  if (failed(guardParser(*sources.getMemoryBuffer(sources.getMainFileID()))))
+  llvm::MemoryBufferRef source =
+      *sources.getMemoryBuffer(sources.AddNewSourceBuffer(
+          dropByteOrderMark(std::move(buffer)), SMLoc()));
+  if (!isBytecode(source))
+    return parseProgram(source, &context);
+  if (failed(guardParser(source)))
     return nullptr;
-  if (!isText)
-    return parseSourceFile<ModuleOp>(sources, config);
-
-  Block block;
-  AsmParserState state;
-  if (failed(parseAsmSourceFile(sources, &block, config, &state)))
-    return nullptr;
-  OwningOpRef<ModuleOp> module =
-      mlir::detail::constructContainerOpForParserIfNecessary<ModuleOp>(
-          &block, &context, start);
-  if (module)
-    nameArguments(*module, state);
-  return module;
+  return parseSourceString<ModuleOp>(source.getBuffer(), &context,
+                                     source.getBufferIdentifier());
 }

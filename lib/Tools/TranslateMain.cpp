@@ -3,6 +3,7 @@
 #include "Source.h"
 #include "Support.h"
 #include "tile/Compiler/Compiler.h"
+#include "tile/Compiler/Parser.h"
 #include "tile/Frontend/TileIR.h"
 #include "tile/Tools/Tools.h"
 
@@ -16,14 +17,15 @@ namespace cl = llvm::cl;
 namespace {
 struct TranslateOptions {
   cl::OptionCategory category{"tile-translate options"};
-  cl::opt<std::string> input{cl::Positional, cl::Required,
-                             cl::desc("<tile program>"), cl::cat(category)};
+  cl::list<std::string> inputs{cl::Positional, cl::OneOrMore,
+                               cl::desc("<tile programs>"), cl::cat(category)};
   cl::opt<std::string> output{"o", cl::init("-"), cl::value_desc("file"),
                               cl::desc("Where to write (default: stdout)"),
                               cl::cat(category)};
   cl::opt<std::string> target{
       "target", cl::value_desc("name"),
-      cl::desc("cpu, or a GPU architecture such as sm_80 or sm_90a"),
+      cl::desc("cpu, or a GPU architecture such as sm_80 or sm_90a; for a "
+               "bundle, several, with commas"),
       cl::cat(category)};
   cl::opt<std::string> cpu{
       "cpu", cl::init("native"), cl::value_desc("name"),
@@ -40,7 +42,16 @@ struct TranslateOptions {
           clEnumValN(OutputKind::Object, "obj", "A CPU object file"),
           clEnumValN(OutputKind::Assembly, "asm", "Assembly text"),
           clEnumValN(OutputKind::LLVM, "llvm", "LLVM IR"),
-          clEnumValN(OutputKind::Header, "header", "A C header")),
+          clEnumValN(OutputKind::Header, "header", "A C header"),
+          clEnumValN(
+              OutputKind::Bundle, "bundle",
+              "An object for several targets, which the runtime chooses from"),
+          clEnumValN(OutputKind::BundleHeader, "bundle-header",
+                     "The C header of a bundle")),
+      cl::cat(category)};
+  cl::opt<std::string> name{
+      "name", cl::init("kernels"),
+      cl::desc("The name of a bundle, in C (default: kernels)"),
       cl::cat(category)};
   cl::opt<bool> importTileIR{
       "import-tileir",
@@ -58,36 +69,59 @@ static std::string spell(ModuleOp module) {
   return text;
 }
 
+/// All the inputs as one module. Null once an error is reported.
+static OwningOpRef<ModuleOp> readInputs(const TranslateOptions &options,
+                                        SourceContext &source) {
+  OwningOpRef<ModuleOp> module;
+  for (const std::string &input : options.inputs) {
+    std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(input);
+    if (!buffer)
+      return nullptr;
+    if (options.importTileIR && !tileir::isTileIR(buffer->getBuffer())) {
+      (void)reportError("expected '{0}' to be Tile IR bytecode", input);
+      return nullptr;
+    }
+    OwningOpRef<ModuleOp> parsed = source.parse(std::move(buffer));
+    if (!parsed || (module && failed(joinPrograms(*module, *parsed))))
+      return nullptr;
+    if (!module)
+      module = std::move(parsed);
+  }
+  return module;
+}
+
 static LogicalResult translate(const TranslateOptions &options) {
   if (options.importTileIR ? options.target.getNumOccurrences() ||
                                  options.emit.getNumOccurrences()
                            : !options.target.getNumOccurrences())
     return reportError("expected --target, or else --import-tileir alone");
   bool isCpu = options.target == "cpu";
-  if (!isCpu &&
+  bool isBundle = options.emit == OutputKind::Bundle ||
+                  options.emit == OutputKind::BundleHeader;
+  if (!isBundle && (options.name.getNumOccurrences() ||
+                    StringRef(options.target).contains(',')))
+    return reportError("expected --emit=bundle or --emit=bundle-header beside "
+                       "--name or several targets");
+  if (!isCpu && !isBundle &&
       (options.cpu.getNumOccurrences() || options.triple.getNumOccurrences()))
     return reportError("expected --target=cpu beside --cpu or --triple, got "
                        "'{0}'",
                        options.target.getValue());
-  if (isSameFile(options.input, options.output))
-    return reportError("'{0}' is the input; choose another output",
-                       options.output.getValue());
+  for (const std::string &input : options.inputs)
+    if (isSameFile(input, options.output))
+      return reportError("'{0}' is the input; choose another output",
+                         options.output.getValue());
 
   OutputKind kind = isCpu ? OutputKind::Object : OutputKind::Ptx;
   if (options.emit.getNumOccurrences())
     kind = options.emit;
-  if ((kind == OutputKind::Object || kind == OutputKind::Cubin) &&
+  if ((kind == OutputKind::Object || kind == OutputKind::Cubin ||
+       kind == OutputKind::Bundle) &&
       options.output == "-" && llvm::outs().is_displayed())
     return reportError("the output is binary; name a file with -o");
 
-  std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(options.input);
-  if (!buffer)
-    return failure();
-  if (options.importTileIR && !tileir::isTileIR(buffer->getBuffer()))
-    return reportError("expected '{0}' to be Tile IR bytecode",
-                       options.input.getValue());
   SourceContext source(options.trace);
-  OwningOpRef<ModuleOp> module = source.parse(std::move(buffer));
+  OwningOpRef<ModuleOp> module = readInputs(options, source);
   if (!module)
     return failure();
   FailureOr<std::string> artifact =
@@ -95,7 +129,8 @@ static LogicalResult translate(const TranslateOptions &options) {
                            : compile(*module, {.target = options.target,
                                                .cpu = options.cpu,
                                                .triple = options.triple,
-                                               .output = kind});
+                                               .output = kind,
+                                               .name = options.name});
   OutputFiles files;
   if (failed(artifact) ||
       failed(files.stage(options.output, std::move(*artifact))))

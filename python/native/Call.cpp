@@ -14,8 +14,6 @@ namespace {
 enum class Tag : uint8_t { Scalar, Array, Integer, Float, Text, List, Object };
 } // namespace
 
-/// The widest access of a GPU. Nothing on a CPU gains from alignment.
-static constexpr int64_t kGpuAlignment = 16;
 static constexpr unsigned kMaxDepth = 64;
 
 static int64_t toWord(Tag tag) { return static_cast<int64_t>(tag); }
@@ -289,27 +287,15 @@ void Call::specialize(std::string_view target) {
   key.push_back(device);
   if (target == "interp")
     return;
-  int64_t alignment = target.starts_with("cpu") ? 1 : kGpuAlignment;
+  bool forGpu = !target.starts_with("cpu");
   for (Actual &array : actuals) {
     if (!array.isArray)
       continue;
-    std::span<const int64_t> view = getSlots(array);
-    runtime::ViewFacts &facts = array.facts;
-    facts = runtime::observeFacts(view, array.type->bytes,
-                                  runtime::findUnitStride(view), alignment);
+    array.facts =
+        runtime::observeCoarseFacts(getSlots(array), array.type->bytes, forGpu);
     array.isAlone = llvm::none_of(actuals, [&](const Actual &other) {
       return &other != &array && other.range.overlaps(array.range);
     });
-    int64_t word = facts.unitStride.value_or(-1) + 1;
-    // Few degrees make few variants. A word is the least that cp.async copies.
-    int64_t wordBytes = array.type->bytes < 4 ? 4 : alignment;
-    for (int64_t *bytes :
-         {&facts.align, &facts.strideAlign, &facts.extentAlign}) {
-      *bytes = *bytes == alignment   ? alignment
-               : *bytes >= wordBytes ? wordBytes
-                                     : 1;
-      word = 3 * word + (*bytes > 1) + (*bytes > 4);
-    }
-    key.push_back(4 * word + (facts.bounded ? 2 : 0) + array.isAlone);
+    key.push_back(2 * runtime::encodeCoarseFacts(array.facts) + array.isAlone);
   }
 }

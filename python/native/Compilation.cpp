@@ -12,33 +12,11 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::python;
 
-static void addPlaces(Location location, std::vector<Place> &places) {
-  if (auto call = dyn_cast<CallSiteLoc>(location)) {
-    addPlaces(call.getCallee(), places);
-    addPlaces(call.getCaller(), places);
-  } else if (auto name = dyn_cast<NameLoc>(location)) {
-    addPlaces(name.getChildLoc(), places);
-  } else if (auto fused = dyn_cast<FusedLoc>(location)) {
-    if (!fused.getLocations().empty())
-      addPlaces(fused.getLocations().front(), places);
-  } else if (auto file = dyn_cast<FileLineColRange>(location)) {
-    places.emplace_back(file.getFilename().str(), file.getStartLine(),
-                        file.getStartColumn());
-  }
-}
-
-static Message toMessage(Diagnostic &diagnostic) {
-  Message message = {diagnostic.str(), {}};
-  addPlaces(diagnostic.getLocation(), message.second);
-  for (Diagnostic &note : diagnostic.getNotes()) {
-    std::vector<Place> places;
-    addPlaces(note.getLocation(), places);
-    message.first += "\nnote: " + note.str();
-    if (!places.empty())
-      message.first += llvm::formatv(" ({0}:{1})", std::get<0>(places.front()),
-                                     std::get<1>(places.front()));
-  }
-  return message;
+static Remark toRemark(const Message &message) {
+  Remark remark = {message.text, {}};
+  for (const frontend::SourcePosition &position : message.positions)
+    remark.second.emplace_back(position.file, position.line, position.column);
+  return remark;
 }
 
 Program::Program(const std::string &text)
@@ -49,9 +27,9 @@ Program::Program(const std::string &text)
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler([this](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
-      remarks.push_back(toMessage(diagnostic));
+      remarks.push_back(toRemark(toMessage(diagnostic)));
     else if (!firstError)
-      firstError = toMessage(diagnostic);
+      firstError = toRemark(toMessage(diagnostic));
   });
   module = parseSourceString<ModuleOp>(text, &context);
   require(success(module && llvm::hasSingleElement(module->getOps<KernelOp>())),
@@ -59,10 +37,10 @@ Program::Program(const std::string &text)
 }
 
 void Program::require(LogicalResult result, LaunchError::Kind kind) {
-  std::optional<Message> error = std::exchange(firstError, std::nullopt);
+  std::optional<Remark> error = std::exchange(firstError, std::nullopt);
   if (succeeded(result))
     return;
-  auto [message, places] = error.value_or(Message("the kernel is invalid", {}));
+  auto [message, places] = error.value_or(Remark("the kernel is invalid", {}));
   throw LaunchError(kind, message, places);
 }
 
@@ -120,4 +98,27 @@ Compilation python::compileKernel(const std::string &text,
   result.artifact = std::move(*artifact);
   result.remarks = std::move(program.remarks);
   return result;
+}
+
+std::string python::compileAhead(const std::vector<std::string> &texts,
+                                 const std::string &output,
+                                 const std::string &targets,
+                                 const std::string &name) {
+  std::vector<Source> sources;
+  for (const std::string &text : texts)
+    sources.push_back({"kernel", text});
+  std::optional<Remark> error;
+  std::optional<std::string> artifact =
+      compile(sources,
+              {.target = targets,
+               .output = parseOutputKind(output).value(),
+               .name = name},
+              [&](const Message &message) {
+                if (!error && message.severity == Message::Severity::Error)
+                  error = toRemark(message);
+              });
+  if (!artifact)
+    throw LaunchError(LaunchError::Compiler, error.value().first,
+                      error->second);
+  return *artifact;
 }

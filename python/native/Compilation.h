@@ -12,7 +12,7 @@
 namespace mlir::tile::python {
 
 /// A diagnostic, and where it stands, innermost first.
-using Message = std::pair<std::string, std::vector<Place>>;
+using Remark = std::pair<std::string, std::vector<Place>>;
 
 /// A module of one kernel, in a context that keeps its diagnostics.
 class Program {
@@ -28,17 +28,17 @@ public:
   void forgetError() { firstError.reset(); }
 
   /// The remarks and warnings so far.
-  std::vector<Message> remarks;
+  std::vector<Remark> remarks;
 
 private:
-  std::optional<Message> firstError;
+  std::optional<Remark> firstError;
   MLIRContext context;
   OwningOpRef<ModuleOp> module;
 };
 
 struct Compilation {
   std::string artifact;
-  std::vector<Message> remarks;
+  std::vector<Remark> remarks;
   /// Each pass that changed the IR, and the IR after it.
   std::vector<std::pair<std::string, std::string>> stages;
 };
@@ -49,6 +49,11 @@ struct Compilation {
 Compilation compileKernel(const std::string &text,
                           const std::vector<std::string> &facts,
                           const std::string &target, bool explain);
+
+/// Compiles several kernels into one `output`, as `--emit` spells it.
+std::string compileAhead(const std::vector<std::string> &texts,
+                         const std::string &output, const std::string &targets,
+                         const std::string &name);
 
 } // namespace mlir::tile::python
 

@@ -104,14 +104,7 @@ protected:
 class CpuKernel : public CompiledKernel {
 public:
   explicit CpuKernel(const std::string &object) {
-    auto loaded = ObjectLoader::load(object);
-    if (!loaded)
-      throw LaunchError(LaunchError::Runtime, toString(loaded.takeError()));
-    finishLoading(runtime::loadCpuModule(
-        [loader = std::shared_ptr(std::move(*loaded))](const char *name) {
-          return loader->lookup(name);
-        },
-        module));
+    finishLoading(loadObjectModule(object, module));
   }
 };
 

@@ -173,6 +173,10 @@ void mlir::tile::python::bindFrontend(nb::module_ &module) {
   nb::class_<KernelBuilder> builder(module, "Builder");
   builder.def(nb::init<std::string, SourcePosition>())
       .def("add_scalar", &KernelBuilder::addScalar)
+      .def("check_sizes",
+           [](KernelBuilder &b, const frontend::Array &array) {
+             b.setFacts(array, {}, /*noalias=*/false);
+           })
       .def("add_array", &KernelBuilder::addArray)
       .def("set_warps", &KernelBuilder::setWarps)
       .def("set_stages", &KernelBuilder::setStages)

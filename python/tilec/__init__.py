@@ -37,6 +37,7 @@ from ._errors import (
     TileUnsupportedFeatureError,
     TileValueError,
 )
+from ._export import export
 from ._language.annotations import (
     ArrayAnnotation,
     Constant,
@@ -249,6 +250,7 @@ __all__ = [
     "exp2",
     "expand_dims",
     "expm1",
+    "export",
     "extract",
     "float8_e4m3fn",
     "float8_e5m2",

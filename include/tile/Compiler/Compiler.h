@@ -3,30 +3,24 @@
 #ifndef TILE_COMPILER_COMPILER_H
 #define TILE_COMPILER_COMPILER_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "tile/Compiler/Compile.h"
 
-#include <string>
+#include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::tile {
 
-enum class OutputKind { Ptx, Cubin, Object, Assembly, LLVM, Header };
+/// As the `compile` that takes text. The work is done on a copy of `module` in
+/// a context of its own, so the caller's needs no dialect that `module` does
+/// not use. Threads may share a module if its context allows threading.
+std::optional<std::string> compile(ModuleOp module,
+                                   const CompileOptions &options,
+                                   const MessageHandler &handler);
 
-struct CompileOptions {
-  /// "cpu", or a GPU architecture such as "sm_90a".
-  std::string target = "cpu";
-  /// For the CPU target: one of LLVM's processor names, or "native".
-  std::string cpu = "native";
-  /// For the CPU target; the host's if empty.
-  std::string triple;
-  OutputKind output = OutputKind::Object;
-  /// Whether to add a variant for dense arguments beside each kernel. A
-  /// launcher that has stated the real arguments' facts has no use for one.
-  bool variants = true;
-};
-
-/// Compiles `module`, which is left as it was, and returns the bytes of the
-/// artifact. Errors and remarks go to the context's diagnostic handler.
+/// Compiles a verified `module`, which is left as it was, in its own context.
+/// That must have what `registerDialects` adds, and gets the diagnostics.
 FailureOr<std::string> compile(ModuleOp module, const CompileOptions &options);
+
+Message toMessage(const Diagnostic &diagnostic);
 
 } // namespace mlir::tile
 

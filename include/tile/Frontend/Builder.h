@@ -9,6 +9,7 @@
 #define TILE_FRONTEND_BUILDER_H
 
 #include "tile/Frontend/Types.h"
+#include "tile/Runtime/Facts.h"
 
 #include <memory>
 #include <optional>
@@ -27,6 +28,11 @@ public:
   Tile addScalar(const std::string &name, DType dtype);
   Array addArray(const std::string &name, DType dtype, const Shape &shape,
                  DType indexType, Strides strides = {});
+
+  /// States what is true of the parameter `array`, and that its sizes fit its
+  /// index type. Each launch checks these.
+  void setFacts(const Array &array, const runtime::ViewFacts &facts,
+                bool noalias);
 
   /// On a GPU, the number of warps that hold the tiles.
   void setWarps(int64_t warps);

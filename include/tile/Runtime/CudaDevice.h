@@ -7,6 +7,12 @@
 
 namespace mlir::tile::runtime {
 
+/// 90 for "sm_90a"; 0 for what is no architecture.
+unsigned getGpuVersion(std::string_view architecture);
+
+/// Whether PTX for `target` is valid on a device of architecture `device`.
+bool runsOn(std::string_view target, std::string_view device);
+
 /// The newest architecture that we compile for whose PTX runs on a device of
 /// architecture `device`.
 std::string chooseArchitecture(const std::string &device);

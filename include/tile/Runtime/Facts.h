@@ -45,6 +45,14 @@ std::optional<int64_t> findUnitStride(std::span<const int64_t> view);
 ViewFacts observeFacts(std::span<const int64_t> view, int64_t elementBytes,
                        std::optional<int64_t> unitStride, int64_t maxAlignment);
 
+/// What a launcher that compiles on demand specialises on: few degrees of
+/// alignment make few variants.
+ViewFacts observeCoarseFacts(std::span<const int64_t> view,
+                             int64_t elementBytes, bool forGpu);
+
+/// Differs for any two results of `observeCoarseFacts` that differ.
+int64_t encodeCoarseFacts(const ViewFacts &facts);
+
 } // namespace mlir::tile::runtime
 
 #endif // TILE_RUNTIME_FACTS_H

@@ -225,8 +225,9 @@ void Importer::noteStrides(const Item &base, ArrayRef<int64_t> strides) {
     return;
   for (auto [axis, stride] : llvm::enumerate(strides))
     if (stride == 1 && !isUsed[*base.parameter + 1 + strides.size() + axis])
-      state.kernel.setFacts(
-          origin, FactsAttr::get(&state.context, 1, axis, 1, 1, false, false));
+      state.kernel.setFacts(origin,
+                            FactsAttr::get(&state.context, 1, axis, 1, 1, false,
+                                           false, /*narrow=*/false));
 }
 
 std::optional<unsigned> Importer::unite(std::optional<unsigned> first,
@@ -246,8 +247,8 @@ void Importer::stateSeparation() {
     unsigned origin = getArray(root).origin;
     if (members[groups.findLeader(root.group.value_or(0))] == 1 &&
         isa<PointerType>(state.kernel.getArgument(origin).getType()))
-      state.kernel.setFacts(origin,
-                            FactsAttr::get(&state.context, 1, std::nullopt, 1,
-                                           1, false, /*noalias=*/true));
+      state.kernel.setFacts(
+          origin, FactsAttr::get(&state.context, 1, std::nullopt, 1, 1, false,
+                                 /*noalias=*/true, /*narrow=*/false));
   }
 }

@@ -1,17 +1,11 @@
-find_package(Threads REQUIRED)
-
-add_tile_library(TileCPUObjectLoader
-  BuiltinThreads.cpp
-  ObjectLoader.cpp
-  OutlineLoops.cpp
-
-  LINK Threads::Threads ${CMAKE_DL_LIBS}
-)
+add_tile_library(TileCPUObjectLoader ObjectLoader.cpp LINK TileLLVMSupport TileRuntime)
 
 add_tile_library(TileCPUTarget
+  ExportBundle.cpp
   ExportCode.cpp
   ExportHeader.cpp
+  OutlineLoops.cpp
   Processor.cpp
 
-  LINK TileCPUDialect
+  LINK TileCPUDialect TileLLVMSupport
 )

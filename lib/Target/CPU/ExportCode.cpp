@@ -1,7 +1,7 @@
 //===- ExportCode.cpp - LLVM IR, assembly and objects for a CPU -----------===//
 
+#include "Emit.h"
 #include "OutlineLoops.h"
-#include "tile/Target/CPU/Export.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -67,28 +67,36 @@ static void runWithStackFor(llvm::Module &code, function_ref<void()> work) {
       .join();
 }
 
+FailureOr<std::string> tile::cpu::emitCode(llvm::Module &code,
+                                           const ReportingLLVMContext &context,
+                                           const Processor &processor,
+                                           CodeForm form, Location location) {
+  SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  LogicalResult emitted = failure();
+  runWithStackFor(code, [&] {
+    emitted = emit(code, *processor.createTargetMachine(), form, stream);
+  });
+  if (failed(emitted))
+    return emitError(location, "this build cannot emit code for ")
+           << processor.triple.str();
+  if (context.hasReportedError())
+    return failure();
+  return std::string(bytes);
+}
+
 FailureOr<std::string> tile::cpu::exportCode(ModuleOp module,
                                              const Processor &processor,
                                              CodeForm form) {
-  llvm::LLVMContext context;
+  ReportingLLVMContext context(module.getLoc());
   std::unique_ptr<llvm::Module> code =
       translateModuleToLLVMIR(module, context, "tilec");
   if (!code)
     return failure();
   code->setPICLevel(llvm::PICLevel::BigPIC);
-  std::unique_ptr<llvm::TargetMachine> machine =
-      processor.createTargetMachine();
-
-  SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  LogicalResult emitted = failure();
   runWithStackFor(*code, [&] {
     outlineLoops(*code);
-    optimize(*code, *machine);
-    emitted = emit(*code, *machine, form, stream);
+    optimize(*code, *processor.createTargetMachine());
   });
-  if (failed(emitted))
-    return emitError(module.getLoc(), "this build cannot emit code for ")
-           << processor.triple.str();
-  return std::string(bytes);
+  return emitCode(*code, context, processor, form, module.getLoc());
 }

@@ -1,59 +1,28 @@
 //===- ObjectLoader.cpp - Load a CPU object into this process -------------===//
 
 #include "tile/Target/CPU/ObjectLoader.h"
-#include "BuiltinThreads.h"
 #include "tile/Runtime/LaunchDescription.h"
+#include "tile/Runtime/Threads.h"
+#include "tile/Target/LLVM/Support.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Support/TargetSelect.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <dlfcn.h>
 
 using namespace llvm;
-using mlir::tile::NamedFunction;
 using mlir::tile::ObjectLoader;
-
-/// The stand-in's functions as libomp defines them; none if there is no libomp.
-static std::vector<NamedFunction> findOpenMPFunctions() {
-  // A second OpenMP runtime must not join one that the process already has.
-  void *library = RTLD_DEFAULT;
-  if (!dlsym(library, "__kmpc_fork_call")) {
-    for (int flags : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW})
-      for (const char *name : {"libomp.so.5", "libomp.so", "libiomp5.so"})
-        library = library ? library : dlopen(name, flags);
-    if (!library)
-      return {};
-  }
-  std::vector<NamedFunction> functions =
-      mlir::tile::getBuiltinThreadFunctions();
-  for (NamedFunction &function : functions) {
-    function.address = dlsym(library, function.name);
-    if (!function.address)
-      return {};
-  }
-  return functions;
-}
+using mlir::tile::runtime::NamedFunction;
 
 /// Everything that an object may import. libc's functions are listed too, since
 /// a static program cannot look up its own.
-static std::vector<NamedFunction> getImports(ObjectLoader::Threads threads) {
-  std::vector<NamedFunction> imports;
-  bool useOpenMP = threads == ObjectLoader::Threads::PreferOpenMP;
-  // Idle threads spin, so two runtimes would take each other's cores.
-  if (useOpenMP && !dlsym(RTLD_DEFAULT, "__kmpc_fork_call"))
-    imports = mlir::tile::findGnuThreadFunctions();
-  if (useOpenMP && imports.empty()) {
-    static const std::vector<NamedFunction> openMP = findOpenMPFunctions();
-    imports = openMP;
-  }
-  if (imports.empty())
-    imports = mlir::tile::getBuiltinThreadFunctions();
+static std::vector<NamedFunction> getImports() {
+  std::vector<NamedFunction> imports =
+      mlir::tile::runtime::chooseThreadFunctions();
   imports.insert(imports.end(),
                  {{"malloc", reinterpret_cast<void *>(std::malloc)},
                   {"free", reinterpret_cast<void *>(std::free)},
@@ -92,12 +61,8 @@ static Error reportCodeToDebuggers(orc::LLJIT &jit) {
 }
 
 Expected<std::unique_ptr<ObjectLoader>>
-ObjectLoader::load(StringRef objectBytes, Threads threads) {
-  static const bool noTarget =
-      InitializeNativeTarget() || InitializeNativeTargetAsmPrinter();
-  if (noTarget)
-    return createStringError("this build cannot run code on this processor");
-
+ObjectLoader::load(StringRef objectBytes) {
+  initializeLLVMTargets();
   auto jit = orc::LLJITBuilder()
                  .setPlatformSetUp(orc::setUpInactivePlatform)
                  .setLinkProcessSymbolsByDefault(false)
@@ -116,7 +81,7 @@ ObjectLoader::load(StringRef objectBytes, Threads threads) {
     return error;
 
   orc::SymbolMap imports;
-  for (auto [name, address] : getImports(threads))
+  for (auto [name, address] : getImports())
     imports[(*jit)->mangleAndIntern(name)] = {
         orc::ExecutorAddr::fromPtr(address),
         JITSymbolFlags::Exported | JITSymbolFlags::Callable};
@@ -144,4 +109,17 @@ void *ObjectLoader::lookup(StringRef symbol) {
   std::optional<orc::ExecutorAddr> address =
       expectedToOptional(jit->lookup(symbol));
   return address ? address->toPtr<void *>() : nullptr;
+}
+
+mlir::tile::runtime::Outcome
+mlir::tile::loadObjectModule(StringRef objectBytes,
+                             std::unique_ptr<runtime::Module> &module) {
+  auto loaded = ObjectLoader::load(objectBytes);
+  if (!loaded)
+    return {TILE_ERROR_INVALID_ARTIFACT, toString(loaded.takeError())};
+  return runtime::loadCpuModule(
+      [loader = std::shared_ptr(std::move(*loaded))](const char *name) {
+        return loader->lookup(name);
+      },
+      module);
 }

@@ -1,10 +1,10 @@
 //===- Processor.cpp - The CPU that code is compiled for ------------------===//
 
 #include "tile/Target/CPU/Processor.h"
+#include "tile/Target/LLVM/Support.h"
 
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -31,18 +31,7 @@ static constexpr X86Feature kX86Features[] = {
 };
 
 static const Target &getTarget(const Triple &triple) {
-  [[maybe_unused]] static const bool isInitialized = [] {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmParser();
-    LLVMInitializeX86AsmPrinter();
-    LLVMInitializeAArch64TargetInfo();
-    LLVMInitializeAArch64Target();
-    LLVMInitializeAArch64TargetMC();
-    LLVMInitializeAArch64AsmPrinter();
-    return true;
-  }();
+  mlir::tile::initializeLLVMTargets();
   std::string error;
   return *TargetRegistry::lookupTarget(triple, error);
 }

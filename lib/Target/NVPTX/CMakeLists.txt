@@ -1,4 +1,7 @@
 add_tile_library(TileNVPTXTarget
   AssembleCubin.cpp
-  ExportCode.cpp LongCode.cpp
+  ExportCode.cpp
+  LongCode.cpp
+
+  LINK TileLLVMSupport
 )

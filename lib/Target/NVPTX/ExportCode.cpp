@@ -1,6 +1,7 @@
 //===- ExportCode.cpp - LLVM IR and PTX for a GPU -------------------------===//
 
 #include "LongCode.h"
+#include "tile/Target/LLVM/Support.h"
 #include "tile/Target/NVPTX/Export.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -11,7 +12,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -19,14 +19,7 @@ using namespace mlir::tile;
 
 static std::unique_ptr<llvm::TargetMachine>
 createMachine(gpu::GPUModuleOp module) {
-  [[maybe_unused]] static const bool registered = [] {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-    return true;
-  }();
-
+  initializeLLVMTargets();
   ArrayAttr targets = module.getTargetsAttr();
   auto gpu = targets && targets.size() == 1
                  ? dyn_cast<NVVM::NVVMTargetAttr>(targets[0])
@@ -95,7 +88,7 @@ using Printer = function_ref<LogicalResult(
 static FailureOr<std::string> exportWith(gpu::GPUModuleOp module,
                                          Printer print) {
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(module);
-  llvm::LLVMContext context;
+  ReportingLLVMContext context(module.getLoc());
   std::unique_ptr<llvm::Module> code =
       machine ? translateModuleToLLVMIR(module, context, "tilec") : nullptr;
   if (!code)
@@ -109,7 +102,7 @@ static FailureOr<std::string> exportWith(gpu::GPUModuleOp module,
 
   SmallString<0> text;
   llvm::raw_svector_ostream stream(text);
-  if (failed(print(*code, *machine, stream)))
+  if (failed(print(*code, *machine, stream)) || context.hasReportedError())
     return failure();
   return std::string(text);
 }

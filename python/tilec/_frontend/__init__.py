@@ -38,6 +38,7 @@ def _declare(
     name: str,
     value: object,
     outline: Iterator[_native.Description | int | None],
+    is_exported: bool,
 ) -> object:
     entry = next(outline)
     if entry is None:
@@ -46,13 +47,20 @@ def _declare(
         suffixes = [f".{field}" for field in get_attributes(value) or ()]
         suffixes = suffixes or [f"[{number}]" for number in range(entry)]
         items = zip(suffixes, get_parts(value) or (), strict=True)
-        return with_parts(value, [_declare(builder, name + s, item, outline) for s, item in items])
+        parts = [_declare(builder, name + s, item, outline, is_exported) for s, item in items]
+        return with_parts(value, parts)
     dtype = by_name(entry.dtype).native
     if entry.shape is None:
         return Tile(builder.add_scalar(name, dtype))
     shape = [-1 if extent is None else extent for extent in entry.shape]
     index_dtype = int64 if entry.is_wide else int32
-    return Array(builder.add_array(name, dtype, shape, index_dtype.native, entry.strides or []))
+    array = builder.add_array(name, dtype, shape, index_dtype.native, entry.strides or [])
+    if is_exported:
+        # No launcher of ours stands between the caller and the code.
+        if any(stride is not None for stride in entry.strides or ()):
+            raise TileTypeError(f"cannot export a kernel whose array '{name}' has static strides")
+        builder.check_sizes(array)
+    return Array(array)
 
 
 def trace(
@@ -60,10 +68,11 @@ def trace(
     arguments: Sequence[object],
     outline: Outline,
     hints: dict[str, int],
+    exported_name: str | None = None,
 ) -> Trace:
     """The kernel's parameters are the arguments that are not constant."""
     kernel, entries = load_function(function), iter(outline)
-    with Compilation(function.__name__, kernel.position) as compilation:
+    with Compilation(exported_name or function.__name__, kernel.position) as compilation:
         for name, give in [
             ("num_worker_warps", compilation.builder.set_warps),
             ("num_stages", compilation.builder.set_stages),
@@ -72,7 +81,7 @@ def trace(
             if name in hints:
                 give(hints[name])
         values = {
-            name: _declare(compilation.builder, name, argument, entries)
+            name: _declare(compilation.builder, name, argument, entries, bool(exported_name))
             for name, argument in zip(kernel.signature.parameters, arguments, strict=True)
         }
         if kernel.run(compilation, values) is not None:

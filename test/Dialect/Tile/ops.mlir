@@ -17,12 +17,12 @@ tile.kernel @types(%scalar: !tile.view<f32>, %mixed: !tile.view<?x3x0xi1>, %empt
 // CHECK-LABEL: tile.kernel @facts(
 // CHECK-SAME: #tile.facts<>
 // CHECK-SAME: #tile.facts<unit_stride = 0>
-// CHECK-SAME: #tile.facts<align = 4096, unit_stride = 1, stride_align = 16, extent_align = 32, bounded = true, noalias = true>
+// CHECK-SAME: #tile.facts<align = 4096, unit_stride = 1, stride_align = 16, extent_align = 32, bounded = true, noalias = true, narrow = true>
 // CHECK-SAME: attributes {tile.variant_of = "other"}
 tile.kernel @facts(
     %none: !tile.ptr<f32> {tile.facts = #tile.facts<align = 1, noalias = false>},
     %first: !tile.view<?x?xf32> {tile.facts = #tile.facts<unit_stride = 0>},
-    %all: !tile.view<?x?xf32> {tile.facts = #tile.facts<noalias = true, bounded = true,
+    %all: !tile.view<?x?xf32> {tile.facts = #tile.facts<noalias = true, bounded = true, narrow = true,
         extent_align = 32, stride_align = 16, unit_stride = 1, align = 4096>})
     attributes {tile.variant_of = "other"} {
   tile.return

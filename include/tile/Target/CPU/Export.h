@@ -20,6 +20,25 @@ FailureOr<std::string> exportCode(ModuleOp module, const Processor &processor,
 /// variant that accepts its arguments.
 std::string exportHeader(const runtime::LaunchDescription &description);
 
+struct BundleImage {
+  /// "cpu:NAME", or a GPU architecture.
+  std::string target;
+  /// LLVM IR from `exportCode`, or PTX.
+  std::string code;
+};
+
+/// An object for the architecture of `processor` that holds a
+/// `runtime::Bundle` of `images`, of which there must be one.
+FailureOr<std::string> exportBundle(StringRef name,
+                                    ArrayRef<BundleImage> images,
+                                    const Processor &processor,
+                                    Location location);
+
+/// A C header that loads the bundle `name`, with a typed function for each
+/// kernel.
+std::string exportBundleHeader(StringRef name,
+                               const runtime::LaunchDescription &description);
+
 } // namespace mlir::tile::cpu
 
 #endif // TILE_TARGET_CPU_EXPORT_H

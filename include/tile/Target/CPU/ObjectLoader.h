@@ -3,6 +3,8 @@
 #ifndef TILE_TARGET_CPU_OBJECTLOADER_H
 #define TILE_TARGET_CPU_OBJECTLOADER_H
 
+#include "tile/Runtime/Module.h"
+
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -18,15 +20,8 @@ namespace mlir::tile {
 /// as the loader does.
 class ObjectLoader {
 public:
-  enum class Threads {
-    /// libomp if the machine has it, and otherwise `Builtin`.
-    PreferOpenMP,
-    /// The loader's own stand-in for libomp, on `std::thread`.
-    Builtin,
-  };
-
   static llvm::Expected<std::unique_ptr<ObjectLoader>>
-  load(llvm::StringRef objectBytes, Threads threads = Threads::PreferOpenMP);
+  load(llvm::StringRef objectBytes);
 
   ~ObjectLoader();
 
@@ -38,6 +33,10 @@ private:
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
 };
+
+/// Links an object in memory, as a module that owns its code.
+runtime::Outcome loadObjectModule(llvm::StringRef objectBytes,
+                                  std::unique_ptr<runtime::Module> &module);
 
 } // namespace mlir::tile
 

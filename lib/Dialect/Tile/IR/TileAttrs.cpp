@@ -23,7 +23,7 @@ LogicalResult FactsAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                 int64_t align,
                                 std::optional<int64_t> unitStride,
                                 int64_t strideAlign, int64_t extentAlign,
-                                bool bounded, bool noalias) {
+                                bool bounded, bool noalias, bool narrow) {
   for (int64_t bytes : {align, strideAlign, extentAlign})
     if (bytes < 1 || bytes > 4096 || !llvm::isPowerOf2_64(bytes))
       return emitError()
@@ -38,7 +38,7 @@ LogicalResult
 FactsAttr::verifyFor(Type type,
                      function_ref<InFlightDiagnostic()> emitError) const {
   if (isa<PointerType>(type)) {
-    if (getUnitStride() || getStrideAlign() != 1 || getBounded())
+    if (getUnitStride() || getStrideAlign() != 1 || getBounded() || getNarrow())
       return emitError() << "expected only align and noalias on a pointer";
     return success();
   }

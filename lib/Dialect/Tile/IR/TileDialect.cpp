@@ -1,7 +1,9 @@
 //===- TileDialect.cpp - Registration and hooks of the tile dialect -------===//
 
+#include "tile/Dialect/Tile/IR/ResultTile.h"
 #include "tile/Dialect/Tile/IR/Scalars.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -28,6 +30,31 @@ struct TileInlinerInterface : DialectInlinerInterface {
     return true;
   }
 };
+
+/// A change to what an operation means or holds takes a new version, and an
+/// `upgradeFromVersion` for the old one.
+struct TileBytecodeInterface : BytecodeDialectInterface {
+  explicit TileBytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+
+  static constexpr uint64_t kVersion = 1;
+
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kVersion);
+  }
+
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version == kVersion)
+      return std::make_unique<DialectVersion>();
+    reader.emitError("the tile dialect's bytecode has format version ")
+        << version << ", but this compiler reads version " << kVersion;
+    return nullptr;
+  }
+};
 } // namespace
 
 void TileDialect::initialize() {
@@ -37,7 +64,7 @@ void TileDialect::initialize() {
 #define GET_OP_LIST
 #include "tile/Dialect/Tile/IR/TileOps.cpp.inc"
       >();
-  addInterfaces<TileInlinerInterface>();
+  addInterfaces<TileBytecodeInterface, TileInlinerInterface>();
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
@@ -50,6 +77,9 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   if (isa<PrintOp>(op) && isa<UnitAttr>(attr.getValue()) &&
       (attr.getName() == kContinuesAttrName ||
        attr.getName() == kContinuedAttrName))
+    return success();
+  if (attr.getName() == kResultTileAttrName &&
+      isa<DenseI64ArrayAttr>(attr.getValue()))
     return success();
   bool isInterface = attr.getName() == getInterfaceAttrHelper().getName();
   if (!isInterface && attr.getName() != getVariantOfAttrHelper().getName())

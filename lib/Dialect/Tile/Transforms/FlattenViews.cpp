@@ -118,7 +118,8 @@ static void flattenSignature(KernelOp kernel) {
   kernel.setFunctionType(builder.getFunctionType(body.getArgumentTypes(), {}));
   for (unsigned slot : noaliasSlots)
     kernel.setFacts(slot, FactsAttr::get(context, 1, std::nullopt, 1, 1,
-                                         /*bounded=*/false, /*noalias=*/true));
+                                         /*bounded=*/false, /*noalias=*/true,
+                                         /*narrow=*/false));
 }
 
 static void flattenSelect(arith::SelectOp select) {

@@ -40,7 +40,7 @@ static FactsAttr addDenseFacts(FactsAttr stated, Type type, int64_t alignment,
       unitStride, std::max(stated.getStrideAlign(), matrixAlignment),
       std::max(stated.getExtentAlign(), matrixAlignment),
       stated.getBounded() || matrixAlignment > 1,
-      stated.getNoalias() || canCheckOverlap);
+      stated.getNoalias() || canCheckOverlap, stated.getNarrow());
 }
 
 namespace {
@@ -50,7 +50,8 @@ struct MakeVariants : tile::impl::MakeVariantsPassBase<MakeVariants> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     if (failed(FactsAttr::verify([&] { return emitError(module.getLoc()); },
-                                 alignment, std::nullopt, 1, 1, false, false)))
+                                 alignment, std::nullopt, 1, 1, false, false,
+                                 false)))
       return signalPassFailure();
 
     SymbolTable symbols(module);

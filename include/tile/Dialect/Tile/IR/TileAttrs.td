@@ -26,6 +26,7 @@ def Tile_FactsAttr : Tile_Attr<"Facts", "facts"> {
     | `stride_align` | Every other stride is a multiple of this many bytes. |
     | `extent_align` | The `unit_stride` axis is a multiple of this many bytes long. |
     | `bounded` | Every extent is in [1, 2^30] and every stride in [1, 2^36]. |
+    | `narrow` | Every extent and stride fits 32 signed bits. |
     | `noalias` | It overlaps no other argument, unless the kernel writes neither. |
 
     Alignments are powers of two up to 4096. A pointer takes only `align` and
@@ -40,11 +41,12 @@ def Tile_FactsAttr : Tile_Attr<"Facts", "facts"> {
     DefaultValuedParameter<"int64_t", "1">:$stride_align,
     DefaultValuedParameter<"int64_t", "1">:$extent_align,
     DefaultValuedParameter<"bool", "false">:$bounded,
-    DefaultValuedParameter<"bool", "false">:$noalias
+    DefaultValuedParameter<"bool", "false">:$noalias,
+    DefaultValuedParameter<"bool", "false">:$narrow
   );
   let builders = [
     AttrBuilder<(ins), [{
-      return $_get($_ctxt, 1, std::nullopt, 1, 1, false, false);
+      return $_get($_ctxt, 1, std::nullopt, 1, 1, false, false, false);
     }]>
   ];
   let genVerifyDecl = 1;

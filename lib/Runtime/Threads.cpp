@@ -1,25 +1,28 @@
-//===- BuiltinThreads.cpp - A stand-in for libomp -------------------------===//
+//===- Threads.cpp - The threads that CPU code runs on --------------------===//
 //
-// Covers what the back end emits and no more: one parallel region, not nested,
-// around one statically scheduled loop with no barrier.
+// The stand-in for libomp covers what the back end emits and no more: one
+// parallel region, not nested, around one statically scheduled loop with no
+// barrier.
 //
 //===----------------------------------------------------------------------===//
 
-#include "BuiltinThreads.h"
+#include "tile/Runtime/Threads.h"
 
-#include "llvm/ADT/StringRef.h"
-#include "llvm/Support/Threading.h"
-
+#include <algorithm>
 #include <atomic>
+#include <charconv>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <system_error>
 #include <thread>
 
-using namespace mlir;
+using namespace mlir::tile;
+using runtime::NamedFunction;
 
 static thread_local int32_t threadNumber = 0;
 static thread_local int32_t teamSize = 1;
@@ -29,10 +32,13 @@ static int32_t getTeamSize() {
   static const int32_t size = [] {
     int32_t asked = 0;
     if (const char *text = std::getenv("OMP_NUM_THREADS"))
-      if (!llvm::StringRef(text).split(',').first.getAsInteger(10, asked) &&
-          asked > 0)
-        return asked;
-    return int32_t(llvm::hardware_concurrency().compute_thread_count());
+      std::from_chars(text, text + std::strlen(text), asked);
+    if (asked > 0)
+      return asked;
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+      return CPU_COUNT(&allowed);
+    return std::max<int32_t>(std::thread::hardware_concurrency(), 1);
   }();
   return size;
 }
@@ -125,8 +131,7 @@ static void startStaticLoop(void *, int32_t, int32_t, int32_t *isLast,
 static void finishStaticLoop(void *, int32_t) {}
 
 template <void (*Run)(ParallelWork)>
-static std::vector<tile::NamedFunction>
-getFunctions(int32_t (*getMaxThreads)()) {
+static std::vector<NamedFunction> getFunctions(int32_t (*getMaxThreads)()) {
   return {
       {"omp_get_max_threads", reinterpret_cast<void *>(getMaxThreads)},
       {"__kmpc_global_thread_num", reinterpret_cast<void *>(getThreadNumber)},
@@ -136,7 +141,7 @@ getFunctions(int32_t (*getMaxThreads)()) {
   };
 }
 
-std::vector<tile::NamedFunction> tile::getBuiltinThreadFunctions() {
+static std::vector<NamedFunction> getBuiltinThreadFunctions() {
   return getFunctions<runOnOwnThreads>(getTeamSize);
 }
 
@@ -157,7 +162,8 @@ static bool bindGnuRuntime(void *library) {
   pthread_atfork(nullptr, nullptr, [] { hasForked = true; });
 }
 
-std::vector<tile::NamedFunction> tile::findGnuThreadFunctions() {
+/// None unless the process has loaded GNU's runtime, as PyTorch does.
+static std::vector<NamedFunction> findGnuThreadFunctions() {
   void *library = dlopen("libgomp.so.1", RTLD_NOW | RTLD_NOLOAD);
   // Some wheels give their copy another name.
   if (!library && !dlsym(RTLD_DEFAULT, "GOMP_parallel"))
@@ -166,4 +172,34 @@ std::vector<tile::NamedFunction> tile::findGnuThreadFunctions() {
   if (!isBound || hasForked)
     return {};
   return getFunctions<runOnGnuThreads>(getGnuTeamSize);
+}
+
+/// The stand-in's functions as libomp defines them; none if there is no libomp.
+static std::vector<NamedFunction> findOpenMPFunctions() {
+  // A second OpenMP runtime must not join one that the process already has.
+  void *library = RTLD_DEFAULT;
+  if (!dlsym(library, "__kmpc_fork_call")) {
+    for (int flags : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW})
+      for (const char *name : {"libomp.so.5", "libomp.so", "libiomp5.so"})
+        library = library ? library : dlopen(name, flags);
+    if (!library)
+      return {};
+  }
+  std::vector<NamedFunction> functions = getBuiltinThreadFunctions();
+  for (NamedFunction &function : functions) {
+    function.address = dlsym(library, function.name);
+    if (!function.address)
+      return {};
+  }
+  return functions;
+}
+
+std::vector<NamedFunction> runtime::chooseThreadFunctions() {
+  // Idle threads spin, so two runtimes would take each other's cores.
+  if (!dlsym(RTLD_DEFAULT, "__kmpc_fork_call"))
+    if (std::vector<NamedFunction> gnus = findGnuThreadFunctions();
+        !gnus.empty())
+      return gnus;
+  static const std::vector<NamedFunction> openMP = findOpenMPFunctions();
+  return openMP.empty() ? getBuiltinThreadFunctions() : openMP;
 }

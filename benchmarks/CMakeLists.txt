@@ -1,0 +1,5 @@
+add_executable(ExportMatmul matmul.cpp)
+target_link_libraries(ExportMatmul PRIVATE TileShared)
+set_target_properties(ExportMatmul PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_command(TARGET ExportMatmul POST_BUILD
+                   COMMAND ExportMatmul matmul_bf16.mlir matmul_f32.mlir)

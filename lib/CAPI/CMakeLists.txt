@@ -1,0 +1,1 @@
+add_tile_library(TileCAPI Compiler.cpp LINK TileCompiler TileCPUObjectLoader)

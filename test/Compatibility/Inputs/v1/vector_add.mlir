@@ -1,0 +1,12 @@
+// out = x + y.
+// Grid: ceil(length / 1024).
+tile.kernel @vector_add(%x: !tile.view<?xf32>, %y: !tile.view<?xf32>, %out: !tile.view<?xf32>) {
+  %c1024 = arith.constant 1024 : index
+  %block = tile.block_id 0
+  %start = arith.muli %block, %c1024 : index
+  %xs = tile.load %x[%start] : !tile.view<?xf32> -> tensor<1024xf32>
+  %ys = tile.load %y[%start] : !tile.view<?xf32> -> tensor<1024xf32>
+  %sums = arith.addf %xs, %ys : tensor<1024xf32>
+  tile.store %sums, %out[%start] : tensor<1024xf32>, !tile.view<?xf32>
+  tile.return
+}
