@@ -102,6 +102,18 @@ const fe::Tile *Loop::get_counter() const {
   return state->counter ? &*state->counter : nullptr;
 }
 
+fe::Tile detail::build_value(const std::function<fe::Tile()> &function,
+                             const char *role, const Place &place) {
+  Tracer &tracer = Tracer::getCurrent();
+  tracer.beginBody();
+  fe::Tile value = function();
+  at(place);
+  if (!tracer.endBody().empty())
+    throw tracer.makeError(std::string("expected ") + role +
+                           " to assign to no variable");
+  return value;
+}
+
 void detail::build_if(const fe::Tile &condition,
                       const std::function<void()> &then,
                       const std::function<void()> &otherwise,
@@ -132,13 +144,8 @@ void detail::build_while(const std::function<fe::Tile()> &condition,
     fe::Variables values = at(place).beginWhile(carried.read());
     tracer.beginBody();
     carried.write(values);
-    tracer.beginBody();
-    fe::Tile goesOn = condition();
-    fe::KernelBuilder &builder = at(place);
-    if (!tracer.endBody().empty())
-      throw tracer.makeError(
-          "expected the condition of while_ to assign to no variable");
-    carried.write(builder.continueWhile(goesOn));
+    fe::Tile goesOn = build_value(condition, "the condition of while_", place);
+    carried.write(at(place).continueWhile(goesOn));
     body();
     bindings = tracer.endBody();
   } while (carried.needsAnotherPass(bindings, place));

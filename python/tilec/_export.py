@@ -27,8 +27,9 @@ def export(
     file = Path(path)
     if file.suffix not in (".o", ".mlir"):
         raise TileValueError(f"expected a path that ends in .o or .mlir, got {str(file)!r}")
-    if isinstance(targets, str):
-        targets = targets.split(",")
+    targets = targets.split(",") if isinstance(targets, str) else list(targets)
+    if not all(isinstance(target, str) for target in targets):
+        raise TileTypeError(f"expected the targets' names, got {targets!r}")
     if not isinstance(kernels, Mapping) or not kernels:
         raise TileTypeError("expected kernels as {name: (kernel, arguments)}")
     gpu = next((target for target in targets if target.startswith("sm_")), "cpu")

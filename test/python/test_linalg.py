@@ -183,3 +183,35 @@ def test_an_axis_of_one_element_broadcasts(run):
     check_equal(
         run(text, place("f32", x), place("f32", row), shape=x.shape), (x - row).astype("f4")
     )
+
+
+def test_a_combiner_promises_nothing_of_its_neutral_element(run):
+    x, start = small(5, 70) - 10, np.full(5, -99.0)
+    body = """(%v: f32, %most: f32):
+      %next = arith.maximumf %v, %most fastmath<fast> : f32
+      linalg.yield %next : f32"""
+    text = f"""func.func @f(%x: {M}, %start: {V}) -> {V} {{
+      %y = {generic("ij,i", "pr", f"%x : {M}", f"%start : {V}", body)}
+      return %y : {V}
+    }}"""
+    got = run(text, place("f32", x), place("f32", start), shape=(5,))
+    check_equal(got, x.max(1).astype("f4"))
+
+
+def test_a_chain_of_reductions_makes_each_once(run, tmp_path):
+    x = small(3, 50)
+    body = """(%v: f32, %before: f32, %most: f32):
+      %d = arith.subf %v, %before : f32
+      %next = arith.maximumf %d, %most : f32
+      linalg.yield %next : f32"""
+    steps = [
+        f"%r{i + 1} = " + generic("ij,i,i", "pr", f"%x, %r{i} : {M}, {V}", f"%r0 : {V}", body)
+        for i in range(4)
+    ]
+    text = f"func.func @f(%x: {M}, %r0: {V}) -> {V} {{ {' '.join(steps)} return %r4 : {V} }}"
+    expected = start = np.full(3, -9.0)
+    for _ in steps:
+        expected = np.maximum(start, (x - expected[:, None]).max(1))
+    got = run(text, place("f32", x), place("f32", start), shape=(3,))
+    check_equal(got, expected.astype("f4"))
+    assert (tmp_path / "kernel.mlir").read_text().count("scf.for") == len(steps)

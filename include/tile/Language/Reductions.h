@@ -28,11 +28,13 @@ template <typename T, typename Function>
 fe::Operand build_combiner(const fe::Tile &x, Function &function,
                            const Place &place) {
   std::vector<fe::Tile> pair = at(place).beginCombiner({x});
-  auto combined = function(Scalar<T>(pair[0]), Scalar<T>(pair[1]));
   static_assert(
-      std::is_same_v<decltype(combined), Scalar<T>>,
+      std::is_same_v<std::invoke_result_t<Function &, Scalar<T>, Scalar<T>>,
+                     Scalar<T>>,
       "expected the function to return a scalar of the tile's element type");
-  return combined.get();
+  return build_value(
+      [&] { return function(Scalar<T>(pair[0]), Scalar<T>(pair[1])).get(); },
+      "the function that combines", place);
 }
 
 template <auto X, auto Y>

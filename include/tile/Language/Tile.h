@@ -90,9 +90,14 @@ template <Operand X, Operand Y>
 constexpr auto find_common_element() {
   if constexpr (AnyTile<X>) {
     check_elements<typename X::element_type, Y>();
+    static_assert(!std::is_same_v<typename X::element_type, bool> ||
+                      AnyTile<Y> || std::is_same_v<Y, bool>,
+                  "expected a bool beside bools; convert with astype");
     return typename X::element_type{};
   } else if constexpr (AnyTile<Y>) {
     return find_common_element<Y, X>();
+  } else if constexpr (std::is_same_v<X, bool> && std::is_same_v<Y, bool>) {
+    return bool{};
   } else if constexpr (std::is_floating_point_v<decltype(X() + Y())>) {
     return float{};
   } else {
@@ -109,15 +114,20 @@ constexpr void check_arithmetic() {
       "tfloat32 and 8-bit floats have no arithmetic; convert with astype");
 }
 
-template <fe::Binary Kind, Operand X, Operand Y>
-auto combine(const X &x, const Y &y, const Place &place) {
+template <fe::Binary Kind, typename T>
+constexpr void check_binary() {
   using enum fe::Binary;
-  using T = CommonElement<X, Y>;
   check_arithmetic<T>();
   static_assert(fe::isFloat(dtype<T>) || (Kind != TrueDiv && Kind != Atan2),
                 "expected floats; integers have floordiv and cdiv");
   static_assert(!fe::isFloat(dtype<T>) || Kind < And,
                 "expected integers or bools for an operation on bits");
+}
+
+template <fe::Binary Kind, Operand X, Operand Y>
+auto combine(const X &x, const Y &y, const Place &place) {
+  using T = CommonElement<X, Y>;
+  check_binary<Kind, T>();
   return TileOf<T, broadcast<shape_of<X>, shape_of<Y>>()>(
       fe::binary(at(place), Kind, unwrap(x), unwrap(y)));
 }
@@ -154,6 +164,7 @@ struct Placed {
 #define TILEC_UPDATING_OPERATOR(op, kind)                                      \
   TILEC_OPERATOR(op, kind)                                                     \
   Tile &operator op## = (const Update &y) {                                    \
+    detail::check_binary<detail::fe::kind, T>();                               \
     return *this = Tile(detail::fe::binary(                                    \
                detail::at(y.place), detail::fe::kind, get(), y.operand));      \
   }
@@ -172,7 +183,7 @@ class Tile {
     template <detail::Operand Y>
     Update(const Y &y, detail::Place place = detail::Place::current())
         : operand(detail::unwrap(y)), place(place) {
-      detail::check_elements<T, Y>();
+      detail::find_common_element<Tile, Y>();
       static_assert(shape.join(detail::shape_of<Y>) == shape &&
                         detail::shape_of<Y>.join(shape) == shape,
                     "expected an update that keeps the tile's shape");
@@ -265,6 +276,9 @@ struct Index {
     static_assert(sizeof...(Positions) == Rank,
                   "expected one position for each axis");
   }
+  Index(const Index &) = default;
+  /// Loops and branches carry only tiles.
+  Index &operator=(const Index &) = delete;
 
   detail::fe::Operands positions;
 };

@@ -6,6 +6,7 @@
 #include "tile/Frontend/Operations.h"
 #include "tile/Language/Types.h"
 
+#include <functional>
 #include <source_location>
 
 namespace tilec::detail {
@@ -17,6 +18,11 @@ using Place = std::source_location;
 fe::KernelBuilder &at(const Place &place);
 
 Place get_latest_place();
+
+/// Builds what `function` computes. Throws, naming it as `role`, if it assigns
+/// to a variable from outside it.
+fe::Tile build_value(const std::function<fe::Tile()> &function,
+                     const char *role, const Place &place);
 
 /// A variable that holds a tile. Loops and branches carry the ones that their
 /// bodies assign to.

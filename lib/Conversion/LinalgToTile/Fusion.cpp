@@ -19,6 +19,19 @@ using namespace mlir::tile::from_linalg;
 /// The elements in one step of a reduction that is no matrix product.
 static constexpr int64_t kStepElements = 4096;
 
+/// Moves `builder` before the loops that `offsets` do not depend on. A tile
+/// made there is computed once, and is visible to all that can ask for it.
+static void leaveLoops(OpBuilder &builder, ArrayRef<OpFoldResult> offsets) {
+  while (auto loop = dyn_cast<scf::ForOp>(builder.getBlock()->getParentOp())) {
+    if (llvm::any_of(offsets, [&](OpFoldResult offset) {
+          auto value = dyn_cast<Value>(offset);
+          return value && !loop.isDefinedOutsideOfLoop(value);
+        }))
+      return;
+    builder.setInsertionPoint(loop);
+  }
+}
+
 Value Fuser::getTile(Value tensor, ArrayRef<OpFoldResult> offsets,
                      ArrayRef<int64_t> shape) {
   Type element = getElementTypeOrSelf(tensor);
@@ -28,6 +41,8 @@ Value Fuser::getTile(Value tensor, ArrayRef<OpFoldResult> offsets,
         entry.tile.getType() == type)
       return entry.tile;
 
+  OpBuilder::InsertionGuard guard(builder);
+  leaveLoops(builder, offsets);
   Operation *producer = tensor.getDefiningOp();
   Value tile;
   if (auto op = dyn_cast<linalg::LinalgOp>(producer)) {
@@ -123,7 +138,6 @@ Value Fuser::computeResult(linalg::LinalgOp op, unsigned result,
     depths.push_back(arith::ConstantIndexOp::create(builder, step.shape[loop]));
   }
   Value initial = getTile(op.getDpsInits().front(), offsets, shape);
-  size_t numOutside = known.size();
   // The nest is built with `builder` itself.
   scf::LoopNest nest = scf::buildLoopNest(
       builder, loc, zeros, bounds, depths, initial,
@@ -137,6 +151,5 @@ Value Fuser::computeResult(linalg::LinalgOp op, unsigned result,
         fetchOperands(step, starts);
         return scf::ValueVector{computeStep(builder, step, result)};
       });
-  known.truncate(numOutside);
   return nest.results.front();
 }

@@ -33,7 +33,6 @@ private:
 
   ImplicitLocOpBuilder &builder;
   int64_t productDepth;
-  /// Those that are visible at the builder's place.
   SmallVector<KnownTile> known;
 };
 

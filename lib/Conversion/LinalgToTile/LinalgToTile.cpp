@@ -145,14 +145,21 @@ static void convertFunction(func::FuncOp function, ArrayRef<int64_t> shape,
   (void)runRegionDCE(rewriter, kernel->getRegions());
 }
 
-static bool usesLinalg(func::FuncOp function) {
-  return function
-      .walk([](Operation *op) {
-        return isa_and_present<linalg::LinalgDialect>(op->getDialect())
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+/// Finds those that use linalg.
+static LogicalResult findFunctions(ModuleOp module,
+                                   llvm::SetVector<func::FuncOp> &functions) {
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        if (!isa_and_present<linalg::LinalgDialect>(op->getDialect()))
+          return WalkResult::advance();
+        auto function = op->getParentOfType<func::FuncOp>();
+        if (!function || function->getParentOp() != module)
+          return op->emitOpError(
+              "expected to be in a func.func of the outermost module");
+        functions.insert(function);
+        return WalkResult::advance();
+      });
+  return failure(result.wasInterrupted());
 }
 
 namespace {
@@ -170,10 +177,10 @@ struct ConvertLinalgToTile
           << kMaxSize;
       return signalPassFailure();
     }
-    for (auto function :
-         llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>())) {
-      if (!usesLinalg(function))
-        continue;
+    llvm::SetVector<func::FuncOp> functions;
+    if (failed(findFunctions(getOperation(), functions)))
+      return signalPassFailure();
+    for (func::FuncOp function : functions) {
       if (failed(checkFunction(function)))
         return signalPassFailure();
       auto result = cast<ShapedType>(function.getResultTypes().front());

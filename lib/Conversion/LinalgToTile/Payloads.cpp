@@ -167,6 +167,15 @@ static Value evaluateBody(ImplicitLocOpBuilder &builder, const Step &step,
   return getTile(value);
 }
 
+/// The combiner meets neutral elements, and terms in another order, of which
+/// its flags promise nothing.
+static Value combine(OpBuilder &builder, Operation *combiner, ValueRange pair) {
+  return builder
+      .create(combiner->getLoc(), combiner->getName().getIdentifier(), pair,
+              pair.front().getType())
+      ->getResult(0);
+}
+
 static Value reduce(ImplicitLocOpBuilder &builder, Value tile, unsigned axis,
                     Operation *combiner, TypedAttr neutral) {
   SmallVector<int64_t> shape(getTileShape(tile.getType()));
@@ -177,8 +186,7 @@ static Value reduce(ImplicitLocOpBuilder &builder, Value tile, unsigned axis,
   Block *body =
       builder.createBlock(&op.getCombiner(), {}, combiner->getOperandTypes(),
                           {op.getLoc(), op.getLoc()});
-  YieldOp::create(
-      builder, applyTo(builder, combiner, body->getArguments())->getResults());
+  YieldOp::create(builder, combine(builder, combiner, body->getArguments()));
   return op.getResult(0);
 }
 
@@ -207,8 +215,7 @@ Value from_linalg::computeStep(ImplicitLocOpBuilder &builder, const Step &step,
     tile = reduce(builder, tile, loop, combiner, neutral);
     loops.erase(loops.begin() + loop);
   }
-  return applyTo(builder, combiner,
+  return combine(builder, combiner,
                  {step.operands[init],
-                  rearrange(builder, tile, loops, getLoops(op, init))})
-      ->getResult(0);
+                  rearrange(builder, tile, loops, getLoops(op, init))});
 }

@@ -11,11 +11,13 @@ using namespace mlir::tile;
 using linalg::LinalgOp;
 
 Operation *from_linalg::findCombiner(LinalgOp op) {
+  if (op.getNumDpsInits() != 1)
+    return nullptr;
   Value running = op.getRegionOutputArgs().front();
   Operation *combiner =
       op.getBlock()->getTerminator()->getOperand(0).getDefiningOp();
   bool isSoleUser = running.hasOneUse() && *running.user_begin() == combiner;
-  if (op.getNumDpsInits() != 1 || !isSoleUser || !combiner->hasOneUse() ||
+  if (!isSoleUser || !combiner->hasOneUse() ||
       !isa<arith::AddFOp, arith::AddIOp, arith::AndIOp, arith::MaximumFOp,
            arith::MaxNumFOp, arith::MaxSIOp, arith::MaxUIOp, arith::MinimumFOp,
            arith::MinNumFOp, arith::MinSIOp, arith::MinUIOp, arith::MulFOp,
@@ -103,6 +105,11 @@ static LogicalResult checkStructuredOp(LinalgOp op) {
         !llvm::all_of(inner.getResultTypes(), isNumberType))
       return inner.emitOpError("cannot be applied to tiles; expected "
                                "arithmetic on integers and floats");
+  for (Operation &inner : op.getBlock()->without_terminator())
+    if (!isa<CastOpInterface, arith::SelectOp>(inner) &&
+        llvm::any_of(inner.getOperandTypes(), isStorageFloat))
+      return inner.emitOpError(
+          "has no arithmetic on tf32 or 8-bit floats; extend them first");
   if (op.getNumReductionLoops() && !from_linalg::findCombiner(op))
     return op.emitOpError("expected a reduction to one result, by one sum, "
                           "product, minimum, maximum or bitwise operation");

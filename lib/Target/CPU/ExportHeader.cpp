@@ -114,7 +114,8 @@ static void printSlots(raw_ostream &os, const runtime::Parameter &parameter,
                        StringRef name, size_t slot) {
   if (parameter.kind != ParameterKind::Scalar)
     os << formatv("  slots[{0}] = (int64_t)(intptr_t){1}_data;\n", slot, name);
-  else if (parameter.elementType == "f32" || parameter.elementType == "f64")
+  else if (llvm::is_contained({"float", "double"},
+                              getCType(parameter.elementType)))
     os << formatv("  memcpy(&slots[{0}], &{1}_value, sizeof {1}_value);\n",
                   slot, name);
   else

@@ -72,3 +72,39 @@ func.func @caller(%x: tensor<4xf32>) {
   %y = call @callee(%x) : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @nothing(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error @+1 {{expected a reduction to one result}}
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["reduction"]}
+      ins(%x : tensor<4xf32>) {
+  ^bb0(%value: f32):
+    linalg.yield
+  }
+  return %x : tensor<4xf32>
+}
+
+// -----
+
+module {
+  module {
+    func.func @nested(%x: tensor<4xf32>) -> tensor<4xf32> {
+      // expected-error @+1 {{expected to be in a func.func of the outermost module}}
+      %y = linalg.negf ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+  }
+}
+
+// -----
+
+!bytes = tensor<4xf8E5M2>
+func.func @storage(%x: !bytes) -> !bytes {
+  %y = linalg.map ins(%x : !bytes) outs(%x : !bytes) (%value: f8E5M2, %old: f8E5M2) {
+    // expected-error @+1 {{has no arithmetic on tf32 or 8-bit floats}}
+    %twice = arith.addf %value, %value : f8E5M2
+    linalg.yield %twice : f8E5M2
+  }
+  return %y : !bytes
+}

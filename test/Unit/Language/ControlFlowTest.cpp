@@ -137,3 +137,14 @@ TEST(ControlFlowErrors, AConditionAssigns) {
              }),
              "assign to no variable");
 }
+
+TEST(ControlFlowErrors, ACombinerAssigns) {
+  EXPECT_HAS(getBuildError([](Out) {
+               Int total = 0;
+               ct::reduce<0>(
+                   ct::arange<int, 8>(),
+                   [&](const Int &x, const Int &y) { return total = x + y; },
+                   0);
+             }),
+             "the function that combines to assign to no variable");
+}

@@ -18,7 +18,7 @@ def fill(x, value=7):
 
 def test_a_bundle_comes_with_its_header(tmp_path):
     kernels = {"fill_f32": (fill, (X, 1.0)), "fill_i8": (fill, [X.astype("i1")])}
-    ct.export(tmp_path / "fills.o", kernels, ["cpu:native", "sm_80"])
+    ct.export(tmp_path / "fills.o", kernels, iter(["cpu:native", "sm_80"]))
     assert sorted(each.name for each in tmp_path.iterdir()) == ["fills.h", "fills.o"]
     header = (tmp_path / "fills.h").read_text()
     assert "fills_launch_fill_f32(" in header and "float value_value" in header
@@ -38,6 +38,7 @@ def strided(x: Annotated[ct.Array, ct.ArrayAnnotation(static_stride_dims=(0,))])
         ("a.so", {"fill": (fill, (X,))}, "cpu", r"\.o or \.mlir"),
         ("a-b.o", {"fill": (fill, (X,))}, "cpu", "C identifier"),
         ("a.o", {"fill": (fill, (X,))}, "sm_1", "sm_1"),
+        ("a.o", {"fill": (fill, (X,))}, [80], "targets' names"),
         ("a.o", {"fill": fill}, "cpu", "pair"),
         ("a.o", {"fill": (fill, ())}, "cpu", "argument"),
         ("a.o", {}, "cpu", "expected kernels"),
