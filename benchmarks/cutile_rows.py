@@ -16,7 +16,7 @@ import torch
 
 import twin_kernels
 from attention_rows import Problem, make_forward
-from kernels import KernelError
+from launchers import KernelError
 from memory_rows import EPSILON, make_matrix, make_rms_norm
 from product_rows import make_product
 from rows import Work, load, make_row
@@ -85,9 +85,15 @@ def _make(
 
 ROWS = {
     "cuda": [
-        make_row("cutile", f"{title} by {way}", "tilec", partial(_make, *case, launcher), floor)
+        make_row(
+            "cutile",
+            f"{title} by {way}",
+            "tilec",
+            partial(_make, make, define, grid, launcher),
+            floor,
+        )
         for way, launcher, floor in _WAYS
-        for title, *case in _CASES
+        for title, make, define, grid in _CASES
     ],
     "cpu": [],
 }

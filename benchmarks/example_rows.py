@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from kernels import Bind, Launch
+from launchers import Bind, Launch
 from rows import DTYPES, Row, Work, spell
 
 GROUP = "examples"

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 import twin_kernels
-from kernels import BundledKernels, KernelError, Launch
+from launchers import BundledKernels, KernelError, Launch
 from product_rows import make_product
 from rows import Work, load, make_row
 from twin_kernels import PRODUCT_TILE

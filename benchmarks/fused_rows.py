@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from torch.nn import functional
 
-from kernels import Launch
+from launchers import Launch
 from rows import DTYPES, Row, Work, load, make_row, spell
 
 Function = Callable[..., torch.Tensor]

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from kernels import Bind, KernelError, Launch
+from launchers import Bind, KernelError, Launch
 from overhead import Overhead
 from rows import Row, Work
 from timing import find_fastest, time_in_turn
@@ -26,12 +26,16 @@ TOLERANCES = {
 }
 
 
-def _find_worst_error(work: Work, got: torch.Tensor, expected: torch.Tensor) -> float:
+def find_errors(got: torch.Tensor, expected: torch.Tensor, by_rows: bool = False) -> torch.Tensor:
     """An element's error is relative to its own size plus the typical size."""
     typical = expected.square().mean().sqrt()
-    if work.has_uneven_rows:
+    if by_rows:
         typical = typical.maximum(expected.square().mean(-1, keepdim=True).sqrt())
-    errors = (got - expected).abs() / (expected.abs() + typical)
+    return (got - expected).abs() / (expected.abs() + typical)
+
+
+def _find_worst_error(work: Work, got: torch.Tensor, expected: torch.Tensor) -> float:
+    errors = find_errors(got, expected, work.has_uneven_rows)
     wrong = ~(errors <= (work.tolerance or TOLERANCES[got.dtype]))
     if wrong.any():
         at = tuple(wrong.nonzero()[0].tolist())

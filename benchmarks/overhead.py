@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from kernels import Bind, KernelError
+from launchers import Bind, KernelError
 from rows import load
 
 LAUNCHES = 500

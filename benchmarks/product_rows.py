@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from kernels import Launch
+from launchers import Launch
 from rows import DTYPES, Row, Work, load, make_row, spell
 
 Shape = tuple[int, ...]

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 import tilec as ct
-from kernels import Launch
+from launchers import Launch
 from tilec import ops
 
 EXAMPLES = runpy.run_path(str(Path(__file__).resolve().parents[1] / "examples/python/basics.py"))

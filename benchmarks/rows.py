@@ -1,15 +1,17 @@
 """A row sets one of our kernels against a peer, on the same data. Groups of rows have floors."""
 
 import importlib
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 from unittest import mock
 
 import torch
 
-from kernels import Bind, KernelError, Launch
+from launchers import Bind, KernelError, Launch
 
 DTYPES = {
     "bf16": torch.bfloat16,
@@ -41,10 +43,12 @@ class Work:
     has_uneven_rows: bool = False
     # Whether the peers write `outputs` too, and so can be checked.
     checks_peers: bool = False
+    # The bytes that the work stands for, if not those of the inputs and outputs.
+    counted_bytes: int = 0
 
     @property
     def bytes(self) -> int:
-        return sum(array.nbytes for array in (*self.inputs, *self.outputs))
+        return self.counted_bytes or sum(array.nbytes for array in (*self.inputs, *self.outputs))
 
 
 @dataclass
@@ -92,6 +96,13 @@ def load(name: str) -> ModuleType:
         return importlib.import_module(name)
     except ImportError as error:
         raise KernelError(str(error)) from None
+
+
+def load_example(folder: str, name: str) -> ModuleType:
+    path = str(Path(__file__).resolve().parents[1] / "examples" / folder)
+    if path not in sys.path:
+        sys.path.append(path)
+    return load(name)
 
 
 def find_launch(work: Work) -> tuple[Any, ...]:

@@ -21,11 +21,13 @@ import cutile_rows
 import example_rows
 import frontend_rows
 import fused_rows
+import llama_rows
 import memory_rows
 import product_rows
+import solver_rows
 import tuned_rows
 from compiling import list_compilings
-from kernels import Bind, KernelError, Kernels
+from launchers import Bind, KernelError, Kernels
 from measuring import Result, measure, measure_overhead
 from overhead import OVERHEADS, Overhead
 from rows import FLOORS, Floors, Row
@@ -43,6 +45,8 @@ def list_rows(device: str) -> list[Row | Overhead]:
         tuned_rows,
         cutile_rows,
         frontend_rows,
+        solver_rows,
+        llama_rows,
         example_rows,
     ]
     rows = [row for table in tables for row in table.ROWS[device]]

@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 
-from kernels import KernelError
+from launchers import KernelError
 from overhead import Overhead
 from rows import load
 

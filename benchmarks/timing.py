@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import torch
 
-from kernels import Launch
+from launchers import Launch
 
 # A turn lasts about this long, unless that is fewer than one launch or more than the most.
 TURN_SECONDS = {"cpu": 0.1, "cuda": 0.005}

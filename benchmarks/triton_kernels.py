@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 import triton_tuned
 
-from kernels import Launch
+from launchers import Launch
 
 
 @triton.jit

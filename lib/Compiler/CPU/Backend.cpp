@@ -55,6 +55,7 @@ static llvm::Error buildCpuPipeline(OpPassManager &pm, OpPassManager &lowering,
   std::string features = processor->getFeatures();
 
   buildCpuPreparePipeline(pm, options.variants);
+  pm.addNestedPass<KernelOp>(createExpandThinDotsPass());
   pm.addNestedPass<KernelOp>(createGuardMasksPass());
   pm.addPass(createCountLoopsPass());
   pm.addPass(createEstimateWorkPass());

@@ -61,6 +61,7 @@ static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
   kernels.addPass(createStreamWritesPass());
   kernels.addPass(createCanonicalizerPass());
   kernels.addPass(createCSEPass());
+  kernels.addPass(createGroupSlicesPass());
   // From here on no canonicalisation runs: its patterns know nothing of
   // layouts.
   kernels.addPass(createAssignLayoutsPass());

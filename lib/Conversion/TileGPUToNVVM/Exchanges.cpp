@@ -38,31 +38,36 @@ public:
     if (shift)
       first = {first.elements + shift->elements, first.least + shift->least,
                first.most + shift->most};
+    base = emitter.getSharedAddress(first.elements * elementBytes);
   }
 
-  /// Visits the vectors that some thread has in `round`.
-  void forEachVector(const Round &round,
-                     function_ref<void(Value address, Value predicate,
-                                       ArrayRef<int64_t> indices)>
-                         visit) const {
-    Value base = emitter.getSharedAddress(first.elements * elementBytes);
+  using Visitor = function_ref<void(Value address, Value predicate,
+                                    ArrayRef<int64_t> indices)>;
+
+  /// Visits the vector at `offset`, if some thread has it in `round`.
+  void visitVector(const Round &round, const Coordinate &offset,
+                   ArrayRef<int64_t> indices, Visitor visit) const {
+    int64_t distance =
+        std::inner_product(offset.begin(), offset.end(),
+                           placement.strides.begin(), placement.base);
+    int64_t begin = round.begin - distance, end = round.end - distance;
+    if (first.most < begin || first.least >= end)
+      return;
+    Value predicate = seat.holds(offset);
+    if (!round.isOnly && first.least < begin)
+      predicate = emitter.both(predicate, first.elements >= begin);
+    if (!round.isOnly && first.most >= end)
+      predicate = emitter.both(predicate, first.elements < end);
+    visit(emitter.advance(base,
+                          emitter.i32(round.origin + distance * elementBytes)),
+          predicate, indices);
+  }
+
+  void forEachVector(const Round &round, Visitor visit) const {
     seat.getRegisters().forEachVector(
         placement.axis, placement.width,
         [&](const Coordinate &offset, ArrayRef<int64_t> indices) {
-          int64_t distance =
-              std::inner_product(offset.begin(), offset.end(),
-                                 placement.strides.begin(), placement.base);
-          int64_t begin = round.begin - distance, end = round.end - distance;
-          if (first.most < begin || first.least >= end)
-            return;
-          Value predicate = seat.holds(offset);
-          if (!round.isOnly && first.least < begin)
-            predicate = emitter.both(predicate, first.elements >= begin);
-          if (!round.isOnly && first.most >= end)
-            predicate = emitter.both(predicate, first.elements < end);
-          visit(emitter.advance(
-                    base, emitter.i32(round.origin + distance * elementBytes)),
-                predicate, indices);
+          visitVector(round, offset, indices, visit);
         });
   }
 
@@ -74,6 +79,7 @@ private:
   int64_t elementBytes;
   /// From the party's first element to this thread's.
   Shift first;
+  Value base;
 };
 } // namespace
 
@@ -118,6 +124,36 @@ Values tilegpu::exchange(Emitter &emitter, Operation *op, const Exchange &plan,
         });
   });
   return registers;
+}
+
+Values tilegpu::exchangeAt(Emitter &emitter, Operation *op,
+                           const Exchange &plan, ValueRange written,
+                           ArrayRef<Coordinate> offsets) {
+  int64_t axis = plan.reader.axis, width = plan.reader.width;
+  // Each vector that holds a wanted element, and its first register.
+  std::map<Coordinate, int64_t> vectors;
+  SmallVector<int64_t> wanted;
+  for (Coordinate offset : offsets) {
+    int64_t lane = offset[axis] % width;
+    offset[axis] -= lane;
+    wanted.push_back(
+        vectors.try_emplace(offset, vectors.size() * width).first->second +
+        lane);
+  }
+
+  Participant reader(emitter, plan.reader, plan.elementBytes, std::nullopt);
+  Values registers(vectors.size() * width,
+                   emitter.zero(written.front().getType()));
+  forEachRound(emitter, op, plan, written, [&](const Round &round) {
+    for (const auto &[offset, first] : vectors)
+      reader.visitVector(
+          round, offset, llvm::to_vector(llvm::seq(first, first + width)),
+          [&](Value address, Value predicate, ArrayRef<int64_t> indices) {
+            loadVector(emitter, address, predicate, registers, indices);
+          });
+  });
+  return llvm::map_to_vector<6>(
+      wanted, [&](int64_t index) { return registers[index]; });
 }
 
 Values tilegpu::lookUp(Emitter &emitter, Operation *op, const Exchange &plan,

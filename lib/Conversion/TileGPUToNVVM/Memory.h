@@ -103,6 +103,11 @@ struct Shift {
 Values exchange(Emitter &emitter, Operation *op, const Exchange &plan,
                 ArrayRef<ValueRange> written, std::optional<Shift> shift = {});
 
+/// As `exchange` with one writer, but reads the element at each of `offsets`
+/// from the reader's first.
+Values exchangeAt(Emitter &emitter, Operation *op, const Exchange &plan,
+                  ValueRange written, ArrayRef<Coordinate> offsets);
+
 /// As `exchange`, but reads the element at each of `positions`, which are `i32`
 /// and lie inside the shared tile.
 Values lookUp(Emitter &emitter, Operation *op, const Exchange &plan,

@@ -96,6 +96,45 @@ static Values lowerSlice(SliceOp op, Operands<SliceOp> operands,
   return exchange(emitter, op, *plan, operands.getSource(), shift);
 }
 
+/// The registers of a tile that is padded to `shape`.
+static Values pad(Type tile, ValueRange held, ArrayRef<int64_t> shape) {
+  Registers own = getRegisters(tile), all(getLayout(tile), shape);
+  return llvm::map_to_vector<6>(llvm::seq(all.size()), [&](int64_t index) {
+    return held[own.find(all.getOffset(index)).value_or(0)];
+  });
+}
+
+static SmallVector<Values> lowerSlices(SlicesOp op, Operands<SlicesOp> operands,
+                                       Emitter &emitter) {
+  Type from = op.getSource().getType(), to = op.getSliceType();
+  Registers sources = getRegisters(from), wanted = getRegisters(to);
+  SmallVector<Values> results(op.getNumResults(), Values(wanted.size()));
+  SmallVector<Coordinate> elsewhere;
+  SmallVector<Value *> missing;
+  for (auto [number, result] : llvm::enumerate(results))
+    for (auto [index, value] : llvm::enumerate(result)) {
+      Coordinate offset = wanted.getOffset(index);
+      for (auto [position, start] : llvm::zip(offset, op.getStart(number)))
+        position += start;
+      std::optional<int64_t> own = sources.find(offset);
+      if (own && getLayout(from) == getLayout(to)) {
+        value = operands.getSource()[*own];
+      } else {
+        elsewhere.push_back(offset);
+        missing.push_back(&value);
+      }
+    }
+  std::optional<Exchange> plan = findExchange(op);
+  if (!plan)
+    return results;
+
+  Values written = pad(from, operands.getSource(), plan->reader.shape);
+  for (auto [value, read] : llvm::zip_equal(
+           missing, exchangeAt(emitter, op, *plan, written, elsewhere)))
+    *value = read;
+  return results;
+}
+
 static Values lowerConcat(ConcatOp op, Operands<ConcatOp> operands,
                           Emitter &emitter) {
   if (std::optional<Exchange> plan = findExchange(op))
@@ -138,6 +177,7 @@ void tilegpu::addRearrangementLowerings(Lowerings &lowerings) {
   lowerings.add(lowerPermute);
   lowerings.add(lowerReshape);
   lowerings.add(lowerSlice);
+  lowerings.add(lowerSlices);
   lowerings.add(lowerConcat);
   lowerings.add(lowerTake);
 }

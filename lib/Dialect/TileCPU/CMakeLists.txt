@@ -8,6 +8,7 @@ add_tile_library(TileCPUDialect
 add_tile_library(TileCPUTransforms
   Transforms/AllocateArena.cpp
   Transforms/Bufferize.cpp
+  Transforms/BufferizeShapes.cpp
   Transforms/CountLoops.cpp
   Transforms/DistributeGrid.cpp
   Transforms/EstimateWork.cpp

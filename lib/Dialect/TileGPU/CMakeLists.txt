@@ -29,6 +29,7 @@ add_tile_library(TileGPUTransforms
   Transforms/AssignLayouts.cpp
   Transforms/ChooseWarps.cpp
   Transforms/FormRings.cpp
+  Transforms/GroupSlices.cpp
   Transforms/InsertBarriers.cpp
   Transforms/OverlapProducts.cpp
   Transforms/PairBlocks.cpp

@@ -106,11 +106,12 @@ def check_tile(tile: Sequence[int] | None, count: int) -> None:
         )
 
 
-def make(model: Array, shape: Sequence[int], dtype: ct.DType | None = None) -> Array:
+def make(model: Array, shape: Sequence[int], dtype: ct.DType | str | None = None) -> Array:
     """An array of the library and on the device of `model`, and by default of its dtype."""
+    name = dtype.name if isinstance(dtype, ct.DType) else dtype
     if _is_tensor(model):
-        return model.new_empty(shape, dtype=dtype and getattr(sys.modules["torch"], dtype.name))
-    return np.empty(shape, dtype.name if dtype else model.dtype)
+        return model.new_empty(shape, dtype=name and getattr(sys.modules["torch"], name))
+    return np.empty(shape, name or model.dtype)
 
 
 def get_output(
@@ -144,3 +145,9 @@ def run(kernel: ct.kernel, grid: Sequence[int], *args: Any) -> None:
 def round_up(extent: int, least: int = 1) -> int:
     """The next power of two."""
     return max(1 << (extent - 1).bit_length(), least)
+
+
+def round_coarsely(extent: int) -> int:
+    """Keeping three bits bounds both the padding and the number of variants."""
+    unit = max(round_up(extent) // 8, 8)
+    return max(ct.cdiv(extent, unit), 1) * unit

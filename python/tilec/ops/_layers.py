@@ -16,7 +16,7 @@ from ._matmul import (
     sum_parts,
 )
 from ._numbers import LOG2_E, get_sum_dtype, power
-from ._tiling import Product, TileShape, choose_tile
+from ._tiling import Product, TileShape, choose_thin_tile, choose_tile
 
 ZERO = ct.PaddingMode.ZERO
 
@@ -87,6 +87,7 @@ def swiglu(
     _host.check_floats(x=x)
     _host.check_tile(tile, 3)
     out = _host.get_output(out, x, (m, n))
+    tile = tile or choose_thin_tile(x, gate.T)
     if not tile:
         rows, columns, depth = choose_tile(Product.of(x, m, 2 * n))
         tile = rows, columns // 2, depth

@@ -7,7 +7,7 @@ import tilec as ct
 from . import _host
 from ._host import Array
 from ._numbers import Index, get_sum_dtype
-from ._tiling import Product, TileShape, choose_split, choose_tile
+from ._tiling import Product, TileShape, choose_split, choose_thin_tile, choose_tile
 
 Activation = Callable[[ct.Tile], ct.Tile]
 
@@ -102,6 +102,8 @@ def run_product(
     _host.check_tile(tile, 3)
     *batch, m, n = out.shape
     count = 1
+    if not (tile or batch or fast):
+        tile = choose_thin_tile(a, b)
     if not tile:
         product = Product.of(a, m, n, fast, _host.is_contiguous_along(b, -2))
         tile, count = (

@@ -39,9 +39,7 @@ def store(y: ct.Array, piece: Index, tile: ct.Tile) -> None:
 def choose_cut(x: Array, tile: TileShape | None, most: int) -> Cut:
     _host.check_tile(tile, 2)
     length = int(x.shape[-1])
-    # Keeping three bits of the length bounds both the padding and the number of variants.
-    unit = max(_host.round_up(length) // 8, 8)
-    width = max(ct.cdiv(length, unit), 1) * unit
+    width = _host.round_coarsely(length)
     if width > most:
         width = 4096
     rows, width = tile or (1 << max(4096 // width, 1).bit_length() - 1, width)

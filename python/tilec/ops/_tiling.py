@@ -53,6 +53,18 @@ class Product(NamedTuple):
         return ct.cdiv(self.m, tile[0]) * ct.cdiv(self.n, tile[1])
 
 
+def choose_thin_tile(a: Array, b: Array) -> TileShape | None:
+    """Long rows of weights, where `a` has so few that a CPU sums along them with no packing."""
+    (m, k), dtype = a.shape, _host.get_dtype(a)
+    if not 0 < m <= 4 or k < 256 or "float" not in dtype.name or dtype.bitwidth < 16:
+        return None
+    if _host.get_gpu(a) or not (
+        _host.is_contiguous_along(a, 1) and _host.is_contiguous_along(b, 0)
+    ):
+        return None
+    return m, 16, _host.round_coarsely(k) if k <= 16384 else 4096
+
+
 def _estimate_work(tile: TileShape) -> int:
     """A block pays for its multiplications, and for reading their operands."""
     return tile[0] * tile[1] + 48 * (tile[0] + tile[1])

@@ -118,3 +118,19 @@ func.func @pair_dot_c1_lane_mismatch(%pairs: vector<8xi32>, %acc: vector<4xf32>)
   %sum = tilecpu.pair_dot %pairs, %pairs, %acc : vector<8xi32> -> vector<4xf32>
   return
 }
+
+// -----
+
+func.func @write_each_c1_too_few_offsets(%t: tensor<4xf32>, %p: !tile.ptr<i8>) {
+  // expected-error @below {{an offset for each, got 2 and 1}}
+  tilecpu.write_each %t, %t to %p offsets [0] strides [1] : tensor<4xf32>, tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @write_each_c2_two_types(%t: tensor<4xf32>, %u: tensor<5xf32>, %p: !tile.ptr<i8>) {
+  // expected-error @below {{expected tiles of one type}}
+  tilecpu.write_each %t, %u to %p offsets [0, 4] strides [1] : tensor<4xf32>, tensor<5xf32>
+  return
+}

@@ -348,3 +348,27 @@ tile.kernel @ring_fill_c3_rounded(%v: !tile.view<?x?xf16>, %i: index, %same: i1)
 tile.kernel @standalone() attributes {tilegpu.standalone = 1} {
   tile.return
 }
+
+// -----
+
+func.func @slices_c1_two_types(%t: tensor<8xf32>) {
+  // expected-error @+1 {{expected results of one type, with rank 1}}
+  %a, %b = tilegpu.slices %t [0, 4] : tensor<8xf32> -> tensor<4xf32>, tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @slices_c2_too_few_offsets(%t: tensor<8xf32>) {
+  // expected-error @+1 {{expected 2 offsets, got 1}}
+  %a, %b = tilegpu.slices %t [0] : tensor<8xf32> -> tensor<4xf32>, tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @slices_c3_outside(%t: tensor<8xf32>) {
+  // expected-error @+1 {{expected result 1 to lie inside the source}}
+  %a, %b = tilegpu.slices %t [0, 5] : tensor<8xf32> -> tensor<4xf32>, tensor<4xf32>
+  return
+}

@@ -176,6 +176,27 @@ def concatenate(k):
     return k.like(x, code, shape=shape, bound=_larger_bound(x, y))
 
 
+def windows(k):
+    """Several slices of one shape, near one another or side by side, chosen among or joined."""
+    x, axis = _shaped(k)
+    shape = [max(n - k.one(0, 1, 2, 5), 1) for n in x.shape]
+    if k.chance(0.4):
+        shape = _with_extent(x.shape, axis, max(x.shape[axis] // k.between(2, 4), 1))
+
+    def cut():
+        starts = [k.one(0, n - m, k.between(0, n - m)) for n, m in zip(x.shape, shape, strict=True)]
+        return f"{x}[{', '.join(f'{s}:{s + m}' for s, m in zip(starts, shape, strict=True))}]"
+
+    count = k.between(2, 4)
+    if count * math.prod(shape) > MAX_ELEMENTS or k.chance(0.5):
+        mask = k.convert(operand(k, tuple(shape)), "bool_")
+        return k.like(x, f"ct.where({mask}, {cut()}, {cut()})", shape=shape)
+    axis = k.between(0, len(shape))
+    parts = ", ".join(f"ct.expand_dims({cut()}, {axis})" for _ in range(count))
+    shape = _with_extent(shape, max(axis - 1, 0), count * shape[max(axis - 1, 0)])
+    return k.like(x, f"ct.cat(({parts}), {axis}).reshape({shape})", shape=shape)
+
+
 def roll(k):
     x, axis = _shaped(k)
     distance = k.one(1, -1, 5, f"{k.position()} - 1")

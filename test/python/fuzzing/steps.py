@@ -28,6 +28,7 @@ SIMPLE_STEPS = {
     operations.slice_: 2,
     operations.update: 1,
     operations.concatenate: 2,
+    operations.windows: 3,
     operations.roll: 1,
     operations.take: 1,
     operations.reduce: 5,

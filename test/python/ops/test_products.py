@@ -40,6 +40,14 @@ def test_matmul_of_any_shape(dtype, shape):
     np.testing.assert_array_equal(got, wide(a) @ wide(b))
 
 
+@pytest.mark.parametrize(("m", "n", "k"), [(1, 37, 256), (4, 3, 1000), (3, 18, 16500)])
+@pytest.mark.parametrize("dtype", [BF16, "f8"])
+def test_few_rows_by_long_rows_of_weights(dtype, m, n, k):
+    x, weight, out = integers((m, k), dtype), integers((n, k), dtype), np.empty((m, n))
+    ops.linear(x, weight, out=out)
+    np.testing.assert_array_equal(out, wide(x) @ wide(weight).T)
+
+
 @pytest.mark.parametrize("rows", [256, 384, 1000])
 def test_matmul_with_the_largest_tile(rows):
     a, b = integers((rows, 136), "f2"), integers((136, 520), "f2")

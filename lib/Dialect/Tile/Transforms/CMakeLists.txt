@@ -1,6 +1,7 @@
 add_tile_library(TileTransforms
   CheckProgram.cpp
   EmulateStorageFloats.cpp
+  ExpandThinDots.cpp
   FlattenViews.cpp
   GuardMasks.cpp
   InlineHelpers.cpp

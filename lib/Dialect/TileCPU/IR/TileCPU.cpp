@@ -73,6 +73,20 @@ LogicalResult WriteOp::verify() {
   return success();
 }
 
+LogicalResult WriteEachOp::verify() {
+  // write_each C1
+  if (getTiles().empty() || getTiles().size() != getOffsets().size())
+    return emitOpError("expected tiles, and an offset for each, got ")
+           << getTiles().size() << " and " << getOffsets().size();
+  // write_each C2
+  if (!llvm::all_equal(getTiles().getTypes()))
+    return emitOpError("expected tiles of one type, got ")
+           << getTiles().getTypes();
+  return verifyStrides(*this,
+                       cast<RankedTensorType>(getTiles().front().getType()),
+                       getStrides());
+}
+
 LogicalResult ExpectOp::verify() {
   // expect C1
   size_t rank = getView().getType().getRank();

@@ -21,6 +21,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "BufferizeShapes.h"
 #include "Layout.h"
 #include "Row.h"
 #include "tile/Dialect/Tile/IR/Scalars.h"
@@ -186,8 +187,7 @@ public:
                 visit(nested);
             dropTiles(op);
           })
-          .Case<DotOp, ConcatOp, ReshapeOp, arith::ConstantOp>(
-              [&](auto tileOp) { lower(tileOp); });
+          .Case([&](DotOp dot) { lower(dot); });
   }
 
 private:
@@ -308,42 +308,6 @@ private:
     dot.erase();
   }
 
-  void lower(ConcatOp concat) {
-    RankedTensorType type = concat.getType();
-    Emitter emitter(concat);
-    Value buffer = emitter.alloc(getDenseBytes(type));
-    SmallVector<int64_t> strides = computeStrides(type.getShape());
-    int64_t axis = concat.getAxis(), bytes = 0;
-    for (Value part : concat.getParts()) {
-      WriteOp::create(emitter, part, emitter.advance(buffer, bytes), strides);
-      bytes += getTileShape(part.getType())[axis] * strides[axis] *
-               getStorageBytes(type.getElementType());
-    }
-    concat.replaceAllUsesWith(readDensely(emitter, type, buffer));
-    concat.erase();
-  }
-
-  void lower(ReshapeOp reshape) {
-    if (differInUnitAxes(getTileShape(reshape.getSource().getType()),
-                         getTileShape(reshape.getType())))
-      return;
-    Emitter emitter(reshape);
-    reshape.replaceAllUsesWith(
-        readDensely(emitter, reshape.getType(),
-                    writeDensely(emitter, reshape.getSource())));
-    reshape.erase();
-  }
-
-  void lower(arith::ConstantOp constant) {
-    auto elements = dyn_cast<DenseElementsAttr>(constant.getValue());
-    if (!elements || elements.isSplat())
-      return;
-    Emitter emitter(constant);
-    constant.replaceAllUsesWith(readDensely(
-        emitter, constant.getType(), TableOp::create(emitter, elements)));
-    constant.erase();
-  }
-
   DenseSet<Type> sumTypes;
   /// Writes that fill a whole buffer for the operation that follows them.
   DenseSet<Operation *> handOvers;
@@ -356,6 +320,7 @@ struct Bufferize : cpu::impl::BufferizePassBase<Bufferize> {
       kernel.walk(gatherFromBuffer);
       kernel.walk(loopOverElements);
       Bufferizer(kernel).visit(kernel.front());
+      bufferizeShapes(kernel);
     }
   }
 };

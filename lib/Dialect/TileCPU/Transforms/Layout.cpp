@@ -85,7 +85,7 @@ static std::optional<int64_t> findSourceAxis(Value tile,
 
   for (Value operand : op->getOperands()) {
     std::optional<int64_t> axis = findSourceAxis(operand, seen);
-    if (!axis)
+    if (!axis || (isa<SliceOp>(op) && shape[*axis] == 1))
       continue;
     if (auto permute = dyn_cast<PermuteOp>(op))
       return llvm::find(permute.getOrder(), *axis) - permute.getOrder().begin();

@@ -10,6 +10,9 @@ namespace mlir::tile::cpu {
 /// Below this extent, a gather beats transposing in registers.
 inline constexpr int64_t kMinTransposedExtent = 4;
 
+/// Up to this stride, shuffles beat a gather or a scatter.
+inline constexpr int64_t kMaxShuffledStride = 4;
+
 inline bool isTile(Type type) { return isa<RankedTensorType>(type); }
 inline bool isTile(Value value) { return isTile(value.getType()); }
 

@@ -13,6 +13,7 @@
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::tile::cpu {
@@ -34,11 +35,24 @@ static constexpr int64_t kMaxDepth = 128;
 
 static bool transposes(PermuteOp permute) {
   ArrayRef<int64_t> from = permute.getSource().getType().getShape();
-  int64_t before = getLastLongAxis(from);
+  int64_t before =
+      getSourceAxis(permute.getSource()).value_or(getLastLongAxis(from));
   int64_t after =
       permute.getOrder()[getLastLongAxis(permute.getType().getShape())];
   return before != after &&
          std::min(from[before], from[after]) >= kMinTransposedExtent;
+}
+
+/// Long rows start on cache lines, so that no vector is written across two.
+static Value copyThroughMemory(Emitter &emitter, Value tile) {
+  SmallVector<int64_t> shape(getTileShape(tile.getType()));
+  int64_t bytes = getStorageBytes(getElementTypeOrSelf(tile));
+  if (shape.back() * bytes > 4 * kCacheLineBytes)
+    shape.back() = llvm::alignTo(shape.back(), kCacheLineBytes / bytes);
+  Value buffer = emitter.alloc(computeProduct(shape) * bytes);
+  SmallVector<int64_t> strides = computeStrides(shape);
+  WriteOp::create(emitter, tile, buffer, strides);
+  return ReadOp::create(emitter, tile.getType(), buffer, strides);
 }
 
 /// The outermost loop that holds `inner` but not `outer`, or null.
@@ -54,7 +68,7 @@ static Operation *getLoopBetween(Operation *outer, Operation *inner) {
 static Value getTarget(Operation *op) {
   Value target;
   forEachAccess(op, [&](Value reference, bool) { target = reference; });
-  if (isa<ReadOp, WriteOp, AccumulateOp>(op))
+  if (isa<ReadOp, WriteOp, WriteEachOp, AccumulateOp>(op))
     while (auto offset = target.getDefiningOp<OffsetOp>())
       target = offset.getPointers();
   return target;
@@ -75,7 +89,8 @@ public:
       if (stage.isBeforeAllRegions())
         spans[op].first = next++;
       spans[op].second = next;
-      if (isa<WriteOp, AccumulateOp, StoreOp, ScatterOp, AtomicAccess>(op))
+      if (isa<WriteOp, WriteEachOp, AccumulateOp, StoreOp, ScatterOp,
+              AtomicAccess>(op))
         writers[getKey(op)][spans[op].first] = op;
     });
   }
@@ -233,8 +248,7 @@ private:
     emitter.setInsertionPointAfter(op);
     for (Value result : op->getResults()) {
       auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
-      Value copy =
-          readDensely(emitter, result.getType(), writeDensely(emitter, result));
+      Value copy = copyThroughMemory(emitter, result);
       for (OpOperand *use : uses)
         use->set(copy);
     }

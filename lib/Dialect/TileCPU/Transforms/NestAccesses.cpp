@@ -126,10 +126,20 @@ Values NestBuilder::lower(WriteOp write) {
   if (write.getStrips())
     writeStrips(write);
   else if (from != to && write.getStrides()[to] == 1 &&
+           write.getStrides()[from] == shape[to] && shape[to] < shape[from] &&
+           shape[to] <= kMaxShuffledStride)
+    writeInterleaving(write, to);
+  else if (from != to && write.getStrides()[to] == 1 &&
            std::min(shape[from], shape[to]) >= kMinTransposedExtent)
     writeTransposing(write, from, to);
   else
     writeRows(tile, write.getBuffer(), write.getStrides());
+  return {};
+}
+
+Values NestBuilder::lower(WriteEachOp write) {
+  writeEach(write.getTiles(), write.getBuffer(), write.getOffsets(),
+            write.getStrides());
   return {};
 }
 
@@ -181,6 +191,50 @@ void NestBuilder::writeRows(Value tile, Value buffer,
   });
 }
 
+void NestBuilder::writeEach(ValueRange tiles, Value buffer,
+                            ArrayRef<int64_t> offsets,
+                            ArrayRef<int64_t> strides) {
+  ArrayRef<int64_t> shape = getTileShape(tiles.front().getType());
+  Type element = getElementTypeOrSelf(tiles.front());
+  int64_t count = tiles.size(), axis = getUnitAxis(shape, strides);
+  bool interleaves = count > 1 && count <= kMaxShuffledStride &&
+                     strides[axis] == count &&
+                     llvm::equal(offsets, llvm::seq(count));
+  forEachRow(shape, axis, [&](Row &row, auto &at) {
+    RowBinder binder(row);
+    SmallVector<const Lanes *> all = binder.bindAll(tiles, at);
+    std::vector<Access> targets;
+    for (int64_t offset : offsets)
+      targets.emplace_back(
+          row, element,
+          emitter.advance(buffer, offset * getStorageBytes(element)), strides,
+          at);
+    row.run(row.edgeWidth, [&](Chunk &chunk) {
+      auto get = [&](const Lanes *lanes) { return binder.get(lanes, chunk); };
+      if (interleaves)
+        return targets.front().storeInterleaved(chunk,
+                                                llvm::map_to_vector(all, get));
+      for (auto [target, lanes] : llvm::zip_equal(targets, all))
+        target.store(chunk, get(lanes));
+    });
+  });
+}
+
+/// Computes each position of the short, contiguous `axis` as a tile of its own.
+void NestBuilder::writeInterleaving(WriteOp write, int64_t axis) {
+  RankedTensorType type = write.getValue().getType();
+  SmallVector<int64_t> shape(type.getShape()), start(shape.size());
+  auto offsets = llvm::to_vector(llvm::seq(std::exchange(shape[axis], 1)));
+  Values parts;
+  for (int64_t offset : offsets) {
+    start[axis] = offset;
+    parts.push_back(SliceOp::create(emitter, type.clone(shape),
+                                    write.getValue(), ValueRange(), start,
+                                    nullptr));
+  }
+  writeEach(parts, write.getBuffer(), offsets, write.getStrides());
+}
+
 Index NestBuilder::getOffset(ArrayRef<Index> indices,
                              ArrayRef<int64_t> strides) {
   Index offset = emitter.index(0);
@@ -217,10 +271,13 @@ void NestBuilder::writeTransposing(WriteOp write, int64_t from, int64_t to) {
   Value tile = write.getValue(), source;
   SmallVector<int64_t> shape(getTileShape(tile.getType())), strides;
   int64_t bytes = getStorageBytes(getElementTypeOrSelf(tile));
-  auto read = tile.getDefiningOp<ReadOp>();
-  if (read && read.getStrides()[from] == 1) {
+  auto permute = tile.getDefiningOp<PermuteOp>();
+  auto read = (permute ? permute.getSource() : tile).getDefiningOp<ReadOp>();
+  if (read)
+    strides = permute ? applyPermutation(read.getStrides(), permute.getOrder())
+                      : llvm::to_vector(read.getStrides());
+  if (read && strides[from] == 1) {
     source = read.getBuffer();
-    strides.assign(read.getStrides().begin(), read.getStrides().end());
   } else {
     SmallVector<int64_t> swapped = shape;
     std::swap(swapped[from], swapped.back());

@@ -21,6 +21,7 @@ public:
   Values lower(StoreOp store);
   Values lower(ScatterOp scatter);
   Values lower(WriteOp write);
+  Values lower(WriteEachOp write);
 
   // In NestCombiners.cpp.
   Values lower(ReduceOp reduce);
@@ -37,6 +38,9 @@ private:
                   int64_t maxWidth = INT64_MAX);
   void copyRow(Row &row, Value tile, const Coordinates &at, Access target);
   void writeRows(Value tile, Value buffer, ArrayRef<int64_t> strides);
+  void writeEach(ValueRange tiles, Value buffer, ArrayRef<int64_t> offsets,
+                 ArrayRef<int64_t> strides);
+  void writeInterleaving(WriteOp write, int64_t axis);
   void writeStrips(WriteOp write);
   void writeTransposing(WriteOp write, int64_t from, int64_t to);
 

@@ -122,12 +122,6 @@ static SmallVector<int64_t> getResultStrides(ReduceOp reduce) {
   return strides;
 }
 
-static SmallVector<const Lanes *> bindAll(RowBinder &binder, ValueRange tiles,
-                                          const Coordinates &at) {
-  return llvm::map_to_vector(tiles,
-                             [&](Value tile) { return binder.bind(tile, at); });
-}
-
 Values NestBuilder::lower(ReduceOp reduce) {
   Values identities = makeConstants(emitter, reduce.getIdentities()), buffers;
   for (Type type : reduce.getResultTypes())
@@ -158,7 +152,7 @@ Values NestBuilder::reduceAlongRows(ReduceOp reduce, ValueRange identities,
 
   auto reduceRow = [&](Row &row, const Coordinates &at) {
     RowBinder binder(row);
-    SmallVector<const Lanes *> inputs = bindAll(binder, reduce.getInputs(), at);
+    SmallVector<const Lanes *> inputs = binder.bindAll(reduce.getInputs(), at);
     auto step = [&](Chunk &chunk, ValueRange partial) {
       Values next;
       for (auto [input, identity] : llvm::zip(inputs, identities)) {
@@ -212,7 +206,7 @@ void NestBuilder::reduceAcrossRows(ReduceOp reduce, ValueRange identities,
   ArrayRef<int64_t> shape = reduce.getInputShape();
   forEachRow(shape, getLastLongAxis(shape), [&](Row &row, auto &at) {
     RowBinder binder(row);
-    SmallVector<const Lanes *> inputs = bindAll(binder, reduce.getInputs(), at);
+    SmallVector<const Lanes *> inputs = binder.bindAll(reduce.getInputs(), at);
     std::vector<Access> sums;
     for (auto [identity, buffer] : llvm::zip(identities, buffers))
       sums.emplace_back(row, identity.getType(), buffer,

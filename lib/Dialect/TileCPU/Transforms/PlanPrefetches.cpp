@@ -139,7 +139,7 @@ struct PlanPrefetches : cpu::impl::PlanPrefetchesPassBase<PlanPrefetches> {
       if (auto id = dyn_cast<BlockIdOp>(op))
         innerAxis = std::max(innerAxis, id.getAxis());
       hasDots |= isa<AccumulateOp, MultiplyOp>(op);
-      if (isa<StoreOp, WriteOp, ReduceOp, ScanOp>(op) &&
+      if (isa<StoreOp, WriteOp, WriteEachOp, ReduceOp, ScanOp>(op) &&
           isTile(op->getOperand(0)))
         groups[{op->getBlock(), getTileShape(op->getOperand(0).getType())}]
             .push_back(op);

@@ -1,6 +1,7 @@
 //===- Row.cpp - The innermost loop of a nest -----------------------------===//
 
 #include "Row.h"
+#include "Layout.h"
 #include "tile/Dialect/TileCPU/IR/Marks.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -100,8 +101,13 @@ void Row::addPrefetch(MakeViewOp view, ValueRange offsets,
 void Row::addLookahead(MakeViewOp view, ValueRange offsets,
                        ArrayRef<int64_t> shape, Coordinates coordinates) {
   int64_t rowBytes = length * getStorageBytes(view.getType().getElementType());
-  if (rowBytes >= kLookaheadBytes)
-    return;
+  if (rowBytes >= kLookaheadBytes) {
+    // The processor's own prefetching stops at the end of each page.
+    for (Coordinate &coordinate : coordinates)
+      coordinate.first = coordinate.first +
+                         coordinate.step * length * kLookaheadBytes / rowBytes;
+    return addPrefetch(view, offsets, coordinates);
+  }
   for (int64_t axis : llvm::reverse(llvm::seq<int64_t>(shape.size()))) {
     // An index that is fixed for the whole nest has no later rows.
     Coordinate &coordinate = coordinates[axis];
@@ -346,6 +352,56 @@ void Access::storeUniform(Value scalar) const {
   emitter.store(toStored(emitter, scalar), pointer, offset, isValid);
 }
 
+/// A vector like `vectors`. `find` says which of those, and which lane of it,
+/// each lane is.
+static Value
+pickLanes(Emitter &emitter, ValueRange vectors,
+          function_ref<std::pair<int64_t, int64_t>(int64_t)> find) {
+  Value picked = vectors.front();
+  int64_t width = cast<VectorType>(picked.getType()).getNumElements();
+  for (int64_t next : llvm::seq<int64_t>(1, vectors.size())) {
+    SmallVector<int64_t> mask;
+    for (int64_t lane : llvm::seq(width)) {
+      auto [vector, from] = find(lane);
+      mask.push_back(vector == next             ? width + from
+                     : vector == 0 && next == 1 ? from
+                                                : lane);
+    }
+    picked = vector::ShuffleOp::create(emitter, picked, vectors[next], mask);
+  }
+  return picked;
+}
+
+Value Access::loadSpaced(const Chunk &chunk, int64_t spacing) const {
+  // The last vector ends with the last element that is wanted.
+  int64_t width = chunk.width, last = (width - 1) * spacing + 1 - width;
+  auto getStart = [&](int64_t index) { return std::min(index * width, last); };
+  Values vectors;
+  for (int64_t index : llvm::seq(spacing))
+    vectors.push_back(
+        loadLanes(emitter, VectorType::get(width, laneType), pointer,
+                  offset + chunk.position * spacing + getStart(index), {}, {}));
+  return pickLanes(emitter, vectors, [&](int64_t lane) {
+    int64_t index = lane * spacing / width;
+    return std::pair(index, lane * spacing - getStart(index));
+  });
+}
+
+void Access::storeInterleaved(const Chunk &chunk, ValueRange vectors) const {
+  int64_t count = vectors.size();
+  for (int64_t index : llvm::seq(count)) {
+    auto find = [&](int64_t lane) {
+      int64_t element = index * chunk.width + lane;
+      return std::pair(element % count, element / count);
+    };
+    Value mask = chunk.mask;
+    if (mask)
+      mask = pickLanes(emitter, Values(count, mask), find);
+    emitter.store(toStored(emitter, pickLanes(emitter, vectors, find)), pointer,
+                  offset + chunk.position * count + index * chunk.width, mask);
+  }
+}
+
 Value Access::load(const Chunk &chunk, Value padding) const {
   auto type = VectorType::get(chunk.width, laneType);
   Value fallback =
@@ -356,6 +412,9 @@ Value Access::load(const Chunk &chunk, Value padding) const {
   if (isContiguous(chunk))
     return loadLanes(emitter, type, pointer, offset + chunk.position, mask,
                      fallback);
+  if (int64_t spacing = stride.getConstant().value_or(0);
+      !extent && !mask && spacing > 1 && spacing <= kMaxShuffledStride)
+    return loadSpaced(chunk, spacing);
   return gatherLanes(emitter, type, getAddresses(chunk), mask, fallback);
 }
 
@@ -405,8 +464,16 @@ void Access::store(const Chunk &chunk, Value lanes) const {
   auto storePlainly = [&] {
     emitter.store(stored, pointer, offset + chunk.position, mask);
   };
-  if (!isStreamed || chunk.zone != Zone::Inside)
+  bool isInside = chunk.zone == Zone::Inside;
+  if (!isStreamed ||
+      (!isInside && chunk.width * getStorageBytes(laneType) < kCacheLineBytes))
     return storePlainly();
-  emitter.ifThen(isStreamed, [&] { stream(chunk, stored); });
-  emitter.ifThen(emitter.negate(isStreamed), storePlainly);
+  // An edge may be only a load's.
+  Value streams = isStreamed;
+  if (!isInside)
+    streams = emitter.both(
+        streams, emitter.both(chunk.position.isAtLeast(begin),
+                              end.isAtLeast(chunk.position + chunk.width)));
+  emitter.ifThen(streams, [&] { stream(chunk, stored); });
+  emitter.ifThen(emitter.negate(streams), storePlainly);
 }

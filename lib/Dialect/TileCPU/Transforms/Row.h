@@ -66,8 +66,7 @@ public:
   /// be streamed to.
   void addPrefetch(MakeViewOp view, ValueRange offsets,
                    const Coordinates &coordinates);
-  /// Prefetches a later row of an access of `shape`, if its rows are too short
-  /// for the processor to do so by itself.
+  /// Prefetches what an access of `shape` will reach about a page later.
   void addLookahead(MakeViewOp view, ValueRange offsets,
                     ArrayRef<int64_t> shape, Coordinates coordinates);
 
@@ -126,15 +125,19 @@ public:
   Value loadUniform(Value padding = {}) const;
   void storeUniform(Value scalar) const;
   Value load(const Chunk &chunk, Value padding = {}) const;
-  /// Has a store stream the chunks of `width` in the row's inside, if its view
-  /// asks for that.
+  /// Has a store stream its whole chunks, which have `width` in the row's
+  /// inside, if its view asks for that.
   void prepareStreaming(Row &row, int64_t width, int64_t vectorBytes);
   void store(const Chunk &chunk, Value lanes) const;
+  /// Stores to scratch memory as many vectors as the stride, each one element
+  /// further on than the last.
+  void storeInterleaved(const Chunk &chunk, ValueRange vectors) const;
 
 private:
   bool isContiguous(const Chunk &chunk) const;
   Value getMask(const Chunk &chunk) const;
   Value getAddresses(const Chunk &chunk) const;
+  Value loadSpaced(const Chunk &chunk, int64_t spacing) const;
   void stream(const Chunk &chunk, Value stored) const;
 
   Emitter &emitter;

@@ -51,6 +51,13 @@ const Lanes *RowBinder::bind(Value value, const Coordinates &coordinates) {
   return bind(value, scope);
 }
 
+SmallVector<const Lanes *> RowBinder::bindAll(ValueRange values,
+                                              const Coordinates &coordinates) {
+  Scope scope{coordinates};
+  return llvm::map_to_vector(values,
+                             [&](Value value) { return bind(value, scope); });
+}
+
 const Lanes *RowBinder::bind(Value value, Scope &scope) {
   if (!value)
     return nullptr;

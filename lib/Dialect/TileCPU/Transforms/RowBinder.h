@@ -37,6 +37,9 @@ public:
   /// The elements of `value`, a scalar or tile, at `coordinates`. Null for a
   /// null value.
   const Lanes *bind(Value value, const Coordinates &coordinates);
+  /// The same for several, which compute once what they share.
+  SmallVector<const Lanes *> bindAll(ValueRange values,
+                                     const Coordinates &coordinates);
   /// The vector that `lanes` has in `chunk`. Null for null lanes.
   Value get(const Lanes *lanes, Chunk &chunk);
 

@@ -32,7 +32,8 @@ struct Vectorize : cpu::impl::VectorizePassBase<Vectorize> {
       kernel.walk([&](Operation *op) {
         if (auto access = dyn_cast<ExpectOp>(op))
           waiting[op->getBlock()].push_back(access);
-        if (isa<StoreOp, ScatterOp, WriteOp, ReduceOp, ScanOp>(op) ||
+        if (isa<StoreOp, ScatterOp, WriteOp, WriteEachOp, ReduceOp, ScanOp>(
+                op) ||
             (isa<LoadOp, GatherOp, ReshapeOp>(op) &&
              !isTile(op->getResult(0)))) {
           roots.push_back(op);
@@ -42,7 +43,7 @@ struct Vectorize : cpu::impl::VectorizePassBase<Vectorize> {
       for (Operation *root : roots)
         TypeSwitch<Operation *>(root)
             .Case<LoadOp, GatherOp, ReshapeOp, StoreOp, ScatterOp, WriteOp,
-                  ReduceOp, ScanOp>([&](auto op) {
+                  WriteEachOp, ReduceOp, ScanOp>([&](auto op) {
               root->replaceAllUsesWith(
                   NestBuilder(root, machine, expected[root]).lower(op));
               root->erase();

@@ -123,3 +123,24 @@ LogicalResult RoleOp::verify() {
 OpFoldResult ConvertLayoutOp::fold(FoldAdaptor) {
   return getSource().getType() == getType() ? getSource() : OpFoldResult();
 }
+
+LogicalResult SlicesOp::verify() {
+  // slices C1
+  ArrayRef<int64_t> shape = getSource().getType().getShape();
+  if (getNumResults() == 0 || !llvm::all_equal(getResultTypes()) ||
+      getSliceType().getRank() != std::ssize(shape))
+    return emitOpError("expected results of one type, with rank ")
+           << shape.size();
+  // slices C2
+  if (getOffsets().size() != getNumResults() * shape.size())
+    return emitOpError("expected ") << getNumResults() * shape.size()
+                                    << " offsets, got " << getOffsets().size();
+  // slices C3
+  for (unsigned result : llvm::seq(getNumResults()))
+    for (auto [start, length, extent] :
+         llvm::zip_equal(getStart(result), getSliceType().getShape(), shape))
+      if (start < 0 || start > extent - length)
+        return emitOpError("expected result ")
+               << result << " to lie inside the source";
+  return success();
+}

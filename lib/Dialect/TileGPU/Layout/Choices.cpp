@@ -89,6 +89,21 @@ Layout tilegpu::chooseCoalescedLayout(ArrayRef<int64_t> shape,
       });
 }
 
+Layout tilegpu::chooseBlockedLayout(ArrayRef<int64_t> shape, int64_t width,
+                                    int64_t warps) {
+  Coordinate padded(shape);
+  int64_t last = shape.size() - 1;
+  if (shape[last] > width)
+    padded[last] = llvm::alignTo(shape[last], width);
+  Layout layout = chooseCoalescedLayout(padded, last, width, warps);
+  return layout.map([&](Digit digit) {
+    if (digit.axis != last)
+      digit.stride *= llvm::divideCeilSigned(shape[digit.axis],
+                                             layout.getPeriod(digit.axis));
+    return digit;
+  });
+}
+
 Layout tilegpu::chooseOuterProductLayout(ArrayRef<int64_t> shape,
                                          ArrayRef<int64_t> runs,
                                          int64_t warps) {

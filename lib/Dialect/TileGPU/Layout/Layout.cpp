@@ -278,11 +278,12 @@ Coordinate Registers::getOffset(int64_t index) const {
   return offset;
 }
 
-int64_t Registers::getIndex(ArrayRef<int64_t> offset) const {
+std::optional<int64_t> Registers::find(ArrayRef<int64_t> offset) const {
   int64_t index = 0;
   for (auto [position, along] : llvm::zip_equal(offset, offsets)) {
     const int64_t *found = llvm::lower_bound(along, position);
-    assert(found != along.end() && *found == position && "not a register");
+    if (found == along.end() || *found != position)
+      return std::nullopt;
     index = index * along.size() + (found - along.begin());
   }
   return index;

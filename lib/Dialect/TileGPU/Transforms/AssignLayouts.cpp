@@ -60,7 +60,7 @@ using Node = llvm::PointerUnion<Value, Operation *>;
 
 /// The layout that a group would like, and how much.
 struct Wish {
-  enum Rank { Other, Pointers, View, Fma, Mma, Wgmma };
+  enum Rank { Other, Pointers, View, Slices, Fma, Mma, Wgmma };
   Node node;
   Layout layout;
   Rank rank;
@@ -68,7 +68,7 @@ struct Wish {
   int64_t width;
 
   auto getPriority() const {
-    return std::tuple(rank >= Fma ? rank : Other, elements, rank, width);
+    return std::tuple(rank >= Slices ? rank : Other, elements, rank, width);
   }
 };
 
@@ -90,6 +90,7 @@ private:
   void classify(Operation *op);
   void collectWishes(Operation *op);
   void grantWishes();
+  void acceptOffers();
   void spread(Node node, const Layout &layout);
   void applyLayouts();
   void remake(Operation *op);
@@ -109,6 +110,8 @@ private:
   SmallVector<Wish> wishes;
   DenseMap<Node, Layout> layouts;
   std::deque<std::pair<Node, Layout>> offers;
+  /// From the parts of concatenations, which are the best places to exchange.
+  SmallVector<std::pair<Node, Layout>> lateOffers;
   DenseSet<Value> freeTilesOffered;
   ScalarAnalysis scalars;
 };
@@ -204,6 +207,28 @@ static Layout getUsualLayout(Type tile, int64_t warps) {
   return chooseCoalescedLayout(shape, shape.size() - 1, width, warps);
 }
 
+/// Whether padding and copies take at most `factor` times the registers.
+static bool fits(const Layout &layout, Value tile, double factor = 1.25) {
+  ArrayRef<int64_t> shape = getTileShape(tile.getType());
+  return layout.countRegisters(shape) <=
+         factor * llvm::divideCeil(computeProduct(shape),
+                                   layout.getNumWarps() * kWarpSize);
+}
+
+/// The layout that leaves most elements of `slices` in their threads, unless
+/// the usual one leaves them all.
+static std::optional<Layout> getSlicesLayout(SlicesOp slices, int64_t warps) {
+  if (inferResultLayout(slices,
+                        getUsualLayout(slices.getSource().getType(), warps)))
+    return std::nullopt;
+  RankedTensorType type = slices.getSliceType();
+  if (!overlap(slices))
+    return getUsualLayout(type, warps);
+  return chooseBlockedLayout(
+      type.getShape(), kVectorBytes / getStorageBytes(type.getElementType()),
+      warps);
+}
+
 static Layout getFmaLayout(FmaOp fma, int64_t warps) {
   // A vector of accumulators pays where the operand is contiguous along it.
   Coordinate runs;
@@ -223,6 +248,12 @@ void LayoutAssigner::collectWishes(Operation *op) {
       nodes.emplace_back(tile, tile.getType());
   if (auto found = dependents.find(op); found != dependents.end())
     nodes.emplace_back(op, found->second.front()->get().getType());
+
+  if (auto slices = dyn_cast<SlicesOp>(op))
+    if (std::optional<Layout> own = getSlicesLayout(slices, getTeam(op).warps);
+        own && fits(*own, slices.getResult(0)))
+      wishes.push_back({Value(slices.getResult(0)), *own, Wish::Slices,
+                        slices.getSliceType().getNumElements(), 0});
 
   for (auto [node, type] : nodes) {
     int64_t warps = getTeam(op).warps;
@@ -259,7 +290,9 @@ void LayoutAssigner::collectWishes(Operation *op) {
 void LayoutAssigner::spread(Node node, const Layout &layout) {
   for (OpOperand *use : dependents.lookup(node)) {
     // A layout that suits a part could be ruinous for the whole.
-    if (isa<SliceOp>(use->getOwner()))
+    if (isa<SlicesOp>(use->getOwner()) && fits(layout, use->get()))
+      offers.emplace_back(use->get(), layout);
+    if (isa<SliceOp, SlicesOp>(use->getOwner()))
       continue;
     std::optional<Layout> wanted =
         isa<Value>(node) ? inferLayout(*use, layout) : layout;
@@ -269,13 +302,34 @@ void LayoutAssigner::spread(Node node, const Layout &layout) {
   auto addResultOffer = [&](Operation *op) {
     if (op->getNumResults() == 0 || !isTile(op->getResult(0)))
       return;
-    if (std::optional<Layout> result = inferResultLayout(op, layout))
-      offers.emplace_back(Value(op->getResult(0)), *result);
+    Value result = op->getResult(0);
+    auto slices = dyn_cast<SlicesOp>(op);
+    if (std::optional<Layout> natural = inferResultLayout(op, layout))
+      offers.emplace_back(result, *natural);
+    else if (slices && overlap(slices) && fits(layout, result, 2))
+      offers.emplace_back(result, layout);
+    else if (isa<ConcatOp>(op) && inferOperandLayout(op, layout) &&
+             fits(layout, result))
+      lateOffers.emplace_back(result, layout);
   };
   if (auto *op = dyn_cast<Operation *>(node))
     addResultOffer(op);
   else if (!freeTiles.contains(cast<Value>(node)))
     llvm::for_each(cast<Value>(node).getUsers(), addResultOffer);
+}
+
+void LayoutAssigner::acceptOffers() {
+  for (; !offers.empty(); offers.pop_front()) {
+    auto [node, layout] = offers.front();
+    if (auto tile = dyn_cast<Value>(node); tile && freeTiles.contains(tile)) {
+      if (freeTilesOffered.insert(tile).second)
+        spread(node, layout);
+    } else if (layouts.try_emplace(groups.getLeaderValue(node), layout)
+                   .second) {
+      for (Node member : groups.members(node))
+        spread(member, layout);
+    }
+  }
 }
 
 void LayoutAssigner::grantWishes() {
@@ -285,19 +339,15 @@ void LayoutAssigner::grantWishes() {
   });
   for (auto [index, wish] : llvm::enumerate(order)) {
     offers.emplace_back(wish->node, wish->layout);
+    Wish::Rank next =
+        index + 1 < order.size() ? order[index + 1]->rank : Wish::Other;
     // Tensor cores work in no other layout, so all of them are served first.
-    if (index + 1 < order.size() && order[index + 1]->rank >= Wish::Mma)
+    if (next >= Wish::Mma)
       continue;
-    for (; !offers.empty(); offers.pop_front()) {
-      auto [node, layout] = offers.front();
-      if (auto tile = dyn_cast<Value>(node); tile && freeTiles.contains(tile)) {
-        if (freeTilesOffered.insert(tile).second)
-          spread(node, layout);
-      } else if (layouts.try_emplace(groups.getLeaderValue(node), layout)
-                     .second) {
-        for (Node member : groups.members(node))
-          spread(member, layout);
-      }
+    acceptOffers();
+    while (next < Wish::Slices && !lateOffers.empty()) {
+      llvm::append_range(offers, std::exchange(lateOffers, {}));
+      acceptOffers();
     }
   }
 }
@@ -306,8 +356,9 @@ void LayoutAssigner::grantWishes() {
 std::optional<Layout> LayoutAssigner::getWantedLayout(OpOperand &use) {
   Operation *op = use.getOwner();
   Node owner = getOwner(use);
-  if (canExchange(op) && (isa<SliceOp>(op) || isa<Operation *>(owner) ||
-                          !freeTiles.contains(use.get())))
+  if (canExchange(op) &&
+      (isa<SliceOp, SlicesOp>(op) || isa<Operation *>(owner) ||
+       !freeTiles.contains(use.get())))
     return std::nullopt;
   if (isa<Operation *>(owner))
     return getGroupLayout(owner);

@@ -6,6 +6,8 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
@@ -15,7 +17,7 @@ static ArrayRef<int64_t> getShape(Value value) {
 }
 
 bool tilegpu::canExchange(Operation *op) {
-  return isa<ConvertLayoutOp, ReshapeOp, SliceOp, ConcatOp>(op);
+  return isa<ConvertLayoutOp, ReshapeOp, SliceOp, SlicesOp, ConcatOp>(op);
 }
 
 static bool keepsThreads(SliceOp slice, const Layout &layout) {
@@ -24,6 +26,26 @@ static bool keepsThreads(SliceOp slice, const Layout &layout) {
            return layout.keepsThreads(it.index(), it.value(),
                                       slice.getStep(it.index()));
          });
+}
+
+static bool keepsThreads(SlicesOp slices, const Layout &layout) {
+  int64_t rank = slices.getSliceType().getRank();
+  return llvm::all_of(llvm::enumerate(slices.getOffsets()), [&](auto it) {
+    return layout.keepsThreads(it.index() % rank, it.value());
+  });
+}
+
+bool tilegpu::overlap(SlicesOp slices) {
+  for (unsigned second : llvm::seq(slices.getNumResults()))
+    for (unsigned first : llvm::seq(second))
+      if (llvm::all_of(llvm::enumerate(slices.getSliceType().getShape()),
+                       [&](auto it) {
+                         return std::abs(slices.getStart(first)[it.index()] -
+                                         slices.getStart(second)[it.index()]) <
+                                it.value();
+                       }))
+        return true;
+  return false;
 }
 
 static bool keepsThreads(ConcatOp concat, const Layout &layout) {
@@ -46,7 +68,7 @@ std::optional<Layout> tilegpu::inferOperandLayout(Operation *op,
       .Case([&](ReshapeOp reshape) {
         return result.reshape(getShape(reshape), getShape(reshape.getSource()));
       })
-      .Case<SliceOp, ConcatOp>([&](auto cut) {
+      .Case<SliceOp, SlicesOp, ConcatOp>([&](auto cut) {
         return keepsThreads(cut, result) ? std::optional(result) : std::nullopt;
       })
       .Default([&](Operation *) { return result; });
@@ -62,7 +84,7 @@ std::optional<Layout> tilegpu::inferResultLayout(Operation *op,
         return operand.reshape(getShape(reshape.getSource()),
                                getShape(reshape));
       })
-      .Case([&](SliceOp slice) {
+      .Case<SliceOp, SlicesOp>([&](auto slice) {
         return keepsThreads(slice, operand) ? std::optional(operand)
                                             : std::nullopt;
       })
@@ -130,6 +152,20 @@ static Party getSliceReader(SliceOp slice, const Layout &layout) {
   return reader;
 }
 
+/// The reader's layout is laid over the whole source, whose rows are padded so
+/// that vectors suit any length.
+static Exchange planSlices(SlicesOp slices, const Layout &reader) {
+  Value source = slices.getSource();
+  Coordinate shape(getShape(source));
+  int64_t bytes = getElementBytes(source);
+  shape.back() = llvm::alignTo(
+      shape.back(), std::gcd(reader.getRun(shape.size() - 1, shape.back()),
+                             kVectorBytes / bytes));
+  return planExchange(shape, bytes,
+                      Party::block(getLayout(source.getType()), shape),
+                      Party::block(reader, shape));
+}
+
 /// The exchange that writes `value` and reads it back in the same layout.
 static Exchange planRoundTrip(Value value, int64_t warps) {
   Party party = hasLayout(value.getType())
@@ -175,6 +211,9 @@ SmallVector<Exchange, 1> tilegpu::getExchanges(Operation *op) {
         return getLayout(part.getType()) == inPlace;
       }))
     return {};
+
+  if (auto slices = dyn_cast<SlicesOp>(op))
+    return {planSlices(slices, layout)};
 
   SmallVector<Party, 1> writers;
   Coordinate origin(getShape(source).size());

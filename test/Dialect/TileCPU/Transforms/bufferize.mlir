@@ -56,8 +56,8 @@ tile.kernel @only_scalars_leave_a_branch(%x: !tile.view<?xi32>, %flag: i1, %i: i
 // CHECK-LABEL: @tables_joins_and_reshapes
 // CHECK: tilecpu.table dense<[1, 2, 3]>
 // CHECK: tilecpu.alloc 24
-// CHECK-COUNT-2: tilecpu.write {{.*}} : tensor<3xi32>
-// CHECK: tilecpu.write {{.*}} : tensor<6xi32>
+// CHECK: tilecpu.write_each {{.*}} offsets [0, 3] strides [1]
+// CHECK-NOT: tilecpu.write
 // CHECK: tilecpu.read {{.*}} strides [3, 1] : tensor<2x3xi32>
 // CHECK: tile.reshape {{.*}} -> tensor<2x1x3xi32>
 tile.kernel @tables_joins_and_reshapes(%x: !tile.view<?x?x?xi32>, %i: index) {
@@ -66,5 +66,19 @@ tile.kernel @tables_joins_and_reshapes(%x: !tile.view<?x?x?xi32>, %i: index) {
   %rows = tile.reshape %twice : tensor<6xi32> -> tensor<2x3xi32>
   %free = tile.reshape %rows : tensor<2x3xi32> -> tensor<2x1x3xi32>
   tile.store %free, %x[%i, %i, %i] : tensor<2x1x3xi32>, !tile.view<?x?x?xi32>
+  tile.return
+}
+
+// CHECK-LABEL: @nested_joins_share_a_buffer
+// CHECK:     tilecpu.alloc
+// CHECK-NOT: tilecpu.alloc
+// CHECK:     tilecpu.write_each {{.*}} offsets [0, 8, 32, 40] strides [16, 1]
+tile.kernel @nested_joins_share_a_buffer(%x: !tile.view<?x?xf32>, %i: index) {
+  %t = tile.load %x[%i, %i] : !tile.view<?x?xf32> -> tensor<2x8xf32>
+  %u = arith.negf %t : tensor<2x8xf32>
+  %top = tile.concat %t, %u axis 1 : tensor<2x8xf32>, tensor<2x8xf32> -> tensor<2x16xf32>
+  %bottom = tile.concat %u, %t axis 1 : tensor<2x8xf32>, tensor<2x8xf32> -> tensor<2x16xf32>
+  %all = tile.concat %top, %bottom axis 0 : tensor<2x16xf32>, tensor<2x16xf32> -> tensor<4x16xf32>
+  tile.store %all, %x[%i, %i] : tensor<4x16xf32>, !tile.view<?x?xf32>
   tile.return
 }

@@ -73,3 +73,22 @@ tile.kernel @transposition_in_registers(%x: !tile.view<?x?xf32> {tile.facts = #r
   tile.store %turned, %y[%i, %i] : tensor<48x32xf32>, !tile.view<?x?xf32>
   tile.return
 }
+
+// CHECK-LABEL: @pairs_are_parted_and_joined_by_shuffles
+// CHECK-NOT: {{gather|scatter}}_lanes
+// CHECK:     vector.shuffle {{.*}} [0, 2, 4, 6, 9, 11, 13, 15]
+// CHECK-NOT: {{gather|scatter}}_lanes
+// CHECK:     vector.shuffle {{.*}} [0, 8, 1, 9, 2, 10, 3, 11]
+// CHECK-NOT: {{gather|scatter}}_lanes
+// CHECK:     tile.return
+tile.kernel @pairs_are_parted_and_joined_by_shuffles(
+    %x: !tile.view<128xf32> {tile.facts = #tile.facts<unit_stride = 0>}, %i: index) {
+  %row = tile.load %x[%i] : !tile.view<128xf32> -> tensor<128xf32>
+  %pairs = tile.reshape %row : tensor<128xf32> -> tensor<64x2xf32>
+  %first = tile.slice %pairs[0, 0] : tensor<64x2xf32> -> tensor<64x1xf32>
+  %second = tile.slice %pairs[0, 1] : tensor<64x2xf32> -> tensor<64x1xf32>
+  %swapped = tile.concat %second, %first axis 1 : tensor<64x1xf32>, tensor<64x1xf32> -> tensor<64x2xf32>
+  %flat = tile.reshape %swapped : tensor<64x2xf32> -> tensor<128xf32>
+  tile.store %flat, %x[%i] : tensor<128xf32>, !tile.view<128xf32>
+  tile.return
+}

@@ -133,6 +133,21 @@ def ScalarizeLoadsPass : Pass<"tile-scalarize-loads", "::mlir::tile::KernelOp"> 
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
+def ExpandThinDotsPass : Pass<"tile-expand-thin-dots", "::mlir::tile::KernelOp"> {
+  let summary = "Multiply a matrix by a few vectors straight from memory";
+  let description = [{
+    Such a product uses each element of the matrix too seldom to repay packing it,
+    so it becomes multiplications and a `tile.reduce`. Requires flattened
+    views. Takes a `tile.dot` that sums 256 terms or more in `f32` or
+    `f64`, and whose operands are loads that are contiguous along the sum.
+  }];
+  let options = [
+    Option<"maxVectors", "max-vectors", "int64_t", /*default=*/"4",
+           "The most rows, or columns, of a product that counts as thin">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
+}
+
 def GuardMasksPass : Pass<"tile-guard-masks", "::mlir::tile::KernelOp"> {
   let summary = "Apply a mask only to the tiles that it cuts";
   let description = [{

@@ -124,6 +124,33 @@ def TileCPU_WriteOp : TileCPU_Op<"write"> {
   let hasVerifier = 1;
 }
 
+def TileCPU_WriteEachOp : TileCPU_Op<"write_each"> {
+  let summary = "Writes several tiles in one loop nest";
+  let description = [{
+    What the tiles' expressions share is computed once, and stays in registers.
+    Offsets and strides count elements.
+
+    - C1: there is one offset for each tile, and at least one tile.
+    - C2: the tiles have one type, with one axis for each stride.
+
+    ```mlir
+    func.func @interleave(%even: tensor<64xf32>, %odd: tensor<64xf32>, %buffer: !tile.ptr<i8>) {
+      tilecpu.write_each %even, %odd to %buffer offsets [0, 1] strides [2]
+          : tensor<64xf32>, tensor<64xf32>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Tile_Tile>:$tiles,
+                       Arg<TileCPU_Scratch, "", [MemWrite]>:$buffer,
+                       DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$strides);
+  let assemblyFormat = [{
+    $tiles `to` $buffer `offsets` $offsets `strides` $strides attr-dict
+    `:` type($tiles)
+  }];
+  let hasVerifier = 1;
+}
+
 def TileCPU_ExpectOp : TileCPU_Op<"expect"> {
   let summary = "Says that a tile of a view will soon be read or written";
   let description = [{

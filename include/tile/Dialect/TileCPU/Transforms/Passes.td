@@ -43,7 +43,7 @@ def BufferizePass : TileCPU_Pass<"tilecpu-bufferize"> {
     or drops unit axes, that each atomic access takes one pointer and no mask,
     and that there is no `tile.concat`, `tile.take` or `tile.dot`. A dot becomes
     a `tilecpu.accumulate`, on the buffer of the loop that carries it where
-    there is one.
+    there is one. Like parts of a concatenation share a `tilecpu.write_each`.
 
     Changes rounding: a dot with a 16-bit accumulator sums in 32 bits.
   }];
@@ -121,8 +121,8 @@ def VectorizePass : TileCPU_Pass<"tilecpu-vectorize"> {
     left: only scalars, and vectors of rank 1 whose length does not depend on
     the size of a tile. A row runs without masks where all its accesses are in
     bounds and contiguous, and with them elsewhere. Each `tilecpu.expect`
-    becomes prefetches in the nest that follows it, and short rows of a view are
-    prefetched a few rows ahead. A store to a view with enough bytes for its
+    becomes prefetches in the nest that follows it, and a view is prefetched
+    about a page ahead. A store to a view with enough bytes for its
     `tilecpu.stream_bytes` streams the whole cache lines of each row.
 
     Changes rounding: products and sums of tiles get the `contract` flag.

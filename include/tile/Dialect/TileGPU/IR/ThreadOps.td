@@ -117,6 +117,41 @@ def TileGPU_ConvertLayoutOp : TileGPU_Op<"convert_layout",
   let hasFolder = 1;
 }
 
+def TileGPU_SlicesOp : TileGPU_Op<"slices",
+    [Pure, SameOperandsAndResultElementType]> {
+  let summary = "Takes several slices of one shape from a tile";
+  let description = [{
+    `offsets` lists the first element of each result in turn. The tile goes
+    through shared memory once at most, and a thread reads from there only what
+    it does not hold.
+
+    - C1: there are results, of one type and of the source's rank.
+    - C2: there is an offset for each axis of each result.
+    - C3: each result lies inside the source.
+
+    ```mlir
+    func.func @neighbours(%row: tensor<130xf32>) -> (tensor<128xf32>, tensor<128xf32>) {
+      %left, %right = tilegpu.slices %row [0, 2] : tensor<130xf32> -> tensor<128xf32>, tensor<128xf32>
+      return %left, %right : tensor<128xf32>, tensor<128xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Tile_Tile:$source, DenseI64ArrayAttr:$offsets);
+  let results = (outs Variadic<Tile_Tile>:$results);
+  let assemblyFormat =
+      "$source $offsets attr-dict `:` type($source) `->` type($results)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::mlir::RankedTensorType getSliceType() {
+      return ::llvm::cast<::mlir::RankedTensorType>(getResult(0).getType());
+    }
+    ::llvm::ArrayRef<int64_t> getStart(size_t result) {
+      size_t rank = getSliceType().getRank();
+      return getOffsets().slice(result * rank, rank);
+    }
+  }];
+}
+
 def TileGPU_PointerAtOp : TileGPU_Op<"pointer_at", [Pure]> {
   let summary = "The pointer to an address that a table holds";
   let description = [{

@@ -19,6 +19,11 @@ inline constexpr int64_t kMaxWgmmaColumns = 256;
 Layout chooseCoalescedLayout(ArrayRef<int64_t> shape, int64_t minorAxis,
                              int64_t width, int64_t warps);
 
+/// Coalesced along the last axis, with each thread's elements together along
+/// the others, so that most of their neighbours are its own.
+Layout chooseBlockedLayout(ArrayRef<int64_t> shape, int64_t width,
+                           int64_t warps);
+
 /// Each thread holds a nearly square part of a matrix, to read as few operands
 /// as possible for its multiply-adds. `runs` gives its vector width on each
 /// axis.

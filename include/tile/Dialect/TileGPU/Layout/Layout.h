@@ -121,8 +121,10 @@ public:
   int64_t size() const { return count; }
   ArrayRef<int64_t> getOffsets(int64_t axis) const { return offsets[axis]; }
   Coordinate getOffset(int64_t index) const;
+  /// The register at `offset`, if there is one.
+  std::optional<int64_t> find(ArrayRef<int64_t> offset) const;
   /// The register at `offset`, which must be some register's.
-  int64_t getIndex(ArrayRef<int64_t> offset) const;
+  int64_t getIndex(ArrayRef<int64_t> offset) const { return *find(offset); }
 
   /// Visits the registers in groups of `width` neighbours along `axis`.
   void forEachVector(

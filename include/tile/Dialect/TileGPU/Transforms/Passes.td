@@ -142,13 +142,22 @@ def StreamWritesPass : TileGPU_Pass<"stream-writes"> {
   }];
 }
 
+def GroupSlicesPass : TileGPU_Pass<"group-slices"> {
+  let summary = "Cut a tile once for all its slices";
+  let description = [{
+    Slices of one tile, in one block, with one shape, constant offsets and no
+    steps become a `tilegpu.slices`. Those that have layouts are left alone.
+  }];
+}
+
 def AssignLayoutsPass : TileGPU_Pass<"assign-layouts"> {
   let summary = "Decide which thread holds which element";
   let description = [{
     Requires chosen warps. Guarantees that every tile has a layout, and that each
     operation's operands have the layouts that it needs. Products choose first,
-    then memory accesses from the largest, and each choice spreads as far as it
-    can at no cost. Constants, iotas, broadcasts and what is computed from them
+    then groups of slices that would otherwise cross threads, then memory accesses
+    from the largest, and each choice spreads as far as it can at no cost.
+    Constants, iotas, broadcasts and what is computed from them
     alone are made again in each layout that is wanted; other clashes get a
     `tilegpu.convert_layout`. A kernel that has layouts is left alone.
   }];

@@ -17,6 +17,9 @@ bool canExchange(Operation *op);
 /// reductions.
 std::optional<Layout> inferOperandLayout(Operation *op, const Layout &result);
 
+/// Whether two of the results have an element in common.
+bool overlap(SlicesOp slices);
+
 /// The layout that a permute, reshape, slice or reduction naturally gives to
 /// the result of an operand in `operand`, if there is one.
 std::optional<Layout> inferResultLayout(Operation *op, const Layout &operand);
