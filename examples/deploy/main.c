@@ -19,7 +19,8 @@ int main(void) {
   const int64_t extents[] = {LENGTH}, strides[] = {1};
   TileModule *module;
   if (saxpy_load(TILE_DEVICE_CPU, &module) ||
-      saxpy_launch_saxpy(module, NULL, grid, 2, x, extents, strides, y, extents, strides)) {
+      saxpy_launch_saxpy(module, NULL, grid, 2, x, extents, strides, y, extents,
+                         strides)) {
     fprintf(stderr, "error: %s\n", tileGetLastError());
     return 1;
   }
@@ -27,7 +28,8 @@ int main(void) {
   int wrong = 0;
   for (int i = 0; i < LENGTH; ++i)
     wrong += y[i] != (float)(2 * i + 1);
-  printf("saxpy on %s: %d of %d elements are wrong\n", tileModuleGetTarget(module), wrong, LENGTH);
+  printf("saxpy on %s: %d of %d elements are wrong\n",
+         tileModuleGetTarget(module), wrong, LENGTH);
   tileModuleUnload(module);
   return wrong != 0;
 }

@@ -155,32 +155,46 @@ def read_config(folder: Path) -> Config:
         raise LlamaError(f"{file}: {error}") from None
 
 
-def _find_shards(folder: Path, names: list[str]) -> list[Path]:
-    """The file that holds each of the weights."""
-    shards = dict.fromkeys(names, "model.safetensors")
-    index = folder / "model.safetensors.index.json"
-    if index.exists() and not (folder / "model.safetensors").exists():
-        shards = read_json(index).get("weight_map", {})
-    for name in names:
-        if not isinstance(shards, dict) or not isinstance(shards.get(name), str):
-            raise LlamaError(f"{index}: no shard holds {name}")
-        if not (folder / shards[name]).is_file():
-            raise LlamaError(f"{folder / shards[name]} is missing; it should hold {name}")
-    return [folder / shards[name] for name in names]
+def _list_stored(folder: Path) -> dict[str, Any]:
+    """The name of the file that holds each weight."""
+    index, whole = folder / "model.safetensors.index.json", folder / "model.safetensors"
+    if index.exists() and not whole.exists():
+        shards = read_json(index).get("weight_map")
+        return shards if isinstance(shards, dict) else {}
+    try:
+        with safe_open(whole, "numpy") as file:
+            return dict.fromkeys(file.keys(), whole.name)
+    except (SafetensorError, OSError) as error:
+        raise LlamaError(f"cannot read {whole}: {error}") from None
+
+
+def _read_weight(shard: Path, name: str, expected: tuple[int, ...]) -> Any:
+    try:
+        with safe_open(shard, "numpy") as file:
+            stored = file.get_slice(name)
+            dtype, shape = stored.get_dtype(), tuple(stored.get_shape())
+            if dtype not in ("BF16", "F16", "F32") or shape != expected:
+                raise LlamaError(
+                    f"{shard}: expected {name} to be floats of 16 or 32 bits in the shape "
+                    f"{expected}, got {dtype} in {shape}"
+                )
+            return file.get_tensor(name)
+    except (SafetensorError, OSError) as error:
+        raise LlamaError(f"cannot read {name} from {shard}: {error}") from None
 
 
 def read_weights(folder: Path, config: Config) -> Iterator[tuple[str, Any]]:
-    shapes = config.list_shapes()
-    for name, shard in zip(shapes, _find_shards(folder, list(shapes)), strict=True):
-        try:
-            with safe_open(shard, "numpy") as file:
-                stored = file.get_slice(name)
-                dtype, shape = stored.get_dtype(), tuple(stored.get_shape())
-                if dtype not in ("BF16", "F16", "F32") or shape != shapes[name]:
-                    raise LlamaError(
-                        f"{shard}: expected {name} to be floats of 16 or 32 bits in the shape "
-                        f"{shapes[name]}, got {dtype} in {shape}"
-                    )
-                yield name, file.get_tensor(name)
-        except (SafetensorError, OSError) as error:
-            raise LlamaError(f"cannot read {name} from {shard}: {error}") from None
+    shapes, shards = config.list_shapes(), _list_stored(folder)
+    sources = {name: name for name in shapes}
+    table, head = "model.embed_tokens.weight", "lm_head.weight"
+    # As in transformers, tied weights may go by either name, and two that are stored are both used.
+    if config.has_tied_embeddings and head in shards:
+        sources[head if table in shards else table] = head
+        shapes[head] = shapes[table]
+    for source in sources.values():
+        if not isinstance(shards.get(source), str):
+            raise LlamaError(f"{folder}: no shard holds {source}")
+        if not (folder / shards[source]).is_file():
+            raise LlamaError(f"{folder / shards[source]} is missing; it should hold {source}")
+    for name, source in sources.items():
+        yield name, _read_weight(folder / shards[source], source, shapes[name])

@@ -1,6 +1,7 @@
 """Runs a language model of Llama's architecture, with all of its arithmetic in tile kernels."""
 
 import argparse
+import os
 import sys
 import time
 
@@ -31,6 +32,9 @@ def parse_options() -> argparse.Namespace:
     form.add_argument("--system", help="a system message, to go before each prompt")
     form.add_argument("--raw", action="store_true", help="continue the text, with no chat template")
     options = parser.parse_args()
+    texts = [*options.prompts, options.system or ""]
+    if any("\ud800" <= character <= "\udfff" for text in texts for character in text):
+        parser.error("expected the prompts to be in UTF-8")
     if options.tokens < 1:
         parser.error("expected --tokens to be at least 1")
     if not (options.temperature == 0 or 1e-6 <= options.temperature <= 1e6):
@@ -91,3 +95,7 @@ if __name__ == "__main__":
         main()
     except LlamaError as error:
         sys.exit(f"error: {error}")
+    except BrokenPipeError:
+        os._exit(1)  # A normal exit would flush to the pipe again.
+    except MemoryError as error:
+        sys.exit(f"error: out of memory; try fewer --tokens or prompts. {error}")

@@ -1,6 +1,8 @@
 """From text to tokens and back, as a checkpoint's own files say."""
 
+import functools
 import json
+import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -67,18 +69,20 @@ class Text:
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
         jinja.globals.update(raise_exception=_refuse, strftime_now=time.strftime)
-        jinja.filters["tojson"] = lambda value, **how: json.dumps(value, ensure_ascii=False, **how)
+        jinja.filters["tojson"] = functools.partial(json.dumps, ensure_ascii=False)
         special = {
             name: token["content"] if isinstance(token, dict) else token
             for name, token in self.settings.items()
             if name.endswith("_token")
         }
         try:
-            template = jinja.from_string(self.template)
+            # These tags only mark, for training, what the model is to say.
+            source = re.sub(r"({%-?\s*)generation\b", r"\1if true", self.template)
+            template = jinja.from_string(re.sub(r"({%-?\s*end)generation\b", r"\1if", source))
             text = template.render(
                 messages=messages, add_generation_prompt=True, tools=None, **special
             )
-        except jinja2.TemplateError as error:
+        except Exception as error:  # A template is a program, and may raise anything.
             raise LlamaError(f"the chat template of {self.folder} failed: {error}") from None
         # The template has put in the special tokens.
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)

@@ -6,6 +6,7 @@ It solves -laplacian(u) = f, where u is a sum of bumps, so the answer can be che
 import argparse
 import math
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,12 @@ def main() -> None:
     options = parser.parse_args()
     if len(options.size) != 2 or min(options.size) < 1:
         parser.error("expected 2 positive sizes")
+    from matplotlib.backend_bases import FigureCanvasBase
     from matplotlib.image import imsave
+
+    output = Path(options.output)
+    if output.suffix[1:].lower() not in FigureCanvasBase.filetypes or not output.parent.is_dir():
+        raise ValueError(f"expected a picture, such as a .png, in a folder that exists: {output}")
 
     print("placing the charges", file=sys.stderr)
     f, exact = make_empty(options), make_empty(options)

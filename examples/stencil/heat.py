@@ -5,6 +5,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -137,7 +138,12 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
+    from matplotlib.backend_bases import FigureCanvasBase
     from matplotlib.image import imsave
+
+    output = Path(options.output)
+    if output.suffix[1:].lower() not in FigureCanvasBase.filetypes or not output.parent.is_dir():
+        raise ValueError(f"expected a picture, such as a .png, in a folder that exists: {output}")
 
     def report(done: int) -> None:
         if done * 100 // options.steps > (done - options.fuse) * 100 // options.steps:

@@ -252,6 +252,7 @@ fe::ElementAccess locate_atomic(const A &array, const Indices &indices) {
         at(place), fe::Atomic::kind,                                           \
         locate_atomic<A, Indices, X>(array, indices), unwrap(value)));         \
   }
+// NOLINTBEGIN(readability-identifier-naming)
 TILEC_ATOMIC(atomic_add, Add)
 TILEC_ATOMIC(atomic_and, And)
 TILEC_ATOMIC(atomic_max, Max)
@@ -259,6 +260,7 @@ TILEC_ATOMIC(atomic_min, Min)
 TILEC_ATOMIC(atomic_or, Or)
 TILEC_ATOMIC(atomic_xchg, Exchange)
 TILEC_ATOMIC(atomic_xor, Xor)
+// NOLINTEND(readability-identifier-naming)
 #undef TILEC_ATOMIC
 
 template <detail::AnyArray A, typename Indices, detail::Operand Expected,

@@ -87,7 +87,7 @@ static LogicalResult checkIndexing(LinalgOp op, OpOperand &operand) {
   for (auto [index, extent] :
        llvm::zip_equal(map.getResults(), op.getShape(&operand)))
     if (isa<AffineDimExpr>(index) ? !seen.insert(index).second
-                                  : !(index == 0 && extent == 1))
+                                  : index != 0 || extent != 1)
       return emitError("different loops, or by 0 along an axis of one element");
   return success();
 }

@@ -149,7 +149,7 @@ def _as_floats(array: Array, dtype: str) -> Array:
 
 def _check_lengths(shape: Sequence[int], axes: Sequence[int]) -> None:
     for axis in axes:
-        if not isinstance(axis, int) or not -len(shape) <= axis < len(shape):
+        if not isinstance(axis, int | np.integer) or not -len(shape) <= axis < len(shape):
             raise ct.TileValueError(f"expected an axis of the shape {shape}, got {axis!r}")
         if not 0 < shape[axis] <= MOST_LENGTH or factorize(shape[axis]) is None:
             raise ct.TileValueError(
@@ -169,6 +169,8 @@ def _run(x: Array, axes: Sequence[int], out: Array | None, inverse: bool) -> Arr
     _host.check_shape("out", out, *shape)
     if _get_dtype_name(out) != dtype:
         raise ct.TileTypeError(f"expected out to be {dtype}, got {_get_dtype_name(out)}")
+    if isinstance(out, np.ndarray) and not out.flags.writeable:
+        raise ct.TileValueError("expected out to be writable")
     if not math.prod(shape):
         return out
 

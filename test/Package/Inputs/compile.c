@@ -19,7 +19,9 @@ static const char *program =
 static int cycles;
 
 static void print(const TileMessage *message, void *prefix) {
-  printf("%s %d %s:%u:%u: %s\n", (char *)prefix, message->severity, message->file ? message->file : "-", message->line, message->column, message->text);
+  printf("%s %d %s:%u:%u: %s\n", (char *)prefix, message->severity,
+         message->file ? message->file : "-", message->line, message->column,
+         message->text);
 }
 
 static int runs(TileArtifact *artifact, int expected) {
@@ -27,7 +29,9 @@ static int runs(TileArtifact *artifact, int expected) {
   int64_t grid[] = {1, 1, 1}, slots[] = {(intptr_t)&out, 1, 1};
   TileModule *module;
   const TileKernel *kernel;
-  int failed = tileModuleLoadSymbols(tileArtifactLookup, artifact, &module) || tileModuleGetKernel(module, NULL, &kernel) || tileLaunch(kernel, grid, slots, 3, NULL);
+  int failed = tileModuleLoadSymbols(tileArtifactLookup, artifact, &module) ||
+               tileModuleGetKernel(module, NULL, &kernel) ||
+               tileLaunch(kernel, grid, slots, 3, NULL);
   tileModuleUnload(module);
   return !failed && out == expected;
 }
@@ -42,7 +46,8 @@ static void *work(void *number) {
     TileArtifact *artifact;
     sprintf(digits, "%d;", value);
     if (tileCompile(&source, 1, options, NULL, NULL, &artifact) ||
-        !(forGpu ? strstr(tileArtifactGetData(artifact), digits) != NULL : runs(artifact, value)))
+        !(forGpu ? strstr(tileArtifactGetData(artifact), digits) != NULL
+                 : runs(artifact, value)))
       exit(1);
     tileArtifactDestroy(artifact);
   }
@@ -53,7 +58,9 @@ static void reject(const char *text, const char *option) {
   TileSource source = {"bad.mlir", text, text ? strlen(text) : 0};
   const char *options[] = {option, NULL};
   TileArtifact *artifact;
-  if (tileCompile(&source, 1, options, print, "message", &artifact) != TILE_ERROR_INVALID_ARGUMENT || artifact)
+  if (tileCompile(&source, 1, options, print, "message", &artifact) !=
+          TILE_ERROR_INVALID_ARGUMENT ||
+      artifact)
     exit(1);
 }
 

@@ -72,6 +72,11 @@ def test_tensors():
             torch.testing.assert_close(ops.fft2(given, out=out), torch.fft.fft2(given))
 
 
+def test_an_axis_may_be_numpys_integer():
+    x = sample((4, 6))
+    np.testing.assert_array_equal(ops.fft(x, np.int64(0)), ops.fft(x, 0))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -83,6 +88,7 @@ def test_tensors():
         (lambda: ops.fft(np.zeros(4, "i4")), "complex, float32 or float64, got int32"),
         (lambda: ops.fft(sample((4,)), out=sample((4,), "c16")), "out to be complex64"),
         (lambda: ops.fft(sample((4,)), out=sample((5,))), "out to have the shape"),
+        (lambda: ops.fft(sample((4,)), out=np.broadcast_to(sample((4,)), 4)), "out to be writable"),
     ],
 )
 def test_mistakes(call, message):

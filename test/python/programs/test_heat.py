@@ -68,3 +68,10 @@ def test_the_command_draws_the_field(command, tmp_path, size):
 )
 def test_a_bad_option_is_named(command, arguments, message):
     assert message in command("stencil/heat.py", *arguments, status=2)
+
+
+@pytest.mark.parametrize("script", ["stencil/heat.py", "poisson/poisson.py"])
+@pytest.mark.parametrize("output", ["field.xyz", "nowhere/field.png"])
+def test_a_picture_that_cannot_be_written_is_refused_first(command, script, output):
+    error = command(script, f"--output={output}", status=1)
+    assert error.startswith("error: expected a picture") and output in error

@@ -4,12 +4,13 @@ import json
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 import generation
 import sampling
 import tilec as ct
 from checkpoint import LlamaError
-from devices import Gpu, has_gpu
+from devices import Cpu, Gpu, has_gpu
 from text import Text
 
 from .llama_reference import LLAMA3, VARIANTS, predict, write_checkpoint
@@ -39,6 +40,31 @@ def test_logits(tmp_path, variant, dtype, bound):
 def test_steps_are_replayed_from_a_cuda_graph(tmp_path):
     weights = write_checkpoint(tmp_path, LLAMA3)
     check(LLAMA3, weights, load(tmp_path, "float32", Gpu()), PROMPTS, 20, 1e-4)
+
+
+def test_the_model_runs_on_pytorchs_arrays(tmp_path):
+    torch = pytest.importorskip("torch", reason="needs PyTorch")
+
+    class Tensors(Cpu):
+        def empty(self, shape, dtype):
+            return torch.from_numpy(super().empty(shape, dtype))
+
+        def put(self, values, dtype):
+            return torch.from_numpy(super().put(values, dtype).copy())
+
+    weights = write_checkpoint(tmp_path, LLAMA3)
+    check(LLAMA3, weights, load(tmp_path, "float32", Tensors()), PROMPTS, 4, 1e-4)
+
+
+@pytest.mark.parametrize("has_table", [True, False])
+def test_a_stored_head_is_used_though_the_embeddings_are_tied(tmp_path, has_table):
+    weights = write_checkpoint(tmp_path, LLAMA3)
+    (tmp_path / "config.json").write_text(json.dumps(LLAMA3 | {"tie_word_embeddings": True}))
+    if not has_table:
+        del weights["model.embed_tokens.weight"]
+        save_file(weights, tmp_path / "model.safetensors")
+        weights["model.embed_tokens.weight"] = weights["lm_head.weight"]
+    check(LLAMA3, weights, load(tmp_path, "float32"), PROMPTS, 3, 1e-4)
 
 
 def test_a_prompt_is_read_in_chunks(tmp_path, monkeypatch):
@@ -108,6 +134,22 @@ def test_the_chat_template_is_applied(tmp_path):
     assert Text(tmp_path).encode_chat([{"role": "user", "content": "w8 w9"}]) == [1, 2, 8, 9, 3]
     with pytest.raises(LlamaError, match="no system"):
         Text(tmp_path).encode_chat([{"role": "system", "content": "w8"}])
+
+
+def test_a_template_may_use_what_transformers_adds(tmp_path):
+    write_checkpoint(tmp_path, LLAMA3)
+    file, messages = tmp_path / "chat_template.jinja", [{"role": "user", "content": 7}]
+    file.write_text(
+        "{%- generation %}w{{ messages[0].content | tojson(ensure_ascii=True) }}{% endgeneration %}"
+    )
+    assert Text(tmp_path).encode_chat(messages) == [7]
+    file.write_text("{{ 1 / 0 }}")
+    with pytest.raises(LlamaError, match="division by zero"):
+        Text(tmp_path).encode_chat(messages)
+
+
+def test_a_prompt_must_be_text(command):
+    assert "in UTF-8" in command("llama/llama.py", "\udcff", status=2)
 
 
 def test_the_command_answers_a_batch(tmp_path, command):
