@@ -27,6 +27,11 @@ option(TILE_SANITIZE "Build with clang's ASan and UBSan, and with coverage for l
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 find_package(nlohmann_json 3.10 REQUIRED)
 
+find_library(TILE_CLANG_LIBRARY clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH)
+include(CMakeDependentOption)
+cmake_dependent_option(TILE_BUILD_CC "Build tile-cc, which needs Clang's library and headers" ON
+  "TILE_CLANG_LIBRARY;EXISTS ${LLVM_INCLUDE_DIR}/clang/AST/AST.h;NOT SKBUILD" OFF)
+
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -ffunction-sections -fdata-sections)
 

@@ -23,10 +23,11 @@ TEXT
 }
 
 readonly BUILD_PACKAGES=(
-  ccache clang-22 cmake libgtest-dev libmlir-22-dev libomp-22-dev libzstd-dev lld-22 llvm-22-dev
-  llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev zlib1g-dev
+  ccache clang-22 cmake libclang-22-dev libclang-cpp22-dev libgtest-dev libmlir-22-dev libomp-22-dev
+  libzstd-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev
+  zlib1g-dev
 )
-readonly TEST_PACKAGES=(g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
+readonly TEST_PACKAGES=(flang-22 g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
 readonly SANITIZE_PACKAGES=(libclang-rt-22-dev)
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
@@ -198,7 +199,7 @@ check() {
 command_static() {
   install_packages "${BUILD_PACKAGES[@]}" "${PYTHON_PACKAGES[@]}" "${STATIC_PACKAGES[@]}"
   set_up_python
-  build tilec TileRuntimeShared
+  build tilec TileRuntimeShared TilePool
   local archive=build/tilec-static.tar.xz
   rm -rf build/tilec-static
   cmake --install build --component static --strip --prefix "$PWD/build/tilec-static" >/dev/null
@@ -237,7 +238,7 @@ command_wheel() (
     trap 'configure_for_python "$PWD/.venv/bin/python"' EXIT
     configure_for_python "$PWD/build/wheel-python/bin/python"
   fi
-  build TilePythonStatic TilePythonStub TileRuntimeShared
+  build TilePythonStatic TilePythonStub TileRuntimeShared TilePool
   rm -rf build/wheel
   mkdir -p build/wheel dist
   tar -C python --exclude='_native.*' --exclude=__pycache__ -c tilec | tar -C build/wheel -x

@@ -3,3 +3,8 @@ target_link_libraries(ExportMatmul PRIVATE TileShared)
 set_target_properties(ExportMatmul PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_command(TARGET ExportMatmul POST_BUILD
                    COMMAND ExportMatmul matmul_bf16.mlir matmul_f32.mlir)
+
+# The benchmarks compile these themselves. Here they only tell clang-tidy that they are C.
+file(GLOB kernels openmp/*.c)
+add_library(OpenMPKernels OBJECT EXCLUDE_FROM_ALL ${kernels})
+target_compile_options(OpenMPKernels PRIVATE -fopenmp)

@@ -20,7 +20,7 @@ class KernelError(Exception):
     """A kernel could not be compiled or launched, or gave a wrong result."""
 
 
-def _run(command: Sequence[str | Path]) -> None:
+def run_command(command: Sequence[str | Path]) -> None:
     try:
         status = subprocess.run(command).returncode
     except OSError as error:
@@ -32,7 +32,7 @@ def _run(command: Sequence[str | Path]) -> None:
 def _make_library(code: Path, *flags: str) -> Path:
     library = code.with_suffix(".so")
     compiler = os.environ.get("CC") or shutil.which("cc") or "clang-22"
-    _run([compiler, "-shared", code, *flags, "-o", library])
+    run_command([compiler, "-shared", code, *flags, "-o", library])
     return library
 
 
@@ -88,7 +88,9 @@ class Kernels:
 
     def _load_module(self, program: Path, artifact: Path) -> c_void_p:
         translate = self._tools / "tile-translate"
-        _run([translate, program, f"--target={self._target()}", *self._flags, "-o", artifact])
+        run_command(
+            [translate, program, f"--target={self._target()}", *self._flags, "-o", artifact]
+        )
         if self._device == "cpu":
             artifact = self._link(artifact)
         module = c_void_p()
@@ -118,7 +120,7 @@ class BundledKernels(Kernels):
     def _load_module(self, program: Path, artifact: Path) -> c_void_p:
         on_gpu = self._device == "cuda"
         flags = ["--emit=bundle", f"--target={self._target() if on_gpu else 'cpu:native'}"]
-        _run([self._tools / "tile-translate", program, *flags, "-o", artifact])
+        run_command([self._tools / "tile-translate", program, *flags, "-o", artifact])
         bundle = ctypes.CDLL(str(_make_library(artifact))).tile_bundle_kernels
         module = c_void_p()
         self._check(self._runtime.tileModuleLoadBundle(bundle, on_gpu, byref(module)))

@@ -67,6 +67,8 @@ def measure(row: Row, bind: Bind, device: str, pairs: int) -> Result:
     result = _compare(row, time_in_turn(device, [work.ours for work in sets], peer, pairs))
     amount, unit = (first.flops / 1e12, "TFLOP/s") if first.flops else (first.bytes / 1e9, "GB/s")
     rates = {"rate": 1000 * amount / result["ms"], "peer_rate": 1000 * amount / result["peer_ms"]}
+    if first.sizes:
+        result["size"], result["peer_size"] = first.sizes
     return {**result, **rates, "unit": unit, "error": error}
 
 

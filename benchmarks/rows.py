@@ -45,6 +45,8 @@ class Work:
     checks_peers: bool = False
     # The bytes that the work stands for, if not those of the inputs and outputs.
     counted_bytes: int = 0
+    # The bytes of our linked code and of the peer's, if they are compared.
+    sizes: tuple[int, int] | None = None
 
     @property
     def bytes(self) -> int:
@@ -86,6 +88,7 @@ FLOORS = {
         "fused": Floors(1.0, None, 1.3),
         "attention": Floors(1.1, None, 2.0),
         "rows": Floors(0.8, 0.55, 0.95),
+        "openmp": Floors(0.98, None, 1.0),
     },
 }
 

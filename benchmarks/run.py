@@ -23,6 +23,7 @@ import frontend_rows
 import fused_rows
 import llama_rows
 import memory_rows
+import openmp_rows
 import product_rows
 import solver_rows
 import tuned_rows
@@ -47,6 +48,7 @@ def list_rows(device: str) -> list[Row | Overhead]:
         frontend_rows,
         solver_rows,
         llama_rows,
+        openmp_rows,
         example_rows,
     ]
     rows = [row for table in tables for row in table.ROWS[device]]
@@ -73,6 +75,12 @@ def format_group(group: str, floors: Floors, ratios: list[float]) -> str:
         f"{group}: mean {mean:.3f}{judge(mean, floors.mean)} (goal {floors.goal}), "
         f"worst {worst:.3f}{judge(worst, floors.worst)}"
     )
+
+
+def format_sizes(peer: str, results: list[Result]) -> str:
+    speed = statistics.geometric_mean(result["ratio"] for result in results)
+    size = statistics.mean(result["size"] / result["peer_size"] for result in results)
+    return f"against {peer}: mean speed {speed:.3f}, mean size of the linked code {size:.3f}"
 
 
 def describe_machine(device: str) -> str:
@@ -172,6 +180,8 @@ def main() -> None:
         ratios = [result["ratio"] for result in results if result["group"] == group]
         if len(ratios) == sum(row.group == group for row in list_rows(options.device)):
             print(format_group(group, floors, ratios))
+    for peer in dict.fromkeys(result["peer"] for result in results if "size" in result):
+        print(format_sizes(peer, [r for r in results if "size" in r and r["peer"] == peer]))
     if len(results) < len(rows):
         sys.exit(f"{len(rows) - len(results)} of {len(rows)} rows failed, and have no result")
 

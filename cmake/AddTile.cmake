@@ -23,13 +23,15 @@ target_precompile_headers(TilePrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Pr
 target_compile_options(TilePrecompiled PRIVATE
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
-# add_tile_library(<name> <sources>... [LINK <libraries>...])
-# A static library that uses MLIR.
+# add_tile_library(<name> [OPTIONAL] <sources>... [LINK <libraries>...])
+# A static library that uses MLIR. An OPTIONAL one is no part of libtilec.so.
 function(add_tile_library name)
-  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "OPTIONAL" "" "LINK" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PUBLIC ${ARG_LINK} TileMLIR)
   target_precompile_headers(${name} REUSE_FROM TilePrecompiled)
   add_dependencies(${name} tile-headers)
-  set_property(GLOBAL APPEND PROPERTY TILE_LIBRARIES ${name})
+  if(NOT ARG_OPTIONAL)
+    set_property(GLOBAL APPEND PROPERTY TILE_LIBRARIES ${name})
+  endif()
 endfunction()

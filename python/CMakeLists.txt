@@ -61,7 +61,7 @@ nanobind_add_stub(TilePythonStub
 set(component COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS TilePythonStatic DESTINATION tilec ${component})
 install(FILES ${package}/_native.pyi DESTINATION tilec ${component})
-install(TARGETS TileRuntimeShared DESTINATION tilec/lib ${component})
+install(TARGETS TileRuntimeShared TilePool DESTINATION tilec/lib ${component})
 install(FILES ${PROJECT_SOURCE_DIR}/include/tile-c/Runtime.h
         DESTINATION tilec/include/tile-c ${component})
 install(FILES ${PROJECT_SOURCE_DIR}/include/tile/Runtime/Status.h

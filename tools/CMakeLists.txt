@@ -4,7 +4,13 @@ foreach(tool ${tools})
   target_link_libraries(${tool} PRIVATE TileTools)
 endforeach()
 
-# All the tools with LLVM linked in. libc stays shared, since the NVIDIA driver is opened through it.
+if(TILE_BUILD_CC)
+  add_executable(tile-cc tile-cc/main.cpp)
+  target_link_libraries(tile-cc PRIVATE TileCC)
+  add_dependencies(tile-cc TilePool)
+endif()
+
+# The other tools with LLVM linked in. libc stays shared, to open the NVIDIA driver.
 add_executable(tilec tilec/main.cpp)
 target_link_libraries(tilec PRIVATE TileTools)
 target_link_options(tilec PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
@@ -21,7 +27,7 @@ foreach(tool ${tools})
   file(CREATE_LINK tilec ${CMAKE_CURRENT_BINARY_DIR}/${tool} SYMBOLIC)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${tool} DESTINATION bin ${component})
 endforeach()
-install(TARGETS TileRuntimeShared DESTINATION lib ${component})
+install(TARGETS TileRuntimeShared TilePool DESTINATION lib ${component})
 install(FILES ${PROJECT_SOURCE_DIR}/include/tile-c/Runtime.h DESTINATION include/tile-c ${component})
 install(FILES ${PROJECT_SOURCE_DIR}/include/tile/Runtime/Status.h
         DESTINATION include/tile/Runtime ${component})

@@ -46,8 +46,9 @@ typedef void (*TileMessageHandler)(const TileMessage *message, void *userData);
 /// Compiles the kernels of all `sources` into one artifact.
 ///
 /// `options` is null, or a list that ends with null, of "target=...",
-/// "emit=...", "cpu=...", "triple=..." and "name=...". They mean what the flags
-/// of tile-translate do, and the target is "cpu" by default.
+/// "emit=...", "cpu=...", "triple=...", "name=..." and "omp-runtime=...". They
+/// mean what the flags of tile-translate do, and the target is "cpu" by
+/// default.
 ///
 /// On failure `*artifact` is null, and `handler`, unless it is null too, has
 /// been told why.

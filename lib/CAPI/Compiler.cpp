@@ -36,10 +36,12 @@ static llvm::Expected<CompileOptions> parseOptions(const char *const *words) {
                              .Case("cpu", &options.cpu)
                              .Case("triple", &options.triple)
                              .Case("name", &options.name)
+                             .Case("omp-runtime", &options.ompRuntime)
                              .Default(nullptr);
     if (!field || value.empty())
       return llvm::createStringError(
-          "expected a value for target, emit, cpu, triple or name, got '" +
+          "expected a value for target, emit, cpu, triple, name or "
+          "omp-runtime, got '" +
           Twine(*words) + "'");
     *field = value;
   }

@@ -22,7 +22,8 @@ static void writeWholeFile(const std::string &path, const std::string &bytes) {
 
 void tilec::export_kernels(const std::string &path,
                            const std::vector<AnyKernel> &kernels,
-                           const std::vector<std::string> &targets) {
+                           const std::vector<std::string> &targets,
+                           const std::string &ompRuntime) {
   llvm::StringRef suffix = llvm::sys::path::extension(path);
   if (suffix != ".o" && suffix != ".mlir")
     throw Error("expected a path that ends in .o or .mlir, got '" + path + "'");
@@ -32,7 +33,8 @@ void tilec::export_kernels(const std::string &path,
   auto compileTo = [&](OutputKind output) {
     return compileOrThrow(sources, {.target = llvm::join(targets, ","),
                                     .output = output,
-                                    .name = llvm::sys::path::stem(path).str()});
+                                    .name = llvm::sys::path::stem(path).str(),
+                                    .ompRuntime = ompRuntime});
   };
   if (suffix == ".mlir")
     return writeWholeFile(path, compileTo(OutputKind::Program));

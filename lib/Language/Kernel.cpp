@@ -121,10 +121,13 @@ AnyKernel::State::load(const Device &device,
                        const Assumptions &assumptions) const {
   std::vector<Source> sources = {{name, trace(assumptions)}};
   std::unique_ptr<runtime::Module> module;
-  std::shared_ptr<GpuDriver> driver = device.get_driver();
+  const std::shared_ptr<GpuDriver> &driver = device.get_driver();
   if (!driver) {
-    require(
-        loadObjectModule(compileOrThrow(sources, {.variants = false}), module));
+    const char *runtime = std::getenv("TILEC_OMP_RUNTIME");
+    require(loadObjectModule(
+        compileOrThrow(
+            sources, {.variants = false, .ompRuntime = runtime ? runtime : ""}),
+        module));
     return module;
   }
   std::string architecture;

@@ -7,118 +7,118 @@
 //===----------------------------------------------------------------------===//
 
 #include "tile/Runtime/Threads.h"
+#include "tile-c/Pool.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
-#include <charconv>
 #include <cstdarg>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sched.h>
-#include <system_error>
-#include <thread>
+#include <string>
+#include <tuple>
 
 using namespace mlir::tile;
 using runtime::NamedFunction;
 
-static thread_local int32_t threadNumber = 0;
-static thread_local int32_t teamSize = 1;
-
-/// Follows OpenMP's own variable, as the runtime that this replaces would.
-static int32_t getTeamSize() {
-  static const int32_t size = [] {
-    int32_t asked = 0;
-    if (const char *text = std::getenv("OMP_NUM_THREADS"))
-      std::from_chars(text, text + std::strlen(text), asked);
-    if (asked > 0)
-      return asked;
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-      return CPU_COUNT(&allowed);
-    return std::max<int32_t>(std::thread::hardware_concurrency(), 1);
-  }();
-  return size;
-}
-
-static int32_t getThreadNumber(void *) { return threadNumber; }
-
-using RegionBody = void (*)(int32_t *, int32_t *, void *);
-
 namespace {
-/// A parallel region, as shares that do not wait for each other.
-struct ParallelWork {
-  void runShare(int32_t number) const {
-    threadNumber = number;
-    teamSize = shares;
-    body(&number, &number, captures);
-  }
-
-  RegionBody body;
-  void *captures;
-  int32_t shares;
-};
-
-struct GnuRuntime {
+/// The part of libgomp's interface that kernels use.
+struct TeamFunctions {
   void (*parallel)(void (*)(void *), void *, unsigned threads, unsigned flags);
   int (*getMaxThreads)();
-  int (*getNumThreads)();
+  int (*getTeamSize)();
   int (*getThreadNumber)();
 };
 } // namespace
 
-static void runOnOwnThreads(ParallelWork region) {
-  region.shares = getTeamSize();
-  std::vector<std::jthread> team;
-  for (int32_t number = 1; number < region.shares; ++number) {
-    try {
-      team.emplace_back(&ParallelWork::runShare, region, number);
-    } catch (const std::system_error &) {
-      region.runShare(number);
-    }
-  }
-  region.runShare(0);
-}
+static constexpr TeamFunctions kPool = {
+    [](void (*region)(void *), void *data, unsigned threads, unsigned) {
+      tilePoolFork(region, data, threads);
+    },
+    tilePoolGetMaxThreads, tilePoolGetTeamSize, tilePoolGetThreadNumber};
 
-static GnuRuntime gnu;
+static TeamFunctions gnu;
 /// libgomp would wait for ever for the threads that a fork has left behind.
 static std::atomic<bool> hasForked = false;
 
-static int32_t getGnuTeamSize() {
-  return hasForked ? getTeamSize() : gnu.getMaxThreads();
+/// Whether Linux has marked this process as forked, with no `exec` since.
+static bool isForkedChild() {
+  constexpr unsigned kForkedFlag = 0x40;
+  std::array<char, 1024> line = {};
+  if (std::FILE *file = std::fopen("/proc/self/stat", "re")) {
+    std::fread(line.data(), 1, line.size() - 1, file);
+    std::fclose(file);
+  }
+  const char *fields = std::strrchr(line.data(), ')');
+  unsigned flags = 0;
+  return fields &&
+         std::sscanf(fields, ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 &&
+         (flags & kForkedFlag);
 }
 
-static void runOnGnuThreads(ParallelWork region) {
-  if (hasForked)
-    return runOnOwnThreads(region);
-  region.shares = gnu.getMaxThreads();
-  auto work = [](void *data) {
-    // The runtime may give fewer threads than it was asked for.
-    const auto &shared = *static_cast<const ParallelWork *>(data);
-    for (int32_t number = gnu.getThreadNumber(); number < shared.shares;
-         number += gnu.getNumThreads())
-      shared.runShare(number);
-  };
-  gnu.parallel(work, &region, region.shares, /*flags=*/0);
+/// A fork may come before the first kernel is loaded, or even this library.
+[[gnu::constructor]] static void watchForForks() {
+  hasForked = isForkedChild();
+  pthread_atfork(nullptr, nullptr, [] { hasForked = true; });
 }
 
-/// LLVM passes a region everything that it captures in at most one argument.
-template <void (*Run)(ParallelWork)>
-static void forkCall(void *, int32_t numArguments, RegionBody body, ...) {
+using Team = const TeamFunctions &();
+static const TeamFunctions &getPoolTeam() { return kPool; }
+static const TeamFunctions &getGnuTeam() { return hasForked ? kPool : gnu; }
+
+template <Team GetTeam>
+static int32_t getMaxThreads() {
+  return GetTeam().getMaxThreads();
+}
+
+template <Team GetTeam>
+static int32_t getThreadNumber() {
+  return GetTeam().getThreadNumber();
+}
+
+/// Arguments beyond those that a region takes are harmless, in the calling
+/// conventions that we target.
+template <Team GetTeam>
+static void forkCall(void *, int32_t numCaptures, void *body, ...) {
+  struct Call {
+    void *body;
+    std::array<void *, 32> captures;
+  } call = {body, {}};
+  if (size_t(numCaptures) > call.captures.size()) {
+    std::fputs("tilec: error: a region with more than 32 arguments needs "
+               "libomp itself\n",
+               stderr);
+    std::abort();
+  }
   va_list arguments;
   va_start(arguments, body);
-  void *captures = numArguments > 0 ? va_arg(arguments, void *) : nullptr;
+  for (int32_t index = 0; index < numCaptures; ++index)
+    call.captures[index] = va_arg(arguments, void *);
   va_end(arguments);
-  Run({body, captures, /*shares=*/1});
+  auto work = [](void *data) {
+    const Call &shared = *static_cast<const Call *>(data);
+    int32_t number = GetTeam().getThreadNumber();
+    std::apply(
+        [&](auto... captures) {
+          using Body = void(int32_t *, int32_t *, decltype(captures)...);
+          reinterpret_cast<Body *>(shared.body)(&number, &number, captures...);
+        },
+        shared.captures);
+  };
+  GetTeam().parallel(work, &call, /*threads=*/0, /*flags=*/0);
 }
 
 /// Narrows the inclusive range [lower, upper] to this thread's share.
+template <Team GetTeam>
 static void startStaticLoop(void *, int32_t, int32_t, int32_t *isLast,
                             uint64_t *lower, uint64_t *upper, int64_t *stride,
                             int64_t, int64_t) {
-  uint64_t count = *upper - *lower + 1, number = threadNumber;
+  uint64_t count = *upper - *lower + 1, number = GetTeam().getThreadNumber();
+  uint64_t teamSize = GetTeam().getTeamSize();
   uint64_t share = count / teamSize, extra = count % teamSize;
   uint64_t first = *lower + number * share + std::min(number, extra);
   uint64_t last = first + share + (number < extra) - 1;
@@ -130,48 +130,73 @@ static void startStaticLoop(void *, int32_t, int32_t, int32_t *isLast,
 
 static void finishStaticLoop(void *, int32_t) {}
 
-template <void (*Run)(ParallelWork)>
-static std::vector<NamedFunction> getFunctions(int32_t (*getMaxThreads)()) {
-  return {
-      {"omp_get_max_threads", reinterpret_cast<void *>(getMaxThreads)},
-      {"__kmpc_global_thread_num", reinterpret_cast<void *>(getThreadNumber)},
-      {"__kmpc_fork_call", reinterpret_cast<void *>(&forkCall<Run>)},
-      {"__kmpc_for_static_init_8u", reinterpret_cast<void *>(startStaticLoop)},
-      {"__kmpc_for_static_fini", reinterpret_cast<void *>(finishStaticLoop)},
-  };
+template <typename Function>
+static NamedFunction name(const char *symbol, Function *function) {
+  return {symbol, reinterpret_cast<void *>(function)};
 }
 
-static std::vector<NamedFunction> getBuiltinThreadFunctions() {
-  return getFunctions<runOnOwnThreads>(getTeamSize);
+template <Team GetTeam>
+static std::vector<NamedFunction> getStandIn() {
+  return {name("omp_get_max_threads", getMaxThreads<GetTeam>),
+          name("__kmpc_global_thread_num", getThreadNumber<GetTeam>),
+          name("__kmpc_fork_call", forkCall<GetTeam>),
+          name("__kmpc_for_static_init_8u", startStaticLoop<GetTeam>),
+          name("__kmpc_for_static_fini", finishStaticLoop)};
 }
 
-/// Fills in `gnu` from `library`, and says whether it had everything.
+/// Fills in `gnu` from the first library that is given, unless that is libomp,
+/// which goes by libgomp's name too. Says whether `gnu` can be used.
 static bool bindGnuRuntime(void *library) {
-  auto bind = [&]<typename Function>(Function &function, const char *name) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
+  if (!dlsym(library, "GOMP_parallel") || dlsym(library, "__kmpc_fork_call"))
+    return false;
+  auto bind = [&]<typename Function>(Function &function, const char *symbol) {
+    function = reinterpret_cast<Function>(dlsym(library, symbol));
     return function != nullptr;
   };
-  return bind(gnu.parallel, "GOMP_parallel") &&
-         bind(gnu.getMaxThreads, "omp_get_max_threads") &&
-         bind(gnu.getNumThreads, "omp_get_num_threads") &&
-         bind(gnu.getThreadNumber, "omp_get_thread_num");
+  static const bool isBound = bind(gnu.parallel, "GOMP_parallel") &&
+                              bind(gnu.getMaxThreads, "omp_get_max_threads") &&
+                              bind(gnu.getTeamSize, "omp_get_num_threads") &&
+                              bind(gnu.getThreadNumber, "omp_get_thread_num");
+  return isBound;
 }
 
-/// A fork may come before the first kernel is loaded.
-[[gnu::constructor]] static void watchForForks() {
-  pthread_atfork(nullptr, nullptr, [] { hasForked = true; });
+static bool openGnuRuntime(const std::string &file, int flags = 0) {
+  void *library = dlopen(file.c_str(), RTLD_NOW | flags);
+  return library && bindGnuRuntime(library);
 }
 
-/// None unless the process has loaded GNU's runtime, as PyTorch does.
-static std::vector<NamedFunction> findGnuThreadFunctions() {
-  void *library = dlopen("libgomp.so.1", RTLD_NOW | RTLD_NOLOAD);
-  // Some wheels give their copy another name.
-  if (!library && !dlsym(RTLD_DEFAULT, "GOMP_parallel"))
+/// Whether the process has loaded GNU's runtime, as PyTorch does. Some wheels
+/// give their copy another name.
+static bool findGnuRuntime() {
+  return openGnuRuntime("libgomp.so.1", RTLD_NOLOAD) ||
+         bindGnuRuntime(RTLD_DEFAULT);
+}
+
+std::vector<NamedFunction> runtime::loadGnuThreadFunctions() {
+  // LLVM's folder, which may be searched first, has libomp under this name.
+  Dl_info libc = {};
+  dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc);
+  std::string folder = libc.dli_fname ? libc.dli_fname : "";
+  folder.resize(folder.rfind('/') + 1);
+  if (!findGnuRuntime() && !openGnuRuntime(folder + "libgomp.so.1") &&
+      !openGnuRuntime("libgomp.so.1"))
     return {};
-  static const bool isBound = bindGnuRuntime(library ? library : RTLD_DEFAULT);
-  if (!isBound || hasForked)
-    return {};
-  return getFunctions<runOnGnuThreads>(getGnuTeamSize);
+  auto parallel = [](void (*region)(void *), void *data, unsigned threads,
+                     unsigned flags) {
+    getGnuTeam().parallel(region, data, threads, flags);
+  };
+  return {
+      name("GOMP_parallel", +parallel),
+      name("omp_get_max_threads", getMaxThreads<getGnuTeam>),
+      name("omp_get_thread_num", getThreadNumber<getGnuTeam>),
+      name("omp_get_num_threads", +[] { return getGnuTeam().getTeamSize(); })};
+}
+
+std::vector<NamedFunction> runtime::getPoolFunctions() {
+  return {name("tilePoolFork", tilePoolFork),
+          name("tilePoolGetMaxThreads", tilePoolGetMaxThreads),
+          name("tilePoolGetTeamSize", tilePoolGetTeamSize),
+          name("tilePoolGetThreadNumber", tilePoolGetThreadNumber)};
 }
 
 /// The stand-in's functions as libomp defines them; none if there is no libomp.
@@ -180,12 +205,12 @@ static std::vector<NamedFunction> findOpenMPFunctions() {
   void *library = RTLD_DEFAULT;
   if (!dlsym(library, "__kmpc_fork_call")) {
     for (int flags : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW})
-      for (const char *name : {"libomp.so.5", "libomp.so", "libiomp5.so"})
-        library = library ? library : dlopen(name, flags);
+      for (const char *file : {"libomp.so.5", "libomp.so", "libiomp5.so"})
+        library = library ? library : dlopen(file, flags);
     if (!library)
       return {};
   }
-  std::vector<NamedFunction> functions = getBuiltinThreadFunctions();
+  std::vector<NamedFunction> functions = getStandIn<getPoolTeam>();
   for (NamedFunction &function : functions) {
     function.address = dlsym(library, function.name);
     if (!function.address)
@@ -195,11 +220,12 @@ static std::vector<NamedFunction> findOpenMPFunctions() {
 }
 
 std::vector<NamedFunction> runtime::chooseThreadFunctions() {
+  const char *asked = std::getenv("TILEC_OMP_RUNTIME");
+  bool insists = asked && std::string_view(asked) == "libomp";
   // Idle threads spin, so two runtimes would take each other's cores.
-  if (!dlsym(RTLD_DEFAULT, "__kmpc_fork_call"))
-    if (std::vector<NamedFunction> gnus = findGnuThreadFunctions();
-        !gnus.empty())
-      return gnus;
+  if (!insists && !hasForked && !dlsym(RTLD_DEFAULT, "__kmpc_fork_call") &&
+      findGnuRuntime())
+    return getStandIn<getGnuTeam>();
   static const std::vector<NamedFunction> openMP = findOpenMPFunctions();
-  return openMP.empty() ? getBuiltinThreadFunctions() : openMP;
+  return openMP.empty() && !insists ? getStandIn<getPoolTeam>() : openMP;
 }

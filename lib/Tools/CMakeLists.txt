@@ -19,3 +19,7 @@ add_tile_library(TileTools
   LINK TileSimulator TileCompiler TileCPUObjectLoader TileImportTileIR TileInterpreter
        TileRuntime
 )
+
+if(TILE_BUILD_CC)
+  add_tile_library(TileCC OPTIONAL CCMain.cpp LINK TileImportC TileTools)
+endif()

@@ -129,9 +129,10 @@ private:
 
 class CpuMachine : public CompiledMachine {
 public:
-  explicit CpuMachine(const std::string &cpu)
-      : CompiledMachine({"cpu", cpu.empty() ? "native" : cpu, /*triple=*/"",
-                         OutputKind::Object, /*variants=*/false},
+  explicit CpuMachine(const MachineOptions &options)
+      : CompiledMachine({.cpu = options.cpu.empty() ? "native" : options.cpu,
+                         .variants = false,
+                         .ompRuntime = options.ompRuntime},
                         kWidestVectorBytes) {}
 
 private:
@@ -234,7 +235,7 @@ std::unique_ptr<Machine> Machine::create(const MachineOptions &options) {
   if (target == "interp")
     return std::make_unique<InterpreterMachine>();
   if (target == "cpu")
-    return std::make_unique<CpuMachine>(options.cpu);
+    return std::make_unique<CpuMachine>(options);
   if (target == "cuda")
     return createCuda(options.architecture);
   if (target.consume_front("sim:"))

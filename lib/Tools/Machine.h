@@ -15,6 +15,8 @@ struct MachineOptions {
   std::string cpu;
   std::string architecture;
   uint64_t seed = 0;
+  /// For "cpu": as `CompileOptions::ompRuntime`.
+  std::string ompRuntime = {};
 };
 
 /// Each function reports its own errors. Call one `load`, then `bind`, then the

@@ -61,6 +61,7 @@ struct RunOptions {
       "cpu", cl::value_desc("name"),
       cl::desc("For cpu: the processor to compile for (default: native)"),
       cl::cat(category)};
+  OmpRuntimeOption ompRuntime{category};
   cl::opt<std::string> architecture{
       "arch", cl::value_desc("name"),
       cl::desc("For cuda: what to compile for (default: the device's own)"),
@@ -109,8 +110,8 @@ private:
 LogicalResult Runner::checkFlags() const {
   using Rule = std::pair<const cl::Option *, StringRef>;
   for (auto [flag, target] :
-       {Rule(&options.cpu, "cpu"), Rule(&options.architecture, "cuda"),
-        Rule(&options.seed, "sim")})
+       {Rule(&options.cpu, "cpu"), Rule(&options.ompRuntime, "cpu"),
+        Rule(&options.architecture, "cuda"), Rule(&options.seed, "sim")})
     if (flag->getNumOccurrences() &&
         !StringRef(options.target).starts_with(target))
       return reportError("expected a {0} target beside --{1}, got '{2}'",
@@ -187,6 +188,10 @@ LogicalResult Runner::loadProgram(std::unique_ptr<llvm::MemoryBuffer> buffer) {
 }
 
 LogicalResult Runner::loadArtifact(const llvm::MemoryBuffer &buffer) {
+  if (!options.ompRuntime.empty())
+    return reportError("expected tile IR beside --omp-runtime, got compiled "
+                       "code in '{0}'",
+                       buffer.getBufferIdentifier());
   if (!options.cpu.empty() || !options.architecture.empty())
     return reportError("expected tile IR beside --cpu or --arch, got compiled "
                        "code in '{0}'",
@@ -273,8 +278,8 @@ LogicalResult Runner::launch() {
 LogicalResult Runner::run() {
   if (failed(parseGrid()))
     return failure();
-  machine = Machine::create(
-      {options.target, options.cpu, options.architecture, options.seed});
+  machine = Machine::create({options.target, options.cpu, options.architecture,
+                             options.seed, options.ompRuntime});
   if (!machine || failed(checkFlags()))
     return failure();
   std::unique_ptr<llvm::MemoryBuffer> buffer = readFile(options.input);

@@ -21,6 +21,14 @@ struct TraceOptions {
   llvm::cl::opt<bool> printAfterAll;
 };
 
+struct OmpRuntimeOption : llvm::cl::opt<std::string> {
+  explicit OmpRuntimeOption(llvm::cl::OptionCategory &category)
+      : opt("omp-runtime", llvm::cl::value_desc("name"),
+            llvm::cl::desc("What threads a CPU's code: libomp (the default), "
+                           "libgomp, pool, pmsis, upstream or a rule file"),
+            llvm::cl::cat(category)) {}
+};
+
 /// Gives `context` our dialects, and our style of diagnostics.
 void prepareContext(MLIRContext &context);
 
@@ -34,6 +42,8 @@ OwningOpRef<ModuleOp> importTileIR(const llvm::MemoryBuffer &buffer,
 class SourceContext {
 public:
   explicit SourceContext(const TraceOptions &options);
+
+  MLIRContext &getContext() { return context; }
 
   /// Parses and verifies text or bytecode. Null once an error is reported.
   OwningOpRef<ModuleOp> parse(std::unique_ptr<llvm::MemoryBuffer> buffer);

@@ -34,6 +34,7 @@ struct TranslateOptions {
   cl::opt<std::string> triple{
       "triple", cl::desc("The CPU's target triple (default: the host's)"),
       cl::cat(category)};
+  OmpRuntimeOption ompRuntime{category};
   cl::opt<OutputKind> emit{
       "emit", cl::desc("What to write (default: obj for cpu, otherwise ptx)"),
       cl::values(
@@ -107,6 +108,9 @@ static LogicalResult translate(const TranslateOptions &options) {
     return reportError("expected --target=cpu beside --cpu or --triple, got "
                        "'{0}'",
                        options.target.getValue());
+  if (!isCpu && !isBundle && options.ompRuntime.getNumOccurrences())
+    return reportError("expected --target=cpu beside --omp-runtime, got '{0}'",
+                       options.target.getValue());
   for (const std::string &input : options.inputs)
     if (isSameFile(input, options.output))
       return reportError("'{0}' is the input; choose another output",
@@ -125,12 +129,14 @@ static LogicalResult translate(const TranslateOptions &options) {
   if (!module)
     return failure();
   FailureOr<std::string> artifact =
-      options.importTileIR ? spell(*module)
-                           : compile(*module, {.target = options.target,
-                                               .cpu = options.cpu,
-                                               .triple = options.triple,
-                                               .output = kind,
-                                               .name = options.name});
+      options.importTileIR
+          ? spell(*module)
+          : compile(*module, {.target = options.target,
+                              .cpu = options.cpu,
+                              .triple = options.triple,
+                              .output = kind,
+                              .name = options.name,
+                              .ompRuntime = options.ompRuntime});
   OutputFiles files;
   if (failed(artifact) ||
       failed(files.stage(options.output, std::move(*artifact))))

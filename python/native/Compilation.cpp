@@ -61,7 +61,8 @@ static void recordStage(const PassExecutionAction &action,
 
 Compilation python::compileKernel(const std::string &text,
                                   const std::vector<std::string> &facts,
-                                  const std::string &target, bool explain) {
+                                  const std::string &target,
+                                  const std::string &ompRuntime, bool explain) {
   Compilation result;
   Program program(text);
   KernelOp kernel = program.getKernel();
@@ -90,6 +91,7 @@ Compilation python::compileKernel(const std::string &text,
   if (!processor.empty())
     options.cpu = processor;
   options.variants = false;
+  options.ompRuntime = ompRuntime;
   options.output = kind != "cpu" ? OutputKind::Ptx
                    : explain     ? OutputKind::Assembly
                                  : OutputKind::Object;
@@ -103,7 +105,8 @@ Compilation python::compileKernel(const std::string &text,
 std::string python::compileAhead(const std::vector<std::string> &texts,
                                  const std::string &output,
                                  const std::string &targets,
-                                 const std::string &name) {
+                                 const std::string &name,
+                                 const std::string &ompRuntime) {
   std::vector<Source> sources;
   for (const std::string &text : texts)
     sources.push_back({"kernel", text});
@@ -112,7 +115,8 @@ std::string python::compileAhead(const std::vector<std::string> &texts,
       compile(sources,
               {.target = targets,
                .output = parseOutputKind(output).value(),
-               .name = name},
+               .name = name,
+               .ompRuntime = ompRuntime},
               [&](const Message &message) {
                 if (!error && message.severity == Message::Severity::Error)
                   error = toRemark(message);

@@ -48,12 +48,14 @@ struct Compilation {
 /// record the stages, and to give assembly in place of an object.
 Compilation compileKernel(const std::string &text,
                           const std::vector<std::string> &facts,
-                          const std::string &target, bool explain);
+                          const std::string &target,
+                          const std::string &ompRuntime, bool explain);
 
 /// Compiles several kernels into one `output`, as `--emit` spells it.
 std::string compileAhead(const std::vector<std::string> &texts,
                          const std::string &output, const std::string &targets,
-                         const std::string &name);
+                         const std::string &name,
+                         const std::string &ompRuntime);
 
 } // namespace mlir::tile::python
 

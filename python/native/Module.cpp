@@ -54,15 +54,17 @@ static void bindCompiler(nb::module_ &module) {
       .def_ro("remarks", &Compilation::remarks)
       .def_ro("stages", &Compilation::stages);
   module.def("compile", compileKernel, "text"_a, "facts"_a, "target"_a,
-             "explain"_a = false, nb::call_guard<nb::gil_scoped_release>());
+             "omp_runtime"_a = "", "explain"_a = false,
+             nb::call_guard<nb::gil_scoped_release>());
   module.def("compile_ahead",
              [](const std::vector<std::string> &texts,
                 const std::string &output, const std::string &targets,
-                const std::string &name) {
+                const std::string &name, const std::string &ompRuntime) {
                std::string artifact;
                {
                  nb::gil_scoped_release released;
-                 artifact = compileAhead(texts, output, targets, name);
+                 artifact =
+                     compileAhead(texts, output, targets, name, ompRuntime);
                }
                return nb::bytes(artifact.data(), artifact.size());
              });

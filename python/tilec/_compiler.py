@@ -9,7 +9,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tilec import _cache, _native
 from tilec._errors import (
@@ -18,6 +18,8 @@ from tilec._errors import (
     TileCompilerTimeoutError,
     TileValueError,
 )
+
+_SHIPPED_RUNTIMES = ("", "libomp", "libgomp", "pool", "pmsis", "upstream")
 
 _timeout: float | None = None
 
@@ -82,25 +84,32 @@ class Program:
     # For each parameter of the IR's kernel; empty for a scalar.
     facts: tuple[str, ...]
     architecture: str
+    omp_runtime: str = field(default_factory=lambda: os.environ.get("TILEC_OMP_RUNTIME", ""))
 
     @functools.cached_property
     def key(self) -> str:
         processor = _native.describe_processor() if self.architecture.startswith("cpu") else ""
         compiler = _native.get_build_id()
-        return _cache.make_key(compiler, self.architecture, processor, self.facts, self.text)
+        threads = self.omp_runtime if processor else ""
+        return _cache.make_key(
+            compiler, self.architecture, processor, threads, self.facts, self.text
+        )
 
     def build(self) -> bytes:
         """Returns what an `Executable` is loaded from."""
         if self.architecture == "interp":
             return self.text.encode()
-        image = _cache.read(self.key)
+        # The key does not cover what a rule file says.
+        is_cached = self.omp_runtime in _SHIPPED_RUNTIMES or not self.architecture.startswith("cpu")
+        image = _cache.read(self.key) if is_cached else None
         if image is None:
             image = self._compile() if _timeout is None else self._compile_apart(_timeout)
-            _cache.write(self.key, image)
+            if is_cached:
+                _cache.write(self.key, image)
         return image
 
     def _compile(self) -> bytes:
-        return _native.compile(self.text, self.facts, self.architecture).artifact
+        return _native.compile(self.text, self.facts, self.architecture, self.omp_runtime).artifact
 
     def _compile_apart(self, seconds: float) -> bytes:
         """LLVM cannot be interrupted, but a process can be ended."""

@@ -67,7 +67,7 @@ class Explanation:
 
 def explain(program: Program) -> Explanation:
     target = program.architecture
-    result = _native.compile(program.text, program.facts, target, explain=True)
+    result = _native.compile(program.text, program.facts, target, program.omp_runtime, explain=True)
     code = result.artifact.decode(errors="replace")
     stages = (Stage("frontend", program.text), *(Stage(*stage) for stage in result.stages))
     remarks = tuple(

@@ -14,6 +14,8 @@ def export(
     path: str | os.PathLike[str],
     kernels: Mapping[str, tuple[kernel, Sequence[object]]],
     targets: Sequence[str] = ("sm_90a", "sm_80", "sm_75", "cpu"),
+    *,
+    omp_runtime: str | os.PathLike[str] = "",
 ) -> None:
     """Compiles kernels for programs that have neither Python nor the compiler.
 
@@ -22,7 +24,7 @@ def export(
 
     If `path` ends in ".o", it gets a bundle for `targets`, named for the file, and the C header is
     written beside it. If it ends in ".mlir", it gets the kernels' IR. Hints are those for the first
-    GPU among the targets.
+    GPU among the targets. `omp_runtime` is as tile-translate's --omp-runtime.
     """
     file = Path(path)
     if file.suffix not in (".o", ".mlir"):
@@ -40,7 +42,8 @@ def export(
         outputs = {"bundle-header": file.with_suffix(".h"), "bundle": file}
     with postponing_forks():
         contents = [
-            _native.compile_ahead(texts, kind, ",".join(targets), file.stem) for kind in outputs
+            _native.compile_ahead(texts, kind, ",".join(targets), file.stem, os.fspath(omp_runtime))
+            for kind in outputs
         ]
     for output, content in zip(outputs.values(), contents, strict=True):
         _replace(output, content)

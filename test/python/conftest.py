@@ -1,5 +1,7 @@
 """Options and fixtures for the tests that drive the command-line tools."""
 
+import ctypes
+import os
 import shlex
 from pathlib import Path
 
@@ -18,9 +20,19 @@ def pytest_addoption(parser):
     option("--tools", default=PROJECT / "build" / "bin", type=Path, help="the tools' folder")
     option("--cuda-arch", help="what to compile for on cuda (default: the device's own)")
     option("--cpu-name", help="what to compile for on cpu (default: native)")
+    option("--omp-runtime", help="what threads the code on cpu (default: libomp)")
     option("--sim-seed", type=int, help="how the simulator's threads interleave")
     option("--keep-bytecode", type=Path, help="a folder for the Tile IR that cuTile's kernels make")
     option("--run-prefix", default="", help="a command to put before tile-run")
+
+
+def pytest_configure(config):
+    if runtime := config.getoption("omp_runtime"):
+        os.environ["TILEC_OMP_RUNTIME"] = runtime
+    if runtime == "pmsis":
+        shim = str(Tools(config.getoption("tools").resolve(), None).pmsis_on_host)
+        ctypes.CDLL(shim, ctypes.RTLD_GLOBAL)
+        os.environ["LD_PRELOAD"] = f"{os.environ.get('LD_PRELOAD', '')} {shim}"
 
 
 def pytest_generate_tests(metafunc):
@@ -58,6 +70,8 @@ def target(request, tools):
         "sim": ("seed", option("sim_seed")),
     }.get(name.partition(":")[0], (None, None))
     flags = {} if value is None else {flag: value}
+    if name == "cpu" and option("omp_runtime"):
+        flags["omp-runtime"] = option("omp_runtime")
     return Target(name, tools, flags, shlex.split(option("run_prefix")))
 
 

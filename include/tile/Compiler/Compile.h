@@ -45,6 +45,10 @@ struct CompileOptions {
   bool variants = true;
   /// For a bundle: the C identifier that its symbol and functions are named by.
   std::string name = "kernels";
+  /// For the CPU target: the threading runtime that the code calls. One of
+  /// "libomp", "libgomp", "pool", "pmsis" and "upstream", or the path of a rule
+  /// file; libomp if empty.
+  std::string ompRuntime = {};
 };
 
 struct Message {

@@ -150,11 +150,13 @@ Kernel(std::string, Function function, KernelOptions = {})
 
 /// If `path` ends in ".o", writes a bundle of `kernels` for `targets` there,
 /// named for the file, and its C header beside it. If it ends in ".mlir",
-/// writes their IR.
+/// writes their IR. `omp_runtime` is as tile-translate's --omp-runtime.
 void export_kernels(const std::string &path,
                     const std::vector<AnyKernel> &kernels,
-                    const std::vector<std::string> &targets = {
-                        "sm_90a", "sm_80", "sm_75", "cpu"});
+                    const std::vector<std::string> &targets = {"sm_90a",
+                                                               "sm_80", "sm_75",
+                                                               "cpu"},
+                    const std::string &omp_runtime = {});
 
 } // namespace tilec
 

@@ -14,8 +14,16 @@ struct NamedFunction {
 
 /// Every entry point of libomp that compiled kernels call. They run on the
 /// OpenMP runtime that the process already has, be it LLVM's or GNU's; or else
-/// on libomp, if the machine has it; or else on `std::thread`.
+/// on libomp, if the machine has it; or else on the pool. If TILEC_OMP_RUNTIME
+/// is "libomp", they are libomp's own, or there are none.
 std::vector<NamedFunction> chooseThreadFunctions();
+
+/// The same for libgomp; none if it cannot be loaded. The child of a fork, in
+/// which libgomp would hang, uses the pool.
+std::vector<NamedFunction> loadGnuThreadFunctions();
+
+/// The same for the pool.
+std::vector<NamedFunction> getPoolFunctions();
 
 } // namespace mlir::tile::runtime
 

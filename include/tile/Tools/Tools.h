@@ -10,6 +10,8 @@
 
 namespace mlir::tile {
 
+/// Only in a build with Clang's library.
+int ccMain(int argc, char **argv);
 int irasMain(int argc, char **argv);
 int lspServerMain(int argc, char **argv);
 int optMain(int argc, char **argv);

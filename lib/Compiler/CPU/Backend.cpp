@@ -4,7 +4,9 @@
 #include "../LineTables.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/MathToArith/Passes.h"
+#include "tile/Conversion/OpenMPToRuntime/Passes.h"
 #include "tile/Conversion/TileCPUToLLVM/Passes.h"
+#include "tile/Dialect/OpenMP/Transforms/Passes.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Dialect/TileCPU/IR/TileCPU.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
@@ -88,6 +90,18 @@ void tile::registerCpuDialects(DialectRegistry &registry) {
 void tile::registerCpuPasses() {
   registerTileCPUPasses();
   registerTileCPUToLLVMPasses();
+  openmp::registerTileOpenMPPasses();
+  openmp::registerOpenMPToRuntimePasses();
+  registerPassPipeline(
+      "omp-runtime",
+      "Optimise omp operations, and lower them for libomp, libgomp, pool, "
+      "pmsis or a rule file",
+      [](OpPassManager &pm, StringRef runtime,
+         function_ref<LogicalResult(const Twine &)>) {
+        openmp::buildLoweringPipeline(pm, runtime);
+        return success();
+      },
+      [](function_ref<void(const mlir::detail::PassOptions &)>) {});
   registerPass([] { return createSCFToControlFlowPass(); });
   // Unlike PassPipelineRegistration, this form can reject an option's value.
   registerPassPipeline(
@@ -121,9 +135,11 @@ FailureOr<std::string> tile::compileForCpu(ModuleOp module,
   auto pm = PassManager::on<ModuleOp>(module.getContext());
   if (options.output == OutputKind::Header) {
     buildCpuPreparePipeline(pm, options.variants);
-    if (failed(pm.run(module)))
+    FailureOr<SmallVector<std::string>> flags =
+        openmp::getLinkerFlags(options.ompRuntime, module.getContext());
+    if (failed(flags) || failed(pm.run(module)))
       return failure();
-    return exportHeader(describeEntryPoints(module));
+    return exportHeader(describeEntryPoints(module), *flags);
   }
 
   PipelineOptions pipeline;
@@ -132,6 +148,7 @@ FailureOr<std::string> tile::compileForCpu(ModuleOp module,
   pipeline.variants = options.variants;
   auto lowering = PassManager::on<ModuleOp>(module.getContext());
   llvm::cantFail(buildCpuPipeline(pm, lowering, pipeline));
+  openmp::buildLoweringPipeline(lowering, options.ompRuntime);
   if (failed(pm.run(module)) || failed(runVerifyingOnce(lowering, module)) ||
       failed(addLineTables(module, LLVM::DIEmissionKind::LineTablesOnly)))
     return failure();

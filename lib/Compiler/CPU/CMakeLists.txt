@@ -1,5 +1,6 @@
 add_tile_library(TileCPUBackend
   Backend.cpp
 
-  LINK TileCPUToLLVM TileCPUTransforms TileLineTables TileMathToArith TilePreparePipeline
+  LINK TileCPUToLLVM TileCPUTransforms TileLineTables TileMathToArith TileOpenMPToRuntime
+       TilePreparePipeline
 )

@@ -11,7 +11,7 @@ namespace mlir::tile::cpu {
 /// `code` lives in `context`.
 FailureOr<std::string> emitCode(llvm::Module &code,
                                 const ReportingLLVMContext &context,
-                                const Processor &processor, CodeForm form,
+                                llvm::TargetMachine &machine, CodeForm form,
                                 Location location);
 
 } // namespace mlir::tile::cpu

@@ -68,9 +68,12 @@ static Symbols hideExports(llvm::Module &code) {
   return exports;
 }
 
-/// Makes each call to OpenMP's runtime go through a variable.
+/// Makes each call to libomp go through a variable. Another runtime is left to
+/// the linker.
 static Symbols detachFromOpenMP(llvm::Module &code) {
   Symbols imports;
+  if (!code.getFunction("__kmpc_fork_call"))
+    return imports;
   for (llvm::Function &function : code) {
     StringRef name = function.getName();
     if (!function.isDeclaration() || function.use_empty() ||
@@ -139,5 +142,6 @@ FailureOr<std::string> cpu::exportBundle(StringRef name,
                                builder.getInt64(entries.size()),
                                addConstant(bundle, makeArray(entries))}),
       Twine(runtime::kBundlePrefix) + name, GlobalValue::ExternalLinkage);
-  return emitCode(bundle, context, processor, CodeForm::Object, location);
+  return emitCode(bundle, context, *processor.createTargetMachine(),
+                  CodeForm::Object, location);
 }

@@ -21,12 +21,14 @@ static constexpr StringLiteral kPipeline =
     "instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,simplifycfg),"
     "globaldce";
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                     StringRef pipeline,
+                     const llvm::PipelineTuningOptions &tuning = {}) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager graphs;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
+  llvm::PassBuilder builder(&machine, tuning);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(graphs);
   builder.registerFunctionAnalyses(functions);
@@ -34,7 +36,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.crossRegisterProxies(loops, functions, graphs, modules);
 
   llvm::ModulePassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(passes, kPipeline));
+  llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
   passes.run(module, modules);
 }
 
@@ -69,17 +71,15 @@ static void runWithStackFor(llvm::Module &code, function_ref<void()> work) {
 
 FailureOr<std::string> tile::cpu::emitCode(llvm::Module &code,
                                            const ReportingLLVMContext &context,
-                                           const Processor &processor,
+                                           llvm::TargetMachine &machine,
                                            CodeForm form, Location location) {
   SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   LogicalResult emitted = failure();
-  runWithStackFor(code, [&] {
-    emitted = emit(code, *processor.createTargetMachine(), form, stream);
-  });
+  runWithStackFor(code, [&] { emitted = emit(code, machine, form, stream); });
   if (failed(emitted))
     return emitError(location, "this build cannot emit code for ")
-           << processor.triple.str();
+           << machine.getTargetTriple().str();
   if (context.hasReportedError())
     return failure();
   return std::string(bytes);
@@ -94,9 +94,30 @@ FailureOr<std::string> tile::cpu::exportCode(ModuleOp module,
   if (!code)
     return failure();
   code->setPICLevel(llvm::PICLevel::BigPIC);
+  std::unique_ptr<llvm::TargetMachine> machine =
+      processor.createTargetMachine();
   runWithStackFor(*code, [&] {
     outlineLoops(*code);
-    optimize(*code, *processor.createTargetMachine());
+    optimize(*code, *machine, kPipeline);
   });
-  return emitCode(*code, context, processor, form, module.getLoc());
+  return emitCode(*code, context, *machine, form, module.getLoc());
+}
+
+FailureOr<std::string> tile::cpu::exportProgram(ModuleOp module,
+                                                llvm::TargetMachine &machine,
+                                                unsigned level, CodeForm form) {
+  ReportingLLVMContext context(module.getLoc());
+  std::unique_ptr<llvm::Module> code =
+      translateModuleToLLVMIR(module, context, "tilec");
+  if (!code)
+    return failure();
+  if (machine.isPositionIndependent())
+    code->setPICLevel(llvm::PICLevel::BigPIC);
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopVectorization = tuning.SLPVectorization = level >= 2;
+  tuning.LoopUnrolling = tuning.LoopInterleaving = level >= 2;
+  runWithStackFor(*code, [&] {
+    optimize(*code, machine, "default<O" + std::to_string(level) + ">", tuning);
+  });
+  return emitCode(*code, context, machine, form, module.getLoc());
 }

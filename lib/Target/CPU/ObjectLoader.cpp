@@ -5,6 +5,7 @@
 #include "tile/Runtime/Threads.h"
 #include "tile/Target/LLVM/Support.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/Debugging/ELFDebugObjectPlugin.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -13,16 +14,26 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <dlfcn.h>
 
 using namespace llvm;
 using mlir::tile::ObjectLoader;
 using mlir::tile::runtime::NamedFunction;
 
-/// Everything that an object may import. libc's functions are listed too, since
-/// a static program cannot look up its own.
-static std::vector<NamedFunction> getImports() {
-  std::vector<NamedFunction> imports =
-      mlir::tile::runtime::chooseThreadFunctions();
+/// The functions of the threading runtime that the object was compiled for.
+static std::vector<NamedFunction>
+getThreadFunctions(const StringSet<> &needed) {
+  if (needed.contains("__kmpc_fork_call"))
+    return mlir::tile::runtime::chooseThreadFunctions();
+  if (needed.contains("GOMP_parallel"))
+    return mlir::tile::runtime::loadGnuThreadFunctions();
+  return mlir::tile::runtime::getPoolFunctions();
+}
+
+/// What an object may import. libc's functions are listed too, since a static
+/// program cannot look up its own.
+static std::vector<NamedFunction> getImports(const StringSet<> &needed) {
+  std::vector<NamedFunction> imports = getThreadFunctions(needed);
   imports.insert(imports.end(),
                  {{"malloc", reinterpret_cast<void *>(std::malloc)},
                   {"free", reinterpret_cast<void *>(std::free)},
@@ -33,10 +44,18 @@ static std::vector<NamedFunction> getImports() {
                   {"memcpy", reinterpret_cast<void *>(std::memcpy)},
                   {"memmove", reinterpret_cast<void *>(std::memmove)},
                   {"memset", reinterpret_cast<void *>(std::memset)}});
+  // Other rules call a runtime that the process must have loaded.
+  for (StringRef name : needed.keys())
+    if (!is_contained(map_range(imports, std::mem_fn(&NamedFunction::name)),
+                      name))
+      if (void *address = dlsym(RTLD_DEFAULT, name.data()))
+        imports.push_back({name.data(), address});
   return imports;
 }
 
-static Error checkIsForHost(MemoryBufferRef buffer, const Triple &host) {
+/// Fails unless the object is for `host`.
+static Expected<StringSet<>> listUndefinedSymbols(MemoryBufferRef buffer,
+                                                  const Triple &host) {
   auto object = object::ObjectFile::createObjectFile(buffer);
   if (!object)
     return object.takeError();
@@ -46,7 +65,12 @@ static Error checkIsForHost(MemoryBufferRef buffer, const Triple &host) {
     return createStringError("expected an object for " + host.getArchName() +
                              ", got one for " +
                              Triple::getArchTypeName((*object)->getArch()));
-  return Error::success();
+  StringSet<> names;
+  for (const object::SymbolRef &symbol : (*object)->symbols())
+    if (expectedToOptional(symbol.getFlags()).value_or(0) &
+        object::SymbolRef::SF_Undefined)
+      names.insert(expectedToOptional(symbol.getName()).value_or(""));
+  return names;
 }
 
 /// Not `enableDebuggerSupport`, which insists on linking the process's symbols.
@@ -77,11 +101,12 @@ ObjectLoader::load(StringRef objectBytes) {
       [causes](Error error) { *causes += toString(std::move(error)); });
 
   auto buffer = MemoryBuffer::getMemBufferCopy(objectBytes, "kernels");
-  if (Error error = checkIsForHost(*buffer, (*jit)->getTargetTriple()))
-    return error;
+  auto needed = listUndefinedSymbols(*buffer, (*jit)->getTargetTriple());
+  if (!needed)
+    return needed.takeError();
 
   orc::SymbolMap imports;
-  for (auto [name, address] : getImports())
+  for (auto [name, address] : getImports(*needed))
     imports[(*jit)->mangleAndIntern(name)] = {
         orc::ExecutorAddr::fromPtr(address),
         JITSymbolFlags::Exported | JITSymbolFlags::Callable};

@@ -12,7 +12,7 @@ import pytest
 
 from . import elements
 from .arrays import Array, Pointer
-from .targets import Target
+from .targets import PROJECT, Target
 
 TRIPLE = "aarch64-linux-gnu"
 ROOT = Path("/usr") / TRIPLE
@@ -24,7 +24,8 @@ def _launcher():
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(__file__).with_suffix(".c"), Path(folder) / "launcher"
         flags = [f"--target={TRIPLE}", "-fuse-ld=lld", "-rdynamic", "-O1"]
-        subprocess.run(["clang-22", *flags, source, "-o", program], check=True)
+        pool = [f"-I{PROJECT / 'include'}", PROJECT / "lib" / "Runtime" / "Pool.c"]
+        subprocess.run(["clang-22", *flags, source, *pool, "-o", program], check=True)
         return program.read_bytes()
 
 
@@ -46,12 +47,15 @@ class Aarch64Target(Target):
         if not shutil.which("qemu-aarch64") or not ROOT.is_dir():
             pytest.skip("needs qemu-user and a C library for AArch64")
         emulator = ["qemu-aarch64", "-cpu", "cortex-a53", "-L", ROOT, "-U", "LD_PRELOAD"]
+        emulator += ["-E", "OMP_NUM_THREADS=3"]
         super().__init__("cpu", tools, prefix=emulator)
         self.ahead_of_time = True
 
     def compile(self, program, emit=None):
         words = ["--target=cpu", f"--triple={TRIPLE}", "--cpu=generic", f"--emit={emit or 'obj'}"]
-        self.tools.succeed("tile-translate", program, *words, "-o", "artifact")
+        self.tools.succeed(
+            "tile-translate", program, *words, "--omp-runtime=pool", "-o", "artifact"
+        )
         return self.tools.folder / "artifact"
 
     def _make_command(self, code, arguments, grid, buffers):

@@ -57,6 +57,10 @@ class Tools:
     def are_sanitized(self):
         return (self.binaries.parent / "libasan.so").exists()
 
+    @property
+    def pmsis_on_host(self):
+        return self.binaries.parent / "lib" / "libpmsis_on_host.so"
+
     def call(self, tool, *words, prefix=(), **settings):
         command = [*prefix, str(self.binaries / tool), *map(str, words)]
         settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **settings}
@@ -142,6 +146,7 @@ class Target:
         __tracebackhide__ = True
         if self.name == "cpu":
             words = ["--target=cpu", f"--cpu={self.flags.get('cpu', 'native')}"]
+            words += [f"--{k}={v}" for k, v in self.flags.items() if k == "omp-runtime"]
         elif self.name == "cuda":
             words = [f"--target={self.flags.get('arch') or cuda_architecture()}"]
         else:

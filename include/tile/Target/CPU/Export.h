@@ -16,9 +16,16 @@ enum class CodeForm { LLVM, Assembly, Object };
 FailureOr<std::string> exportCode(ModuleOp module, const Processor &processor,
                                   CodeForm form);
 
+/// As `exportCode`, for code that is not yet vectorised: it goes through LLVM's
+/// whole pipeline, at a `level` from 0 to 3.
+FailureOr<std::string> exportProgram(ModuleOp module,
+                                     llvm::TargetMachine &machine,
+                                     unsigned level, CodeForm form);
+
 /// A C header with a typed function for each kernel, which calls the first
 /// variant that accepts its arguments.
-std::string exportHeader(const runtime::LaunchDescription &description);
+std::string exportHeader(const runtime::LaunchDescription &description,
+                         ArrayRef<std::string> linkerFlags = {});
 
 struct BundleImage {
   /// "cpu:NAME", or a GPU architecture.

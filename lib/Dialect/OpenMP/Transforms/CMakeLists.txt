@@ -1,0 +1,7 @@
+add_tile_library(TileOpenMPTransforms
+  ExpandSharing.cpp
+  ForwardScalars.cpp
+  MergeRegions.cpp
+  RemoveBarriers.cpp
+  Utils.cpp
+)
