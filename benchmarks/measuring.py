@@ -52,13 +52,17 @@ def check(work: Work, launch: Launch) -> float:
         output.fill_(math.nan if output.is_floating_point() else torch.iinfo(output.dtype).min)
     launch()
     expected = work.reference(*(array.double() for array in work.inputs))
-    pairs = zip(work.outputs, expected if isinstance(expected, tuple) else [expected], strict=True)
+    pairs = zip(
+        map(work.arrange, work.outputs),
+        expected if isinstance(expected, tuple) else [expected],
+        strict=True,
+    )
     return max(_find_worst_error(work, *pair) for pair in pairs)
 
 
 def measure(row: Row, bind: Bind, device: str, pairs: int) -> Result:
     first = row.make(bind)
-    count = min(math.ceil(ROTATION_BYTES / first.bytes), MOST_SETS)
+    count = 1 if first.tasks else min(math.ceil(ROTATION_BYTES / first.bytes), MOST_SETS)
     sets = [first, *(row.make(bind) for _ in range(count - 1))]
     error = max(check(work, work.ours) for work in sets)
     peer = find_fastest(device, list(zip(*(work.peers for work in sets), strict=True)))
@@ -66,6 +70,8 @@ def measure(row: Row, bind: Bind, device: str, pairs: int) -> Result:
         check(first, peer[0])
     result = _compare(row, time_in_turn(device, [work.ours for work in sets], peer, pairs))
     amount, unit = (first.flops / 1e12, "TFLOP/s") if first.flops else (first.bytes / 1e9, "GB/s")
+    if first.tasks:
+        amount, unit = first.tasks / 1e6, "Mtask/s"
     rates = {"rate": 1000 * amount / result["ms"], "peer_rate": 1000 * amount / result["peer_ms"]}
     if first.sizes:
         result["size"], result["peer_size"] = first.sizes

@@ -47,6 +47,10 @@ class Work:
     counted_bytes: int = 0
     # The bytes of our linked code and of the peer's, if they are compared.
     sizes: tuple[int, int] | None = None
+    # If the work is to launch tasks, how many.
+    tasks: int = 0
+    # Puts an output whose order is open in that of the reference.
+    arrange: Callable[[torch.Tensor], torch.Tensor] = torch.Tensor.detach
 
     @property
     def bytes(self) -> int:

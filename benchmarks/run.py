@@ -26,6 +26,7 @@ import memory_rows
 import openmp_rows
 import product_rows
 import solver_rows
+import spawning_rows
 import tuned_rows
 from compiling import list_compilings
 from launchers import Bind, KernelError, Kernels
@@ -48,6 +49,7 @@ def list_rows(device: str) -> list[Row | Overhead]:
         frontend_rows,
         solver_rows,
         llama_rows,
+        spawning_rows,
         openmp_rows,
         example_rows,
     ]

@@ -8,6 +8,7 @@
 #define TILEC_H
 
 #include "tile/Language/ControlFlow.h"
+#include "tile/Language/Cooperation.h"
 #include "tile/Language/Elementwise.h"
 #include "tile/Language/Kernel.h"
 #include "tile/Language/Memory.h"

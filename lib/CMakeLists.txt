@@ -22,6 +22,7 @@ add_subdirectory(Simulator)
 add_subdirectory(Target/CPU)
 add_subdirectory(Target/LLVM)
 add_subdirectory(Target/NVPTX)
+add_subdirectory(Tasks)
 add_subdirectory(Tools)
 # This gathers what the others have made.
 add_subdirectory(Shared)

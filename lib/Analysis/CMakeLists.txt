@@ -1,5 +1,6 @@
 add_tile_library(TileAnalysis
   Contiguity.cpp
+  Families.cpp
   Interface.cpp
   Provenance.cpp
   ScalarFacts.cpp

@@ -1,7 +1,7 @@
 //===- Provenance.cpp - Which arguments a pointer comes from --------------===//
 
 #include "tile/Analysis/Provenance.h"
-#include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Analysis/Families.h"
 
 #include "mlir/Analysis/SliceWalk.h"
 
@@ -72,7 +72,7 @@ void tile::forEachAccess(Operation *op, function_ref<void(Value, bool)> visit) {
 }
 
 bool tile::mayBeWrittenIn(Operation *scope, Value reference) {
-  bool written = false;
+  bool written = isInFamily(scope);
   scope->walk([&](Operation *op) {
     // What the kernel does not write, only the rest of the system can.
     if (auto atomic = dyn_cast<AtomicAccess>(op))
@@ -86,5 +86,6 @@ bool tile::mayBeWrittenIn(Operation *scope, Value reference) {
 
 bool tile::ordersAllAccesses(Operation *op) {
   auto atomic = dyn_cast<AtomicAccess>(op);
-  return atomic ? atomic.getOrder() != MemoryOrder::Relaxed : isa<AssertOp>(op);
+  return atomic ? atomic.getOrder() != MemoryOrder::Relaxed
+                : isa<AssertOp, SpawnOp>(op) || isBarrier(op);
 }

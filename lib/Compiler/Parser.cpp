@@ -115,20 +115,25 @@ OwningOpRef<ModuleOp> tile::parseProgram(llvm::MemoryBufferRef text,
   return module;
 }
 
+static bool isEntry(Operation *symbol) {
+  auto kernel = dyn_cast<KernelOp>(symbol);
+  return kernel && kernel.isPublic();
+}
+
 LogicalResult tile::joinPrograms(ModuleOp module, ModuleOp other) {
   SymbolTable ours(module), theirs(other);
   for (auto symbol : other.getOps<SymbolOpInterface>()) {
     Operation *rival = ours.lookup(symbol.getName());
     if (!rival)
       continue;
-    if (isa<KernelOp>(*symbol) && isa<KernelOp>(rival)) {
+    if (isEntry(symbol) && isEntry(rival)) {
       InFlightDiagnostic error = symbol.emitError("expected one kernel named '")
                                  << symbol.getName() << "', got two";
       error.attachNote(rival->getLoc()) << "the other is here";
       return error;
     }
-    if (failed(isa<KernelOp>(*symbol) ? ours.renameToUnique(rival, {&theirs})
-                                      : theirs.renameToUnique(symbol, {&ours})))
+    if (failed(isEntry(symbol) ? ours.renameToUnique(rival, {&theirs})
+                               : theirs.renameToUnique(symbol, {&ours})))
       return symbol.emitError("cannot rename '") << symbol.getName() << "'";
   }
   module.getBody()->getOperations().splice(module.end(),

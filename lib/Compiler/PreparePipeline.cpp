@@ -11,8 +11,10 @@ void tile::buildPreparePipeline(OpPassManager &pm, bool variants,
                                 int64_t alignment, StringRef allowedDialect) {
   pm.addPass(createCheckProgramPass({allowedDialect.str()}));
   pm.addPass(createInlineHelpersPass());
+  pm.addPass(createExpandCriticalPass());
   pm.addPass(createNormalizeLoopsPass());
   if (variants)
     pm.addPass(createMakeVariantsPass({alignment}));
+  pm.addPass(createFormFamiliesPass());
   pm.addPass(createFlattenViewsPass());
 }

@@ -15,8 +15,6 @@ using namespace mlir::tile::frontend;
 State::State()
     : context(MLIRContext::Threading::DISABLED),
       ir(UnknownLoc::get(&context), &context) {
-  static std::atomic<uint64_t> builders;
-  serial = ++builders;
   context.loadDialect<TileDialect, arith::ArithDialect, math::MathDialect,
                       scf::SCFDialect>();
   context.printOpOnDiagnostic(false);
@@ -148,11 +146,24 @@ KernelBuilder::KernelBuilder(const std::string &kernelName,
     : state(std::make_unique<State>()) {
   state->builder = this;
   setPosition({position});
-  ImplicitLocOpBuilder &ir = state->ir;
-  state->module = ModuleOp::create(ir.getLoc());
-  ir.setInsertionPointToEnd(state->module->getBody());
-  state->kernel = KernelOp::create(ir, kernelName, TypeRange());
-  ir.setInsertionPointToStart(&state->kernel.front());
+  state->module = ModuleOp::create(state->ir.getLoc());
+  state->beginKernel(kernelName);
+}
+
+void State::beginKernel(const std::string &name) {
+  // The values of an earlier kernel are as foreign as another builder's.
+  static std::atomic<uint64_t> kernels;
+  serial = ++kernels;
+  ir.setInsertionPointToEnd(module->getBody());
+  kernel = KernelOp::create(ir, name, TypeRange());
+  ir.setInsertionPointToStart(&kernel.front());
+}
+
+void State::endKernel() {
+  if (!bodies.empty())
+    fail(Error::Kind::Internal, "a branch or loop was left open");
+  if (!kernel.front().mightHaveTerminator())
+    ReturnOp::create(ir, kernel.getLoc());
 }
 
 KernelBuilder::~KernelBuilder() = default;
@@ -219,6 +230,20 @@ void KernelBuilder::setClusterSize(int64_t blocks) {
   setHint(*state, "tilegpu.cluster", blocks, 16, "blocks in a cluster");
 }
 
+void KernelBuilder::setMaxDepth(int64_t depth) {
+  setHint(*state, "tile.max_depth", depth, SpawnLimits::kMost,
+          "levels of tasks");
+}
+
+void KernelBuilder::setMaxTasks(int64_t tasks) {
+  setHint(*state, "tile.max_tasks", tasks, SpawnLimits::kMost, "tasks");
+}
+
+void KernelBuilder::setNativeSpawn() {
+  state->kernel->setDiscardableAttr("tilegpu.native_spawn",
+                                    state->ir.getUnitAttr());
+}
+
 void KernelBuilder::setPosition(const std::vector<SourcePosition> &stack) {
   std::optional<Location> location;
   for (const SourcePosition &position : llvm::reverse(stack)) {
@@ -234,12 +259,7 @@ bool KernelBuilder::isVisible(const Variable &variable) const {
 }
 
 std::string KernelBuilder::finish() {
-  if (!state->bodies.empty())
-    fail(Error::Kind::Internal, "a branch or loop was left open");
-  Block &body = state->kernel.front();
-  if (!body.mightHaveTerminator())
-    ReturnOp::create(state->ir, state->kernel.getLoc());
-
+  state->endKernel();
   std::string problem;
   ScopedDiagnosticHandler handler(&state->context, [&](Diagnostic &diagnostic) {
     problem =

@@ -10,6 +10,7 @@ add_tile_library(TileFrontend
   Products.cpp
   Reductions.cpp
   Shapes.cpp
+  Spawning.cpp
   Subscripts.cpp
   Types.cpp
 

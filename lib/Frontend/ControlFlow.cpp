@@ -282,3 +282,23 @@ Variables KernelBuilder::endWhile(const Variables &next) {
   scf::YieldOp::create(ir, yielded);
   return wrapAll(*state, loop.getResults(), next);
 }
+
+//===----------------------------------------------------------------------===//
+// Critical sections
+//===----------------------------------------------------------------------===//
+
+void State::checkMayWait(StringRef what) const {
+  if (llvm::any_of(
+          bodies, [](const Body &body) { return body.kind == Body::Critical; }))
+    valueError("{0} could deadlock inside a critical section", what);
+}
+
+Variables KernelBuilder::endCritical(const Variables &kept) {
+  SmallVector<Value> values = getValues(*state, kept);
+  UnlockOp::create(state->ir, values);
+  Body body = state->close(Body::Critical);
+  auto op = CriticalOp::create(state->ir, ValueRange(values).getTypes(),
+                               body.lock, body.scope);
+  adopt(op.getRegion(), body.block);
+  return wrapAll(*state, op.getResults(), kept);
+}

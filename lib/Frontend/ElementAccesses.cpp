@@ -175,3 +175,21 @@ Tile frontend::compareAndSwap(KernelBuilder &b, const ElementAccess &access,
                                        order, scope),
                    expected);
 }
+
+void frontend::beginCritical(KernelBuilder &b, const ElementAccess &lock) {
+  State &state = b.getState();
+  state.checkMayWait("another lock");
+  Addresses at(b, lock);
+  if ((at.dtype != DType::Int32 && at.dtype != DType::UInt32) ||
+      !at.shape.empty())
+    typeError("expected one int32 for a lock, got {0} of shape {1}", at.dtype,
+              at.shape);
+  MemoryScope scope = convert(lock.ordering, {}, "a lock").second;
+  if (scope == MemoryScope::Block)
+    valueError("expected a lock to have the scope of the device or the system");
+  if (at.mask)
+    AssertOp::create(state.ir, at.mask, "the lock is outside its array");
+  Body &body = state.open(Body::Critical, {});
+  body.lock = at.pointers;
+  body.scope = scope;
+}

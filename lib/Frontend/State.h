@@ -50,7 +50,7 @@ template <typename... Args>
 
 /// A block that is being filled, before the operation that will hold it exists.
 struct Body {
-  enum Kind : uint8_t { Arm, For, Condition, While, Combiner };
+  enum Kind : uint8_t { Arm, For, Condition, While, Combiner, Critical };
 
   Kind kind;
   Block *block;
@@ -60,6 +60,9 @@ struct Body {
   SmallVector<Value, 3> bounds = {};
   /// A while loop's finished condition.
   Block *condition = nullptr;
+  /// A critical section's lock, and whom it keeps out.
+  Value lock = {};
+  MemoryScope scope = {};
 };
 
 struct KernelBuilder::State {
@@ -92,17 +95,21 @@ struct KernelBuilder::State {
   /// An `index` that is known to fit `dtype`.
   Tile fromIndex(Value value, DType dtype);
 
+  void beginKernel(const std::string &name);
+  void endKernel();
   Value addParameter(const std::string &name, Type type);
 
   Body &open(Body::Kind kind, TypeRange arguments);
   void resume(Body body);
   Body close(Body::Kind kind);
+  /// Throws inside a critical section.
+  void checkMayWait(StringRef what) const;
 
   MLIRContext context;
   ImplicitLocOpBuilder ir;
   OwningOpRef<ModuleOp> module;
   KernelOp kernel;
-  uint64_t serial;
+  uint64_t serial = 0;
   KernelBuilder *builder = nullptr;
 
   SmallVector<Body> bodies;

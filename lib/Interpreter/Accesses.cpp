@@ -57,14 +57,18 @@ static uint64_t update(AtomicKind kind, const Format &format, uint64_t old,
   llvm_unreachable("unknown atomic update");
 }
 
+static Type getAccessedType(Operation *op) {
+  if (auto critical = dyn_cast<CriticalOp>(op))
+    return getPointeeType(critical.getLock().getType());
+  return (op->getNumResults() ? op->getResult(0) : op->getOperand(0)).getType();
+}
+
 /// One run of one operation.
 class Memory::Access {
 public:
   Access(Memory &memory, Operation *op, const Data &operands, Reporter report)
       : memory(memory), op(op), operands(operands), report(report),
-        type((op->getNumResults() ? op->getResult(0) : op->getOperand(0))
-                 .getType()),
-        format(type), bytes(getElementBytes(type)) {}
+        type(getAccessedType(op)), format(type), bytes(getElementBytes(type)) {}
 
   FailureOr<Data> run(LoadOp load) {
     if (failed(locateInView(load)))
@@ -110,6 +114,25 @@ public:
     return modify([&](size_t i, uint64_t old) {
       return old == expected[i] ? std::optional(desired[i]) : std::nullopt;
     });
+  }
+
+  LogicalResult setLock(bool takes) {
+    const Datum &lock = *operands[0];
+    if (failed(checkDefined(lock.findTaint(), "an address", report)))
+      return failure();
+    places.push_back({0, lock[0], lock.origins[0]});
+    if (failed(checkReach(/*isWrite=*/true)))
+      return failure();
+    if (takes && peek(places[0]) != 0)
+      return report() << "never gets its lock: expected 0 in it, got "
+                      << peek(places[0]);
+    if (takes && memory.races)
+      memory.races->acquire(lock[0]);
+    if (failed(write({{takes}, {}})))
+      return failure();
+    if (!takes && memory.races)
+      memory.races->release(lock[0]);
+    return success();
   }
 
 private:
@@ -326,4 +349,9 @@ FailureOr<Data> Memory::access(Operation *op, const Data &operands,
             AtomicLoadOp, AtomicStoreOp>([&](auto known) {
         return Access(*this, op, operands, report).run(known);
       });
+}
+
+LogicalResult Memory::setLock(CriticalOp op, const DatumRef &pointer,
+                              bool takes, Reporter report) {
+  return Access(*this, op, {pointer}, report).setLock(takes);
 }

@@ -1,5 +1,7 @@
 add_tile_library(TileInterpreter
   Accesses.cpp
+  Blocks.cpp
+  Clock.cpp
   Datum.cpp
   Elementwise.cpp
   Interpreter.cpp

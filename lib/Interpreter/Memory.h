@@ -25,13 +25,19 @@ public:
   static FailureOr<Memory> create(KernelOp kernel, ArrayRef<Argument> arguments,
                                   bool hasManyBlocks);
 
-  void startBlock(BlockPosition position) {
+  /// As those of `RaceDetector`.
+  void startBlock(BlockPosition position, const Clock &known) {
     if (races)
-      races->startBlock(position);
+      races->startBlock(position, known);
   }
+  Clock publish() { return races ? races->publish() : Clock(); }
+  Clock endBlock() { return races ? races->endBlock() : Clock(); }
 
   /// Runs a load, store, gather, scatter or atomic access.
   FailureOr<Data> access(Operation *op, const Data &operands, Reporter report);
+  /// Takes or releases the lock of `op`, to which `pointer` points.
+  LogicalResult setLock(CriticalOp op, const DatumRef &pointer, bool takes,
+                        Reporter report);
 
   /// How many writes have changed an element.
   uint64_t countChanges() const { return changes; }

@@ -8,17 +8,22 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::interpreter;
 
-template <typename Clock>
-static void join(Clock &into, const Clock &from) {
-  for (auto [block, epoch] : from)
-    into[block] = std::max(into[block], epoch);
-}
-
-void RaceDetector::startBlock(BlockPosition position) {
+void RaceDetector::startBlock(BlockPosition position, const Clock &known) {
   blocks.push_back(position);
-  clock.clear();
+  clock = known;
   epoch = 1;
   eventsOfEpoch.clear();
+}
+
+Clock RaceDetector::publish() {
+  clock.learn(blocks.size() - 1, epoch++);
+  eventsOfEpoch.clear();
+  return clock;
+}
+
+Clock RaceDetector::endBlock() {
+  epoch = Clock::kAllEpochs;
+  return publish();
 }
 
 RaceDetector::Cell &RaceDetector::getCell(uint64_t address) {
@@ -40,7 +45,7 @@ bool RaceDetector::isOrdered(uint32_t event) const {
     return true;
   const Event &earlier = events[event - 1];
   return earlier.block == blocks.size() - 1 ||
-         earlier.epoch <= clock.lookup(earlier.block);
+         earlier.epoch <= clock.getEpoch(earlier.block);
 }
 
 std::optional<RaceDetector::Race>
@@ -74,21 +79,20 @@ void RaceDetector::acquire(ArrayRef<uint64_t> addresses) {
   for (uint64_t address : addresses)
     if (ClockRef known = released.lookup(address);
         known && seen.insert(known.get()).second)
-      join(clock, *known);
+      clock.join(*known);
 }
 
 void RaceDetector::release(ArrayRef<uint64_t> addresses) {
-  clock[blocks.size() - 1] = epoch++;
-  eventsOfEpoch.clear();
+  Clock published = publish();
   // Addresses that shared a clock go on sharing one.
   std::map<ClockRef, ClockRef> successors;
   for (uint64_t address : DenseSet<uint64_t>(llvm::from_range, addresses)) {
     ClockRef &known = released[address];
     ClockRef &next = successors[known];
     if (!next) {
-      Clock both = clock;
+      Clock both = published;
       if (known)
-        join(both, *known);
+        both.join(*known);
       next = std::make_shared<const Clock>(std::move(both));
     }
     known = next;

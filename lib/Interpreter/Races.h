@@ -1,13 +1,14 @@
 //===- Races.h - Finding races between blocks -------------------*- C++ -*-===//
 //
 // Blocks run one after another, so an access races with an earlier one unless a
-// chain of releases and acquires leads from that to this.
+// chain of releases and acquires, spawns and barriers leads from that to this.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_INTERPRETER_RACES_H
 #define TILE_LIB_INTERPRETER_RACES_H
 
+#include "Clock.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 
 #include <array>
@@ -36,7 +37,12 @@ public:
   /// Every access is a multiple of `granule` bytes, and aligned to that.
   explicit RaceDetector(uint64_t granule) : granule(granule) {}
 
-  void startBlock(BlockPosition position);
+  /// A block starts anew after each barrier.
+  void startBlock(BlockPosition position, const Clock &known);
+  /// All that the block knows and has done, for another to start from.
+  Clock publish();
+  /// The same, when it will do no more.
+  Clock endBlock();
 
   /// Notes that `op` reads, or writes, `bytes` at each of `addresses`.
   std::optional<Race> access(Operation *op, ArrayRef<uint64_t> addresses,
@@ -47,8 +53,6 @@ public:
   void release(ArrayRef<uint64_t> addresses);
 
 private:
-  /// For each block, the last epoch that is known to have ended.
-  using Clock = DenseMap<uint32_t, uint32_t>;
   using ClockRef = std::shared_ptr<const Clock>;
 
   /// By whether it is atomic and whether it writes, an access to a granule: an

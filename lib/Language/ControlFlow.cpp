@@ -151,3 +151,16 @@ void detail::build_while(const std::function<fe::Tile()> &condition,
   } while (carried.needsAnotherPass(bindings, place));
   carried.write(at(place).endWhile(carried.read(bindings)));
 }
+
+void detail::build_critical(const fe::ElementAccess &lock,
+                            const std::function<void()> &body,
+                            const Place &place) {
+  Tracer &tracer = Tracer::getCurrent();
+  fe::beginCritical(at(place), lock);
+  tracer.beginBody();
+  body();
+  Bindings bindings = tracer.endBody();
+  Carried carried;
+  carried.add(bindings);
+  carried.write(at(place).endCritical(carried.read(bindings)));
+}

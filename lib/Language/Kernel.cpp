@@ -28,6 +28,7 @@ using Assumptions = llvm::SmallVector<Assumption, 8>;
 } // namespace
 
 struct AnyKernel::State {
+  void build(Tracer &tracer, llvm::ArrayRef<Assumption> assumptions) const;
   std::string trace(llvm::ArrayRef<Assumption> assumptions) const;
   Assumptions observe(std::span<const int64_t> slots, bool forGpu) const;
   std::shared_ptr<runtime::Module> load(const Device &device,
@@ -60,36 +61,75 @@ AnyKernel::AnyKernel(std::string name, std::vector<Formal> formals, Body body,
                         std::move(options), place});
 }
 
+void AnyKernel::State::build(Tracer &tracer,
+                             llvm::ArrayRef<Assumption> assumptions) const {
+  fe::KernelBuilder &builder = tracer.builder;
+  for (auto [hint, give] :
+       {std::pair(options.num_worker_warps, &fe::KernelBuilder::setWarps),
+        {options.num_stages, &fe::KernelBuilder::setStages},
+        {options.num_ctas, &fe::KernelBuilder::setClusterSize},
+        {options.max_depth, &fe::KernelBuilder::setMaxDepth},
+        {options.max_tasks, &fe::KernelBuilder::setMaxTasks}})
+    if (hint)
+      (builder.*give)(hint);
+  if (options.native_spawn)
+    builder.setNativeSpawn();
+  fe::Variables parameters;
+  for (auto [formal, parameter, assumed] :
+       llvm::zip_equal(formals, options.parameters, assumptions)) {
+    if (!formal.rank) {
+      parameters.emplace_back(builder.addScalar(parameter, formal.dtype));
+      continue;
+    }
+    fe::Array array = builder.addArray(
+        parameter, formal.dtype, fe::Shape(*formal.rank, fe::Array::kDynamic),
+        formal.size_type);
+    builder.setFacts(array, assumed.facts, assumed.isAlone);
+    parameters.emplace_back(std::move(array));
+  }
+  body(parameters);
+  tracer.check();
+}
+
 std::string
 AnyKernel::State::trace(llvm::ArrayRef<Assumption> assumptions) const {
   Tracer tracer(name, place);
-  fe::KernelBuilder &builder = tracer.builder;
   try {
-    if (options.num_worker_warps)
-      builder.setWarps(options.num_worker_warps);
-    if (options.num_stages)
-      builder.setStages(options.num_stages);
-    if (options.num_ctas)
-      builder.setClusterSize(options.num_ctas);
-    fe::Variables parameters;
-    for (auto [formal, parameter, assumed] :
-         llvm::zip_equal(formals, options.parameters, assumptions)) {
-      if (!formal.rank) {
-        parameters.emplace_back(builder.addScalar(parameter, formal.dtype));
-        continue;
-      }
-      fe::Array array = builder.addArray(
-          parameter, formal.dtype, fe::Shape(*formal.rank, fe::Array::kDynamic),
-          formal.size_type);
-      builder.setFacts(array, assumed.facts, assumed.isAlone);
-      parameters.emplace_back(std::move(array));
-    }
-    body(parameters);
-    tracer.check();
-    return builder.finish();
+    build(tracer, assumptions);
+    // Each may add more.
+    for (size_t next = 0; next < tracer.spawned.size();)
+      tracer.spawned[next++].build();
+    return tracer.builder.finish();
   } catch (const fe::Error &error) {
     throw tracer.makeError(error.what());
   }
+}
+
+void AnyKernel::add_spawn(const TaskGrid &grid, const fe::Variables &arguments,
+                          bool after, const Place &place) const {
+  constexpr size_t kMostKernels = 256;
+  fe::KernelBuilder &builder = at(place);
+  Tracer &tracer = Tracer::getCurrent();
+  auto found = std::ranges::find(tracer.spawned, state.get(),
+                                 &Tracer::Spawned::identity);
+  if (found == tracer.spawned.end()) {
+    if (tracer.spawned.size() == kMostKernels)
+      throw tracer.makeError(
+          llvm::formatv("spawns lead to more than {0} different kernels; one "
+                        "that recurses must "
+                        "spawn the same Kernel, and not a new one",
+                        kMostKernels));
+    std::string name =
+        llvm::formatv("{0}.{1}", state->name, tracer.spawned.size());
+    auto build = [&tracer, name, own = state] {
+      tracer.moveTo(own->place)
+          .beginSpawnedKernel(name, {own->place.file_name(), own->place.line(),
+                                     own->place.column()});
+      own->build(tracer, Assumptions(own->formals.size()));
+    };
+    found = tracer.spawned.insert(found, {state.get(), name, build});
+  }
+  fe::spawn(builder, found->name, grid.sizes, arguments, after);
 }
 
 std::string AnyKernel::to_mlir() const {

@@ -5,6 +5,8 @@
 
 #include "tile/Language/Trace.h"
 
+#include <deque>
+
 namespace tilec::detail {
 
 struct Variable::Cell {
@@ -44,6 +46,14 @@ public:
   void check() const;
 
   fe::KernelBuilder builder;
+
+  /// A kernel that those so far spawn, and what builds it.
+  struct Spawned {
+    const void *identity;
+    std::string name;
+    std::function<void()> build;
+  };
+  std::deque<Spawned> spawned;
 
 private:
   struct Body {

@@ -44,6 +44,24 @@
   X(cuStreamSynchronize, void *stream)                                         \
   X(cuMemAlloc_v2, unsigned long long *address, size_t bytes)                  \
   X(cuMemFree_v2, unsigned long long address)                                  \
+  X(cuMemPoolCreate, void **pool, const cuda::PoolProperties *properties)      \
+  X(cuMemPoolSetAttribute, void *pool, int attribute, void *value)             \
+  X(cuMemAllocFromPoolAsync, unsigned long long *address, size_t bytes,        \
+    void *pool, void *stream)                                                  \
+  X(cuMemFreeAsync, unsigned long long address, void *stream)                  \
+  X(cuMemsetD8Async, unsigned long long address, unsigned char byte,           \
+    size_t bytes, void *stream)                                                \
+  X(cuStreamIsCapturing, void *stream, int *status)                            \
+  X(cuCtxGetLimit, size_t *value, int limit)                                   \
+  X(cuCtxSetLimit, int limit, size_t value)                                    \
+  X(cuLinkCreate_v2, unsigned numOptions, int *options, void **values,         \
+    void **linker)                                                             \
+  X(cuLinkAddData_v2, void *linker, int type, void *data, size_t bytes,        \
+    const char *name, unsigned numOptions, int *options, void **values)        \
+  X(cuLinkAddFile_v2, void *linker, int type, const char *path,                \
+    unsigned numOptions, int *options, void **values)                          \
+  X(cuLinkComplete, void *linker, void **cubin, size_t *bytes)                 \
+  X(cuLinkDestroy, void *linker)                                               \
   X(cuMemcpyHtoD_v2, unsigned long long target, const void *source,            \
     size_t bytes)                                                              \
   X(cuMemcpyDtoH_v2, void *target, unsigned long long source, size_t bytes)
@@ -72,6 +90,20 @@ enum FunctionAttribute : int { MaxDynamicSharedBytes = 8 };
 
 enum JitOption : int { ErrorLogBuffer = 5, ErrorLogBufferSize = 6 };
 
+enum JitInput : int { Cubin = 0, Ptx = 1, Archive = 4 };
+
+enum Limit : int { PendingLaunches = 4 };
+
+enum PoolAttribute : int { ReleaseThreshold = 4 };
+
+struct PoolProperties {
+  /// Pinned memory, with no handle for other processes, on a device.
+  int allocationType = 1, handleTypes = 0, locationType = 1;
+  int device = 0;
+  void *securityAttributes = nullptr;
+  unsigned char reserved[64] = {};
+};
+
 enum TensorMapType : int {
   UInt8 = 0,
   UInt16 = 1,
@@ -85,6 +117,7 @@ enum TensorMapPromotion : int { Promote128 = 2 };
 enum TensorMapFill : int { FillWithZero = 0 };
 
 enum LaunchAttributeId : int {
+  Cooperative = 2,
   ClusterDimension = 4,
   ProgrammaticStreamSerialization = 6
 };

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <map>
 #include <mutex>
+#include <unistd.h>
 
 using namespace mlir::tile;
 using namespace mlir::tile::runtime;
@@ -87,12 +88,28 @@ struct Configuration : cuda::LaunchConfig {
                                   {unsigned(shape.clusterSize), 1, 1}};
     if (shape.startsEarly)
       storage[numAttributes++] = {cuda::ProgrammaticStreamSerialization, {1}};
+    if (shape.isCooperative)
+      storage[numAttributes++] = {cuda::Cooperative, {1}};
   }
   Configuration(const Configuration &) = delete;
 
 private:
-  cuda::LaunchAttribute storage[2];
+  cuda::LaunchAttribute storage[3];
 };
+
+/// The path of libcudadevrt.a.
+Outcome findDeviceRuntime(std::string &path) {
+  const char *chosen = std::getenv("TILEC_CUDADEVRT"),
+             *toolkit = std::getenv("CUDA_HOME");
+  path = chosen ? chosen
+                : concat(toolkit ? toolkit : "/usr/local/cuda",
+                         "/lib64/libcudadevrt.a");
+  if (access(path.c_str(), R_OK) == 0)
+    return {};
+  return fail(TILE_ERROR_UNSUPPORTED_MACHINE,
+              "native_spawn needs CUDA's device runtime, but '", path,
+              "' cannot be read; set CUDA_HOME or TILEC_CUDADEVRT");
+}
 
 /// Serves one context, which must be current for all but `unloadModule`.
 class CudaDriver : public GpuDriver {
@@ -121,6 +138,40 @@ public:
     if (loaded.failed() && log.front())
       loaded.message += concat("\n", log.c_str());
     return loaded;
+  }
+
+  Outcome linkModule(std::string_view image, int64_t pendingLaunches,
+                     Module &module) override {
+    std::string library, terminated(image), log(4096, '\0');
+    Outcome outcome = findDeviceRuntime(library);
+    if (!outcome.failed())
+      outcome = allowPendingLaunches(pendingLaunches);
+    if (outcome.failed())
+      return outcome;
+    int options[] = {cuda::ErrorLogBuffer, cuda::ErrorLogBufferSize};
+    void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
+    void *linker = nullptr, *cubin = nullptr;
+    size_t bytes = 0;
+    bool isPtx = identifyArtifact(image) != ArtifactKind::Cubin;
+    cuda::Result result =
+        api.cuLinkCreate_v2(std::size(options), options, values, &linker);
+    if (result == cuda::Success)
+      result = api.cuLinkAddData_v2(
+          linker, isPtx ? cuda::Ptx : cuda::Cubin, terminated.data(),
+          terminated.size() + isPtx, "kernels", 0, nullptr, nullptr);
+    if (result == cuda::Success)
+      result = api.cuLinkAddFile_v2(linker, cuda::Archive, library.c_str(), 0,
+                                    nullptr, nullptr);
+    if (result == cuda::Success)
+      result = api.cuLinkComplete(linker, &cubin, &bytes);
+    outcome = api.check(result, concat("link the module with ", library));
+    if (!outcome.failed())
+      outcome = loadModule({static_cast<char *>(cubin), bytes}, module);
+    else if (log.front())
+      outcome.message += concat("\n", log.c_str());
+    if (linker)
+      api.cuLinkDestroy(linker);
+    return outcome;
   }
 
   void unloadModule(Module module) override {
@@ -224,7 +275,61 @@ public:
                      "copy from the GPU");
   }
 
+  Outcome allocateWorkspace(size_t bytes, size_t zeroedBytes, Stream stream,
+                            uint64_t &address) override {
+    if (Outcome made = makePool(); made.failed())
+      return made;
+    unsigned long long allocated = 0;
+    cuda::Result result =
+        api.cuMemAllocFromPoolAsync(&allocated, bytes, pool, stream);
+    if (result == cuda::Success) {
+      result = api.cuMemsetD8Async(allocated, 0, zeroedBytes, stream);
+      if (result != cuda::Success)
+        releaseWorkspace(allocated, stream);
+    }
+    address = allocated;
+    return result == cuda::Success
+               ? Outcome()
+               : api.check(result, concat("allocate a workspace of ", bytes,
+                                          " bytes on the GPU"));
+  }
+
+  void releaseWorkspace(uint64_t address, Stream stream) override {
+    api.cuMemFreeAsync(address, stream);
+  }
+
+  bool isCapturing(Stream stream) override {
+    int status = 0;
+    return api.cuStreamIsCapturing(stream, &status) == cuda::Success && status;
+  }
+
 private:
+  /// The device's own pool would give its memory back at each synchronisation.
+  Outcome makePool() {
+    std::scoped_lock lock(mutex);
+    if (pool)
+      return {};
+    cuda::PoolProperties properties;
+    uint64_t keptBytes = uint64_t(1) << 30;
+    cuda::Result result = api.cuCtxGetDevice(&properties.device);
+    if (result == cuda::Success)
+      result = api.cuMemPoolCreate(&pool, &properties);
+    if (result == cuda::Success)
+      result =
+          api.cuMemPoolSetAttribute(pool, cuda::ReleaseThreshold, &keptBytes);
+    return api.check(result, "make a pool of memory");
+  }
+
+  /// The limit is the context's, so it is only ever raised.
+  Outcome allowPendingLaunches(size_t count) {
+    std::scoped_lock lock(mutex);
+    size_t allowed = 0;
+    cuda::Result result = api.cuCtxGetLimit(&allowed, cuda::PendingLaunches);
+    if (result == cuda::Success && allowed < count)
+      result = api.cuCtxSetLimit(cuda::PendingLaunches, count);
+    return api.check(result, concat("make room for a max_tasks of ", count));
+  }
+
   Outcome getAttribute(cuda::DeviceAttribute attribute, int &value) {
     int device = 0;
     cuda::Result result = api.cuCtxGetDevice(&device);
@@ -275,6 +380,8 @@ private:
   const Library &api;
   void *context;
   unsigned long long contextId;
+  std::mutex mutex;
+  void *pool = nullptr;
 };
 
 /// One driver for each context that has been seen.

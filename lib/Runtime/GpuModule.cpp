@@ -30,7 +30,13 @@ public:
   }
 
   Outcome load(std::string_view image, const LaunchDescription &description) {
-    if (Outcome loaded = driver.loadModule(image, module); loaded.failed())
+    int64_t pending = 0;
+    for (const Kernel &kernel : description.kernels)
+      for (const Variant &variant : kernel.variants)
+        pending = std::max(pending, variant.gpu->pendingLaunches);
+    if (Outcome loaded = pending ? driver.linkModule(image, pending, module)
+                                 : driver.loadModule(image, module);
+        loaded.failed())
       return explainLoadFailure(std::move(loaded), description.target);
     isLoaded = true;
     for (const Kernel &kernel : description.kernels) {
@@ -60,10 +66,20 @@ private:
     const GpuLaunch &gpu = *variant.gpu;
     Outcome outcome = driver.getFunction(module, variant.symbol,
                                          gpu.sharedBytes, function.handle);
-    if (outcome.failed() || !gpu.persistent)
+    bool hasGridBarrier = gpu.cooperation == Cooperation::GridBarrier;
+    if (GpuDriver::Function task = nullptr;
+        !outcome.failed() && !gpu.taskSymbol.empty())
+      outcome =
+          driver.getFunction(module, gpu.taskSymbol, gpu.sharedBytes, task);
+    if (outcome.failed() || !(gpu.persistent || hasGridBarrier ||
+                              gpu.cooperation == Cooperation::Queue))
       return outcome;
-    outcome = driver.countResidentBlocks(
-        function.handle, {1, gpu.threads, gpu.sharedBytes}, function.maxBlocks);
+    outcome = driver.countResidentBlocks(function.handle,
+                                         {.blocks = 1,
+                                          .threads = gpu.threads,
+                                          .sharedBytes = gpu.sharedBytes,
+                                          .isCooperative = hasGridBarrier},
+                                         function.maxBlocks);
     if (!outcome.failed() && gpu.paired)
       outcome = driver.countResidentBlocks(
           function.handle, {kPair, gpu.threads, gpu.sharedBytes, kPair},
@@ -106,6 +122,8 @@ public:
 
 private:
   Outcome start(const Launch &launch) override;
+  Outcome cooperate(const Launch &launch, const GpuLaunch &gpu,
+                    Instance &instance, std::vector<void *> &arguments);
 
   std::string image;
   DriverSource drivers;
@@ -134,12 +152,68 @@ static void follow(const TensorMapRecipe &recipe,
   }
 }
 
+/// Waits for a launch that spawns, and reads how it went.
+static Outcome awaitTasks(GpuDriver &driver, GpuDriver::Stream stream,
+                          uint64_t workspace, const std::string &name) {
+  std::array<char, kReportBytes + 1> report = {};
+  Outcome outcome = driver.synchronize(stream);
+  if (!outcome.failed())
+    outcome = driver.copyToHost(report.data(), workspace, kReportBytes);
+  if (outcome.failed() || !report.front())
+    return outcome;
+  return fail(TILE_ERROR_DEVICE, "kernel '", name,
+              "' stopped: ", report.data());
+}
+
+Outcome GpuModule::cooperate(const Launch &launch, const GpuLaunch &gpu,
+                             Instance &instance,
+                             std::vector<void *> &arguments) {
+  GpuDriver &driver = instance.driver;
+  const Instance::Function &function =
+      instance.functions[launch.kernel][launch.variant];
+  const std::string &name = getDescription().kernels[launch.kernel].name;
+  bool hasBarrier = gpu.cooperation == Cooperation::GridBarrier;
+  if (hasBarrier && launch.blocks > function.maxBlocks)
+    return fail(TILE_ERROR_INVALID_ARGUMENT, "kernel '", name,
+                "' has a grid barrier, so all its blocks must run at once: "
+                "expected at most ",
+                function.maxBlocks, " on this device, got ", launch.blocks,
+                "; give each block more of the work");
+  if (!hasBarrier && driver.isCapturing(launch.stream))
+    return fail(TILE_ERROR_INVALID_ARGUMENT, "kernel '", name,
+                "' spawns, so its launch is waited for, and a CUDA graph "
+                "cannot capture it");
+
+  uint64_t workspace = 0;
+  Outcome outcome = driver.allocateWorkspace(
+      gpu.workspaceBytes, gpu.zeroedBytes, launch.stream, workspace);
+  if (outcome.failed()) {
+    if (gpu.cooperation == Cooperation::Queue)
+      outcome.message += "; a lower max_tasks needs less";
+    return outcome;
+  }
+  arguments.push_back(&workspace);
+  outcome = driver.launch(function.handle,
+                          {.blocks = gpu.cooperation == Cooperation::Queue
+                                         ? function.maxBlocks
+                                         : launch.blocks,
+                           .threads = gpu.threads,
+                           .sharedBytes = gpu.sharedBytes,
+                           .isCooperative = hasBarrier},
+                          arguments, launch.stream);
+  if (!outcome.failed() && !hasBarrier)
+    outcome = awaitTasks(driver, launch.stream, workspace, name);
+  driver.releaseWorkspace(workspace, launch.stream);
+  return outcome;
+}
+
 Outcome GpuModule::start(const Launch &launch) {
   Instance *instance = nullptr;
   if (Outcome got = getInstance(instance); got.failed())
     return got;
-  const GpuLaunch &gpu =
-      *getDescription().kernels[launch.kernel].variants[launch.variant].gpu;
+  const Variant &variant =
+      getDescription().kernels[launch.kernel].variants[launch.variant];
+  const GpuLaunch &gpu = *variant.gpu;
 
   // Kept between launches, so that a launch allocates nothing.
   thread_local struct {
@@ -178,16 +252,19 @@ Outcome GpuModule::start(const Launch &launch) {
     arguments.push_back(&maps[i]);
   }
 
+  if (gpu.cooperation != Cooperation::None)
+    return cooperate(launch, gpu, *instance, arguments);
+
   // In a single wave, pairs lose more in starting and ending than they save.
   bool inPairs = gpu.paired && launch.grid[0] % kPair == 0 &&
                  function.maxPairedBlocks > 0 &&
                  (gpu.wantsPairs || launch.blocks > function.maxBlocks);
   int64_t most = inPairs ? function.maxPairedBlocks : function.maxBlocks;
-  return instance->driver.launch(function.handle,
-                                 {std::min(launch.blocks, most), gpu.threads,
-                                  gpu.sharedBytes, inPairs ? kPair : 1,
-                                  gpu.startsEarly},
-                                 arguments, launch.stream);
+  return instance->driver.launch(
+      function.handle,
+      {std::min(launch.blocks, most), gpu.threads, gpu.sharedBytes,
+       inPairs ? kPair : variant.clusterSize, gpu.startsEarly},
+      arguments, launch.stream);
 }
 
 Outcome runtime::loadGpuModule(std::string_view image, DriverSource drivers,

@@ -6,7 +6,9 @@
 
 using nlohmann::json;
 
-static constexpr int kFormatVersion = 1;
+/// A description has the first of these that can hold it, so that a runtime
+/// which would launch it wrongly refuses it, and others do not.
+static constexpr int kFirstVersion = 1, kCooperationVersion = 2;
 
 namespace mlir::tile::runtime {
 
@@ -15,6 +17,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ParameterKind,
                              {{ParameterKind::Scalar, "scalar"},
                               {ParameterKind::Pointer, "pointer"},
                               {ParameterKind::View, "view"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Cooperation,
+                             {{Cooperation::None, "none"},
+                              {Cooperation::GridBarrier, "gridBarrier"},
+                              {Cooperation::Queue, "queue"},
+                              {Cooperation::DeviceLaunch, "deviceLaunch"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, elementType,
                                    elementBytes, shape, written)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotCondition, slot, multipleOf, min, max)
@@ -45,6 +52,12 @@ static void to_json(json &object, const GpuLaunch &gpu) {
             {"persistent", gpu.persistent}, {"tensorMaps", gpu.tensorMaps},
             {"paired", gpu.paired},         {"startsEarly", gpu.startsEarly},
             {"wantsPairs", gpu.wantsPairs}, {"standalone", gpu.standalone}};
+  if (gpu.cooperation != Cooperation::None)
+    object.update({{"cooperation", gpu.cooperation},
+                   {"workspaceBytes", gpu.workspaceBytes},
+                   {"zeroedBytes", gpu.zeroedBytes},
+                   {"taskSymbol", gpu.taskSymbol},
+                   {"pendingLaunches", gpu.pendingLaunches}});
 }
 
 static void from_json(const json &object, GpuLaunch &gpu) {
@@ -55,7 +68,12 @@ static void from_json(const json &object, GpuLaunch &gpu) {
          object.value("paired", false),
          object.value("startsEarly", false),
          object.value("wantsPairs", false),
-         object.value("standalone", false)};
+         object.value("standalone", false),
+         object.value("cooperation", Cooperation::None),
+         object.value("workspaceBytes", int64_t(0)),
+         object.value("zeroedBytes", int64_t(0)),
+         object.value("taskSymbol", ""),
+         object.value("pendingLaunches", int64_t(0))};
 }
 
 static void to_json(json &object, const Variant &variant) {
@@ -64,6 +82,8 @@ static void to_json(json &object, const Variant &variant) {
             {"disjoint", variant.disjoint}};
   if (variant.gpu)
     object["gpu"] = *variant.gpu;
+  if (variant.clusterSize != 1)
+    object["clusterSize"] = variant.clusterSize;
 }
 
 static void from_json(const json &object, Variant &variant) {
@@ -72,6 +92,7 @@ static void from_json(const json &object, Variant &variant) {
   object.at("disjoint").get_to(variant.disjoint);
   if (object.contains("gpu"))
     variant.gpu = object["gpu"].get<GpuLaunch>();
+  variant.clusterSize = object.value("clusterSize", int64_t(1));
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, parameters, variants)
@@ -80,9 +101,22 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchDescription, target, kernels)
 
 std::string toJson(const LaunchDescription &description) {
   json object = description;
-  object["version"] = kFormatVersion;
+  object["version"] = kFirstVersion;
+  for (const Kernel &kernel : description.kernels)
+    for (const Variant &variant : kernel.variants)
+      if (variant.clusterSize != 1 ||
+          (variant.gpu && variant.gpu->cooperation != Cooperation::None))
+        object["version"] = kCooperationVersion;
   return object.dump(-1, ' ', /*ensure_ascii=*/true,
                      json::error_handler_t::replace);
+}
+
+static bool hasProperWorkspace(const GpuLaunch &gpu) {
+  if (gpu.cooperation == Cooperation::None)
+    return gpu.workspaceBytes == 0;
+  int64_t least =
+      gpu.cooperation == Cooperation::GridBarrier ? 1 : kReportBytes;
+  return gpu.zeroedBytes >= least && gpu.workspaceBytes >= gpu.zeroedBytes;
 }
 
 /// Whether everything that `variant` refers to exists in `kernel`.
@@ -111,8 +145,10 @@ static bool isConsistent(const Kernel &kernel, const Variant &variant) {
   };
   return std::ranges::all_of(variant.conditions, isCondition) &&
          std::ranges::all_of(variant.disjoint, isPair) &&
+         variant.clusterSize > 0 &&
          (!variant.gpu ||
-          std::ranges::all_of(variant.gpu->tensorMaps, isRecipe));
+          (std::ranges::all_of(variant.gpu->tensorMaps, isRecipe) &&
+           hasProperWorkspace(*variant.gpu)));
 }
 
 std::optional<LaunchDescription> parseLaunchDescription(std::string_view text,
@@ -132,10 +168,12 @@ std::optional<LaunchDescription> parseLaunchDescription(std::string_view text,
       error = "malformed launch description: expected only integers of 64 bits";
       return std::nullopt;
     }
-    if (int64_t version = object.at("version"); version != kFormatVersion) {
+    if (int64_t version = object.at("version");
+        version < kFirstVersion || version > kCooperationVersion) {
       error = "launch description has format version " +
               std::to_string(version) + ", but this runtime reads version " +
-              std::to_string(kFormatVersion);
+              std::to_string(kFirstVersion) + " to " +
+              std::to_string(kCooperationVersion);
       return std::nullopt;
     }
     object.get_to(description);

@@ -154,9 +154,16 @@ Outcome Module::launch(size_t index, const Grid &grid, Slots slots,
     return counted;
   if (Outcome checked = checkArguments(kernel, slots); checked.failed())
     return checked;
-  for (size_t variant = 0; variant < kernel.variants.size(); ++variant)
-    if (fits(kernel, kernel.variants[variant], slots))
-      return blocks ? start({index, variant, grid, blocks, slots, stream})
-                    : Outcome();
+  for (size_t variant = 0; variant < kernel.variants.size(); ++variant) {
+    if (!fits(kernel, kernel.variants[variant], slots))
+      continue;
+    if (!blocks)
+      return {};
+    if (int64_t size = kernel.variants[variant].clusterSize;
+        size > 1 && grid[0] % size)
+      return reject("expected a grid of whole clusters of ", size,
+                    " blocks along axis 0, got ", grid[0], " blocks");
+    return start({index, variant, grid, blocks, slots, stream});
+  }
   return explainMisfit(kernel, slots);
 }

@@ -2,7 +2,7 @@
 //
 // The stand-in for libomp covers what the back end emits and no more: one
 // parallel region, not nested, around one statically scheduled loop with no
-// barrier.
+// barrier, and tasks that nothing but the region waits for.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,6 +32,15 @@ struct TeamFunctions {
   int (*getMaxThreads)();
   int (*getTeamSize)();
   int (*getThreadNumber)();
+  void (*task)(void (*)(void *), void *data, void (*copy)(void *, void *),
+               long bytes, long alignment, bool mayWait, unsigned flags,
+               void **dependences, int priority, void *event);
+};
+
+/// The start of what libomp allocates for a task.
+struct TaskHeader {
+  void *captures;
+  int32_t (*entry)(int32_t thread, TaskHeader *);
 };
 } // namespace
 
@@ -39,7 +48,10 @@ static constexpr TeamFunctions kPool = {
     [](void (*region)(void *), void *data, unsigned threads, unsigned) {
       tilePoolFork(region, data, threads);
     },
-    tilePoolGetMaxThreads, tilePoolGetTeamSize, tilePoolGetThreadNumber};
+    tilePoolGetMaxThreads, tilePoolGetTeamSize, tilePoolGetThreadNumber,
+    [](void (*task)(void *), void *data, void (*)(void *, void *), long bytes,
+       long, bool mayWait, unsigned, void **, int,
+       void *) { tilePoolSpawn(task, data, bytes, mayWait); }};
 
 static TeamFunctions gnu;
 /// libgomp would wait for ever for the threads that a fork has left behind.
@@ -130,6 +142,27 @@ static void startStaticLoop(void *, int32_t, int32_t, int32_t *isLast,
 
 static void finishStaticLoop(void *, int32_t) {}
 
+static TaskHeader *allocateTask(void *, int32_t, int32_t, size_t headerBytes,
+                                size_t captureBytes,
+                                decltype(TaskHeader::entry) entry) {
+  auto *memory = new std::byte[headerBytes + captureBytes];
+  return new (memory) TaskHeader{memory + headerBytes, entry};
+}
+
+template <Team GetTeam>
+static int32_t startTask(void *, int32_t, TaskHeader *header) {
+  auto run = [](void *data) {
+    TaskHeader *own = *static_cast<TaskHeader **>(data);
+    own->entry(GetTeam().getThreadNumber(), own);
+    delete[] reinterpret_cast<std::byte *>(own);
+  };
+  GetTeam().task(
+      run, &header, /*copy=*/nullptr, sizeof(void *), alignof(void *),
+      /*mayWait=*/true, /*flags=*/0, /*dependences=*/nullptr, /*priority=*/0,
+      /*event=*/nullptr);
+  return 0;
+}
+
 template <typename Function>
 static NamedFunction name(const char *symbol, Function *function) {
   return {symbol, reinterpret_cast<void *>(function)};
@@ -141,7 +174,9 @@ static std::vector<NamedFunction> getStandIn() {
           name("__kmpc_global_thread_num", getThreadNumber<GetTeam>),
           name("__kmpc_fork_call", forkCall<GetTeam>),
           name("__kmpc_for_static_init_8u", startStaticLoop<GetTeam>),
-          name("__kmpc_for_static_fini", finishStaticLoop)};
+          name("__kmpc_for_static_fini", finishStaticLoop),
+          name("__kmpc_omp_task_alloc", allocateTask),
+          name("__kmpc_omp_task", startTask<GetTeam>)};
 }
 
 /// Fills in `gnu` from the first library that is given, unless that is libomp,
@@ -154,6 +189,7 @@ static bool bindGnuRuntime(void *library) {
     return function != nullptr;
   };
   static const bool isBound = bind(gnu.parallel, "GOMP_parallel") &&
+                              bind(gnu.task, "GOMP_task") &&
                               bind(gnu.getMaxThreads, "omp_get_max_threads") &&
                               bind(gnu.getTeamSize, "omp_get_num_threads") &&
                               bind(gnu.getThreadNumber, "omp_get_thread_num");
@@ -185,8 +221,11 @@ std::vector<NamedFunction> runtime::loadGnuThreadFunctions() {
                      unsigned flags) {
     getGnuTeam().parallel(region, data, threads, flags);
   };
+  decltype(TeamFunctions::task) task = [](auto... arguments) {
+    getGnuTeam().task(arguments...);
+  };
   return {
-      name("GOMP_parallel", +parallel),
+      name("GOMP_parallel", +parallel), name("GOMP_task", task),
       name("omp_get_max_threads", getMaxThreads<getGnuTeam>),
       name("omp_get_thread_num", getThreadNumber<getGnuTeam>),
       name("omp_get_num_threads", +[] { return getGnuTeam().getTeamSize(); })};
@@ -194,6 +233,7 @@ std::vector<NamedFunction> runtime::loadGnuThreadFunctions() {
 
 std::vector<NamedFunction> runtime::getPoolFunctions() {
   return {name("tilePoolFork", tilePoolFork),
+          name("tilePoolSpawn", tilePoolSpawn),
           name("tilePoolGetMaxThreads", tilePoolGetMaxThreads),
           name("tilePoolGetTeamSize", tilePoolGetTeamSize),
           name("tilePoolGetThreadNumber", tilePoolGetThreadNumber)};

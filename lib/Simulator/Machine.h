@@ -25,6 +25,8 @@ struct Launch {
   /// The grid's sizes, whose product is `blocks`.
   std::array<uint64_t, 3> grid = {};
   std::function<bool()> shouldStop = nullptr;
+  /// Whether all the blocks run at once.
+  bool isCooperative = false;
 
   /// The first fault, which ends the launch.
   std::optional<std::string> fault = {};
@@ -367,6 +369,8 @@ private:
 /// How many clusters run at once: enough to interleave, and so few that a
 /// persistent kernel's loop goes round.
 constexpr unsigned residentClusters = 3;
+/// The most blocks in a cooperative launch.
+constexpr unsigned cooperativeBlocks = 256;
 
 /// Runs every block, or stops at a fault.
 void run(Launch &launch, uint64_t seed);

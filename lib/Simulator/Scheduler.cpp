@@ -31,7 +31,8 @@ private:
 class Scheduler {
 public:
   Scheduler(Launch &launch, uint64_t seed)
-      : launch(launch), code(launch.kernel.code), random(seed) {}
+      : launch(launch), code(launch.kernel.code), random(seed),
+        clusters(launch.isCooperative ? launch.blocks : residentClusters) {}
 
   void run();
 
@@ -54,7 +55,7 @@ private:
   Launch &launch;
   const std::vector<Instruction> &code;
   Random random;
-  std::array<std::unique_ptr<Cluster>, residentClusters> clusters;
+  std::vector<std::unique_ptr<Cluster>> clusters;
   uint64_t nextCluster = 0;
   std::vector<Warp *> warps;
 };

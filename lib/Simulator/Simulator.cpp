@@ -31,6 +31,9 @@ static std::string findLaunchFault(const Kernel &kernel,
   for (int64_t size : shape.outerBlocks)
     if (size < 1 || size > UINT16_MAX)
       return concat("expected 1 to 65535 blocks along y and z, got ", size);
+  if (shape.isCooperative && shape.blocks > cooperativeBlocks)
+    return concat("expected at most ", cooperativeBlocks,
+                  " cooperating blocks, got ", shape.blocks);
   uint64_t clusterSize = getClusterSize(kernel, shape);
   if (clusterSize < 1 || clusterSize > 8)
     return concat("expected clusters of 1 to 8 blocks, got ", clusterSize);
@@ -105,8 +108,11 @@ public:
   Outcome countResidentBlocks(Function function,
                               const runtime::LaunchShape &shape,
                               int64_t &blocks) override {
-    blocks = int64_t(residentClusters *
-                     getClusterSize(*static_cast<Kernel *>(function), shape));
+    blocks =
+        shape.isCooperative
+            ? cooperativeBlocks
+            : int64_t(residentClusters *
+                      getClusterSize(*static_cast<Kernel *>(function), shape));
     return {};
   }
 
@@ -139,6 +145,7 @@ public:
                   arguments[i], kernel.parameters[i].size);
     launch.grid = {uint64_t(shape.blocks), uint64_t(rows), uint64_t(planes)};
     launch.shouldStop = options.shouldStop;
+    launch.isCooperative = shape.isCooperative;
     run(launch, options.seed);
     if (launch.fault)
       return {TILE_ERROR_DEVICE,

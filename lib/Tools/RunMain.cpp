@@ -178,12 +178,13 @@ LogicalResult Runner::loadProgram(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   for (KernelOp kernel : kernels)
     if (getInterface(kernel))
       return kernel.emitError("expected a kernel that has not been lowered");
+  llvm::erase_if(kernels, std::not_fn(&KernelOp::isPublic));
   if (failed(readArgumentsFor(describe(kernels))))
     return failure();
   KernelOp chosen = kernels[std::exchange(kernelIndex, 0)];
   for (KernelOp kernel : kernels)
     if (kernel != chosen)
-      kernel.erase();
+      kernel.setPrivate();
   return machine->load(chosen, arguments);
 }
 

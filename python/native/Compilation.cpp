@@ -32,7 +32,7 @@ Program::Program(const std::string &text)
       firstError = toRemark(toMessage(diagnostic));
   });
   module = parseSourceString<ModuleOp>(text, &context);
-  require(success(module && llvm::hasSingleElement(module->getOps<KernelOp>())),
+  require(success(module && !module->getOps<KernelOp>().empty()),
           LaunchError::Compiler);
 }
 

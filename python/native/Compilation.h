@@ -14,7 +14,8 @@ namespace mlir::tile::python {
 /// A diagnostic, and where it stands, innermost first.
 using Remark = std::pair<std::string, std::vector<Place>>;
 
-/// A module of one kernel, in a context that keeps its diagnostics.
+/// A kernel and those that it spawns, in a context that keeps their
+/// diagnostics.
 class Program {
 public:
   explicit Program(const std::string &text);

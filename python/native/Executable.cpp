@@ -56,10 +56,9 @@ public:
     auto pm = PassManager::on<ModuleOp>(copy->getContext());
     buildPreparePipeline(pm, /*variants=*/false, /*alignment=*/1);
     program.require(pm.run(*copy), LaunchError::Compiler);
-    for (Operation &function : copy->getOps())
-      if (InterfaceAttr interface = getInterface(&function))
-        for (ParameterAttr parameter : interface.getParameters())
-          written.push_back(parameter.getWritten());
+    for (ParameterAttr parameter :
+         getInterface(*copy->getOps<KernelOp>().begin()).getParameters())
+      written.push_back(parameter.getWritten());
   }
 
   void launch(const Call &call, std::span<const int64_t> slots) override {

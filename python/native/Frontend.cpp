@@ -105,6 +105,8 @@ static void bindControlFlow(nb::class_<KernelBuilder> &builder) {
       .def("begin_while", &KernelBuilder::beginWhile)
       .def("continue_while", &KernelBuilder::continueWhile)
       .def("end_while", &KernelBuilder::endWhile)
+      .def("begin_critical", &beginCritical)
+      .def("end_critical", &KernelBuilder::endCritical)
       .def("begin_combiner", &KernelBuilder::beginCombiner)
       .def("end_reduce", &endReduce)
       .def("end_scan", &endScan)
@@ -159,6 +161,9 @@ static void bindOperations(nb::class_<KernelBuilder> &builder) {
       .def("scatter", &scatter)
       .def("atomic", &atomic)
       .def("compare_and_swap", &compareAndSwap)
+      .def("spawn", &spawn)
+      .def("grid_barrier", &gridBarrier)
+      .def("cluster_barrier", &clusterBarrier)
       .def("print", &print)
       .def("assert_true", &assertTrue);
 }
@@ -181,6 +186,11 @@ void mlir::tile::python::bindFrontend(nb::module_ &module) {
       .def("set_warps", &KernelBuilder::setWarps)
       .def("set_stages", &KernelBuilder::setStages)
       .def("set_cluster_size", &KernelBuilder::setClusterSize)
+      .def("set_max_depth", &KernelBuilder::setMaxDepth)
+      .def("set_max_tasks", &KernelBuilder::setMaxTasks)
+      .def("set_native_spawn", &KernelBuilder::setNativeSpawn)
+      .def("is_spawned", &KernelBuilder::isSpawned)
+      .def("begin_spawned_kernel", &KernelBuilder::beginSpawnedKernel)
       .def("set_position", &KernelBuilder::setPosition)
       .def("finish", &KernelBuilder::finish);
   bindControlFlow(builder);

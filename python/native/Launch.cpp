@@ -175,6 +175,10 @@ static void bindSignature(nb::module_ &module) {
       .def_rw("static_strides", &Formal::staticStrides)
       .def_rw("items", &Formal::items)
       .def_rw("repeats", &Formal::repeats)
+      .def("get_scalar_dtype",
+           [](const Formal &self) {
+             return std::string(self.scalarType ? self.scalarType->name : "");
+           })
       .def(
           "set_scalar_dtype",
           [](Formal &self, const std::string &dtype) {

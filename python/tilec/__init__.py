@@ -58,6 +58,7 @@ from ._language.atomics import (
     atomic_xchg,
     atomic_xor,
 )
+from ._language.cooperation import cluster_barrier, critical, grid_barrier, spawn, spawn_after
 from ._language.debugging import assert_, print, printf
 from ._language.elementwise import (
     abs,
@@ -237,9 +238,11 @@ __all__ = [
     "cat",
     "cdiv",
     "ceil",
+    "cluster_barrier",
     "compiler_timeout",
     "cos",
     "cosh",
+    "critical",
     "cumprod",
     "cumsum",
     "divmod",
@@ -264,6 +267,7 @@ __all__ = [
     "gather",
     "greater",
     "greater_equal",
+    "grid_barrier",
     "insert",
     "int8",
     "int16",
@@ -310,6 +314,8 @@ __all__ = [
     "shift",
     "sin",
     "sinh",
+    "spawn",
+    "spawn_after",
     "sqrt",
     "static_assert",
     "static_eval",

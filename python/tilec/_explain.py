@@ -104,6 +104,8 @@ def _count_registers(ptx: str, architecture: str) -> tuple[int, int] | tuple[Non
         source = Path(folder, "kernel.ptx")
         source.write_text(ptx)
         command = [ptxas, "-v", "-arch", architecture, str(source), "-o", f"{source}.cubin"]
+        # CUDA's device runtime is linked in when the code is loaded.
+        command += ["--compile-only"] * ("__cudaCDP2" in ptx)
         try:
             log = subprocess.run(command, capture_output=True, text=True).stderr
         except OSError as error:

@@ -53,9 +53,10 @@ def _trace(name: object, entry: object, architecture: str) -> str:
     match name, entry:
         case str(), (kernel() as given, [*args]) if name and given._function:
             outline = _native.describe(None, given, args, "cpu")[0]
-            hints = given._hints.resolve(architecture)
             arguments = given._add_defaults(args)
-            return _frontend.trace(given._function, arguments, outline, hints, str(name)).text
+            return _frontend.trace(
+                given._function, arguments, outline, given._hints, architecture, str(name)
+            ).text
     raise TileTypeError(f"expected a name with a (kernel, arguments) pair, got {name!r}: {entry!r}")
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tilec._errors import TileTypeError, TileValueError
 
@@ -37,7 +37,10 @@ _ALLOWED: dict[str, tuple[Sequence[int], str]] = {
     "opt_level": (range(4), "from 0 to 3"),
     "num_worker_warps": ((1, 2, 4, 8, 12, 16), "1, 2, 4, 8, 12 or 16"),
     "num_stages": (range(1, 65), "from 1 to 64"),
+    "max_depth": (range(1, 2**30 + 1), "from 1 to 2^30"),
+    "max_tasks": (range(1, 2**30 + 1), "from 1 to 2^30"),
 }
+_FOR_EVERY_TARGET = ("max_depth", "max_tasks")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,27 +50,30 @@ class Hints:
     opt_level: Hint = 3
     num_worker_warps: Hint = None
     num_stages: Hint = None
+    max_depth: Hint = None
+    max_tasks: Hint = None
+    native_spawn: bool = False
 
     def __post_init__(self) -> None:
+        if type(self.native_spawn) is not bool:
+            raise TileValueError(f"expected native_spawn to be a bool, got {self.native_spawn!r}")
         for name, (allowed, spelling) in _ALLOWED.items():
             hint = getattr(self, name)
             for value in hint._values.values() if isinstance(hint, ByTarget) else [hint]:
                 if value is not None and (type(value) is not int or value not in allowed):
                     raise TileValueError(f"expected {name} to be {spelling}, got {value!r}")
 
-    def replace(self, **hints: Hint) -> "Hints":
-        for name in hints.keys() - _ALLOWED.keys():
-            raise TileTypeError(f"expected one of the hints {', '.join(_ALLOWED)}, got {name!r}")
+    def replace(self, **hints: Any) -> "Hints":
+        for name in hints.keys() - vars(self).keys():
+            raise TileTypeError(f"expected one of the hints {', '.join(vars(self))}, got {name!r}")
         return dataclasses.replace(self, **hints)
 
     def resolve(self, architecture: str) -> dict[str, int]:
         """The hints that are given for this architecture."""
-        if not architecture.startswith("sm_"):
-            return {}
         numbers = {}
         for name, hint in vars(self).items():
             if isinstance(hint, ByTarget):
                 hint = hint._values.get(architecture.removesuffix("a"), hint._values["default"])
-            if hint is not None:
+            if hint is not None and (architecture.startswith("sm_") or name in _FOR_EVERY_TARGET):
                 numbers[name] = hint
         return numbers

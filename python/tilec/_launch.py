@@ -27,6 +27,9 @@ class kernel:
     On a GPU, `num_worker_warps` warps hold the tiles, shared memory holds the loads of `num_stages`
     trips of a loop, and `num_ctas` whether pairs of blocks share their loads. The other hints are
     checked, and do not change the code.
+
+    Where the host launches a kernel that spawns, `max_depth` and `max_tasks` limit how deep tasks
+    nest and how many there are at once. With `native_spawn`, CUDA launches them on a GPU.
     """
 
     def __init__(
@@ -39,8 +42,12 @@ class kernel:
         opt_level: Hint = 3,
         num_worker_warps: Hint = None,
         num_stages: Hint = None,
+        max_depth: int | None = None,
+        max_tasks: int | None = None,
+        native_spawn: bool = False,
     ) -> None:
-        self._hints = Hints(num_ctas, occupancy, opt_level, num_worker_warps, num_stages)
+        spawning = max_depth, max_tasks, native_spawn
+        self._hints = Hints(num_ctas, occupancy, opt_level, num_worker_warps, num_stages, *spawning)
         self._function: FunctionType | None = None
         if function is not None:
             self._wrap(function)
@@ -114,7 +121,7 @@ class kernel:
     ) -> tuple[Program, tuple[object, ...]]:
         """Returns the program for these arguments, and the guards under which it stays valid."""
         assert self._function
-        trace = _frontend.trace(self._function, args, outline, self._hints.resolve(architecture))
+        trace = _frontend.trace(self._function, args, outline, self._hints, architecture)
         facts = tuple(each.facts for each in outline if isinstance(each, _native.Description))
         return Program(trace.text, facts, architecture), tuple(map(tuple, trace.guards))
 

@@ -16,7 +16,8 @@ SmallVector<BlockArgument> getRootArguments(ValueRange references);
 /// writes through at least one of them.
 bool mayAlias(Value first, Value second);
 
-/// Whether anything nested in `scope` may write what `reference` reaches.
+/// Whether anything nested in `scope` may write what `reference` reaches. In a
+/// family, other tasks always may.
 bool mayBeWrittenIn(Operation *scope, Value reference);
 
 /// Calls `visit` with each reference that `op` itself reads or writes through.

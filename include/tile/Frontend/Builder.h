@@ -1,4 +1,4 @@
-//===- Builder.h - Building one kernel --------------------------*- C++ -*-===//
+//===- Builder.h - Building a kernel ----------------------------*- C++ -*-===//
 //
 // The typing rules of every kernel language are here and in Operations.h. All
 // of these functions throw `Error` for a mistake in the program.
@@ -41,11 +41,23 @@ public:
   /// On a GPU, the most blocks that may share their loads.
   void setClusterSize(int64_t blocks);
 
+  /// The limits of a launch that spawns; see `tile.spawn`.
+  void setMaxDepth(int64_t depth);
+  void setMaxTasks(int64_t tasks);
+  /// On a GPU, has CUDA launch the tasks.
+  void setNativeSpawn();
+
+  /// Whether any of the kernels so far spawns the one called `kernelName`.
+  bool isSpawned(const std::string &kernelName) const;
+  /// Ends this kernel, and begins one that only the others can spawn.
+  void beginSpawnedKernel(const std::string &kernelName,
+                          const SourcePosition &position);
+
   /// Where the next operations stand in the source: the place itself, then the
   /// calls that led to it.
   void setPosition(const std::vector<SourcePosition> &stack);
 
-  /// Verifies the kernel, and returns the text of its module.
+  /// Verifies the kernels, and returns the text of their module.
   std::string finish();
 
   // Control flow. Between a `begin` and its `end`, operations go to a body of
@@ -76,6 +88,9 @@ public:
   /// Ends the condition, and returns the carried values for the body.
   Variables continueWhile(const Tile &condition);
   Variables endWhile(const Variables &next);
+
+  /// Ends what `beginCritical` began, and returns `kept` for use after it.
+  Variables endCritical(const Variables &kept);
 
   /// Returns a scalar for each input, twice over. `reduce` or `scan` ends it.
   std::vector<Tile> beginCombiner(const std::vector<Tile> &inputs);

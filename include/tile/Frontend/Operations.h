@@ -262,6 +262,21 @@ Tile compareAndSwap(KernelBuilder &b, const ElementAccess &access,
                     const Operand &expected, const Operand &desired);
 
 //===----------------------------------------------------------------------===//
+// Spawning and synchronising
+//===----------------------------------------------------------------------===//
+
+/// `kernelName` is for a later `beginSpawnedKernel`, whose parameters have the
+/// types of `arguments`. `grid` has up to three sizes.
+void spawn(KernelBuilder &b, const std::string &kernelName,
+           const Operands &grid, const Variables &arguments, bool after);
+
+void gridBarrier(KernelBuilder &b);
+void clusterBarrier(KernelBuilder &b, int64_t size);
+
+/// Begins a body that holds the one `int32` element that `lock` names.
+void beginCritical(KernelBuilder &b, const ElementAccess &lock);
+
+//===----------------------------------------------------------------------===//
 // Debugging
 //===----------------------------------------------------------------------===//
 

@@ -66,6 +66,8 @@ void build_if(const fe::Tile &condition, const std::function<void()> &then,
               const std::function<void()> &otherwise, const Place &place);
 void build_while(const std::function<fe::Tile()> &condition,
                  const std::function<void()> &body, const Place &place);
+void build_critical(const fe::ElementAccess &lock,
+                    const std::function<void()> &body, const Place &place);
 
 template <typename Condition>
 constexpr void check_condition() {

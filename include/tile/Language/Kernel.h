@@ -16,11 +16,25 @@ struct Grid {
   int64_t x = 1, y = 1, z = 1;
 };
 
+/// The same inside a kernel, where sizes may be `Scalar`s.
+struct TaskGrid {
+  template <detail::Operand... Sizes>
+    requires(sizeof...(Sizes) >= 1 && sizeof...(Sizes) <= 3)
+  TaskGrid(const Sizes &...sizes) : sizes{detail::unwrap_position(sizes)...} {}
+
+  detail::fe::Operands sizes;
+};
+
 struct KernelOptions {
   /// What messages and C headers call the parameters.
   std::vector<std::string> parameters = {};
   /// Hints for a GPU, as in Python. The compiler chooses where one is 0.
   int num_worker_warps = 0, num_stages = 0, num_ctas = 0;
+  /// Where the host launches a kernel that spawns: how deep tasks may nest, and
+  /// how many there may be at once. 0 stands for the default.
+  int max_depth = 0, max_tasks = 0;
+  /// Whether CUDA launches the tasks on a GPU.
+  bool native_spawn = false;
 };
 
 /// A kernel, whatever its parameters. Copies share their compiled code.
@@ -43,6 +57,8 @@ protected:
 
   void run(const Device &device, const Grid &grid,
            std::span<const int64_t> slots) const;
+  void add_spawn(const TaskGrid &grid, const detail::fe::Variables &arguments,
+                 bool after, const detail::Place &place) const;
 
 private:
   struct State;
@@ -130,6 +146,20 @@ public:
     std::vector<int64_t> slots;
     (detail::Parameter<Parameters>::pass(arguments, slots), ...);
     run(device, grid, slots);
+  }
+
+  /// Inside a kernel, which may be this one: launches it once for the block,
+  /// which goes on at once. It sees what the block has written so far.
+  void spawn(const TaskGrid &grid, const Parameters &...arguments,
+             detail::Place place = detail::Place::current()) const {
+    add_spawn(grid, {arguments.get()...}, /*after=*/false, place);
+  }
+
+  /// As `spawn`, but it starts after the block's whole grid and all that this
+  /// has spawned, and sees their writes.
+  void spawn_after(const TaskGrid &grid, const Parameters &...arguments,
+                   detail::Place place = detail::Place::current()) const {
+    add_spawn(grid, {arguments.get()...}, /*after=*/true, place);
   }
 
 private:

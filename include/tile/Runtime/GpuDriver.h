@@ -57,6 +57,8 @@ struct LaunchShape {
   bool startsEarly = false;
   /// The grid's sizes along y and z; `blocks` is that along x.
   std::array<int64_t, 2> outerBlocks = {1, 1};
+  /// Whether all the blocks must run at once.
+  bool isCooperative = false;
 };
 
 class GpuDriver {
@@ -97,6 +99,35 @@ public:
   virtual Outcome copyToDevice(uint64_t target, const void *source,
                                size_t bytes) = 0;
   virtual Outcome copyToHost(void *target, uint64_t source, size_t bytes) = 0;
+
+  /// Memory for the work that is queued on the stream from now until
+  /// `releaseWorkspace`. Its first `zeroedBytes` are zero.
+  virtual Outcome allocateWorkspace(size_t bytes, size_t zeroedBytes, Stream,
+                                    uint64_t &address) {
+    if (Outcome allocated = allocate(bytes, address); allocated.failed())
+      return allocated;
+    Outcome zeroed = copyToDevice(
+        address, std::vector<char>(zeroedBytes).data(), zeroedBytes);
+    if (zeroed.failed())
+      release(address);
+    return zeroed;
+  }
+  virtual void releaseWorkspace(uint64_t address, Stream stream) {
+    (void)synchronize(stream);
+    release(address);
+  }
+
+  /// Whether launches on the stream are being recorded in a graph, and not run.
+  virtual bool isCapturing(Stream) { return false; }
+
+  /// As `loadModule`, for code that calls CUDA's device runtime and may have
+  /// that many launches pending.
+  virtual Outcome linkModule(std::string_view /*image*/,
+                             int64_t /*pendingLaunches*/, Module &) {
+    return {
+        TILE_ERROR_UNSUPPORTED_MACHINE,
+        "only a real GPU can launch tasks natively; leave out native_spawn"};
+  }
 };
 
 } // namespace mlir::tile::runtime

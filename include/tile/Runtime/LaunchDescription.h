@@ -77,9 +77,25 @@ struct TensorMapRecipe {
   bool operator==(const TensorMapRecipe &) const = default;
 };
 
+/// How the blocks of a GPU function depend on one another.
+enum class Cooperation : uint8_t {
+  None,
+  /// They meet at barriers, so all must run at once.
+  GridBarrier,
+  /// They take tasks from a queue: launch as many as the device runs at once.
+  Queue,
+  /// They launch more through CUDA's device runtime, which must be linked in.
+  DeviceLaunch,
+};
+
+/// The workspace of a function that spawns starts with this many bytes of text,
+/// which are empty unless the launch has failed.
+inline constexpr size_t kReportBytes = 1024;
+
 /// A GPU function takes each slot at its natural width, then the three sizes of
-/// the grid as i32, then each tensor map by value. It is launched along x
-/// alone, and works out its position in the grid by itself.
+/// the grid as i32, then each tensor map by value, then the address of its
+/// workspace if it has one. It is launched along x alone, and works out its
+/// position in the grid by itself.
 struct GpuLaunch {
   int64_t threads = 0;
   /// Dynamic shared memory.
@@ -97,6 +113,15 @@ struct GpuLaunch {
   /// If set, the function takes the slots alone, and is launched on the grid as
   /// it is.
   bool standalone = false;
+
+  Cooperation cooperation = Cooperation::None;
+  /// Global memory that a launch has to itself, and how much of its start must
+  /// be zero.
+  int64_t workspaceBytes = 0, zeroedBytes = 0;
+  /// For `DeviceLaunch`: the function that tasks run, with the same shared
+  /// memory, and how many launches of it may be pending.
+  std::string taskSymbol = {};
+  int64_t pendingLaunches = 0;
 };
 
 /// A CPU function. `grid` holds three sizes. It checks the processor and its
@@ -110,6 +135,9 @@ struct Variant {
   /// Pairs of view parameters whose memory must not overlap.
   std::vector<std::pair<int64_t, int64_t>> disjoint;
   std::optional<GpuLaunch> gpu;
+  /// The blocks that meet at a cluster barrier. It divides the grid's first
+  /// size.
+  int64_t clusterSize = 1;
 };
 
 struct Kernel {

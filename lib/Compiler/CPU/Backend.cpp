@@ -45,6 +45,7 @@ static void buildCpuPreparePipeline(OpPassManager &pm, bool variants) {
   pm.addPass(createScalarizeDebuggingPass());
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
+  pm.addPass(createInferSpawnFactsPass());
 }
 
 /// `lowering` gets the passes that come once the tiles are loops.

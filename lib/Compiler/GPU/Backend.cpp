@@ -40,19 +40,22 @@ struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
 static void addSchedulingPasses(OpPassManager &pm, const std::string &arch) {
   pm.addPass(createCanonicalizerPass());
   pm.addPass(createCSEPass());
+  pm.addPass(createInferSpawnFactsPass());
   pm.addNestedPass<KernelOp>(createScalarizeLoadsPass());
   pm.addNestedPass<KernelOp>(createGuardMasksPass());
   // Tensor cores take storage floats, so these are emulated only afterwards.
   pm.addNestedPass<KernelOp>(createSelectDotsPass({arch}));
   pm.addPass(createEmulateStorageFloatsPass());
   pm.addPass(createScalarizeDebuggingPass());
+  OpPassManager &buffers = pm.nest<KernelOp>();
+  buffers.addPass(createCanonicalizerPass());
+  buffers.addPass(createShrinkBuffersPass({arch}));
+  buffers.addPass(createFormRingsPass({.arch = arch}));
+  buffers.addPass(createCSEPass());
+  buffers.addPass(createPairBlocksPass({arch}));
+  buffers.addPass(createChooseWarpsPass());
+  pm.addPass(createShareWarpsPass());
   OpPassManager &kernels = pm.nest<KernelOp>();
-  kernels.addPass(createCanonicalizerPass());
-  kernels.addPass(createShrinkBuffersPass({arch}));
-  kernels.addPass(createFormRingsPass({.arch = arch}));
-  kernels.addPass(createCSEPass());
-  kernels.addPass(createPairBlocksPass({arch}));
-  kernels.addPass(createChooseWarpsPass());
   kernels.addPass(createScheduleGridPass({arch}));
   kernels.addPass(createSinkWaitsPass());
   kernels.addPass(createOverlapProductsPass());

@@ -2,6 +2,7 @@
 
 #include "tile/Analysis/Interface.h"
 #include "tile/Conversion/TileCPUToLLVM/Passes.h"
+#include "tile/Dialect/TileCPU/IR/Marks.h"
 #include "tile/Dialect/TileCPU/Utils/Emitter.h"
 #include "tile/Runtime/Status.h"
 #include "tile/Target/CPU/Processor.h"
@@ -29,12 +30,16 @@ static runtime::LaunchDescription forEachVariant(
   DenseMap<StringAttr, int64_t> counts;
   for (Operation &function : module.getOps()) {
     InterfaceAttr interface = getInterface(&function);
-    if (!interface)
+    if (auto kernel = dyn_cast<KernelOp>(function);
+        !interface || (kernel && !kernel.isPublic()))
       continue;
     StringAttr kernel = interface.getKernel();
     std::string symbol =
         llvm::formatv("tilecv{0}_{1}", counts[kernel]++, escapeName(kernel));
-    visit(&function, addVariant(description, interface, symbol));
+    runtime::Variant &variant = addVariant(description, interface, symbol);
+    if (auto size = function.getAttrOfType<IntegerAttr>(kClusterSizeAttrName))
+      variant.clusterSize = size.getInt();
+    visit(&function, variant);
   }
   return description;
 }
@@ -245,19 +250,10 @@ private:
     return holds;
   }
 
-  Value fromSlot(Index slot, Type type) {
-    if (isa<PointerType>(type))
-      return CastOp::create(emitter, type, slot);
-    if (!isa<FloatType>(type))
-      return emitter.resize(slot, type);
-    Type bits = emitter.getIntegerType(type.getIntOrFloatBitWidth());
-    return emitter.bitcast(emitter.resize(slot, bits), type);
-  }
-
   Value callLauncher() {
     Values arguments;
     for (auto [slot, type] : llvm::zip(slots, launcher.getArgumentTypes()))
-      arguments.push_back(fromSlot(slot, type));
+      arguments.push_back(emitter.fromSlot(slot, type));
     llvm::append_range(arguments, grid);
     return func::CallOp::create(emitter, launcher, arguments).getResult(0);
   }
@@ -300,6 +296,7 @@ struct AddEntryPoints : cpu::impl::AddEntryPointsPassBase<AddEntryPoints> {
               .build(checksProcessor);
           launcher->removeDiscardableAttr(
               TileDialect::InterfaceAttrHelper(&getContext()).getName());
+          launcher->removeDiscardableAttr(kClusterSizeAttrName);
         }));
     json.push_back('\0');
     LLVM::GlobalOp::create(

@@ -1,11 +1,13 @@
 //===- TileCPUToLLVM.cpp - Convert vector loops to llvm and omp -----------===//
 
+#include "Phases.h"
 #include "tile/Conversion/TileCPUToLLVM/Passes.h"
 #include "tile/Dialect/TileCPU/IR/Marks.h"
 #include "tile/Dialect/TileCPU/IR/TileCPU.h"
 #include "tile/Runtime/Assertions.h"
 #include "tile/Runtime/Status.h"
 #include "tile/Target/CPU/Processor.h"
+#include "tile/Tasks/Library.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -388,7 +390,7 @@ static LogicalResult convert(ModuleOp module) {
   // The omp operations already work on LLVM's types.
   LLVMConversionTarget target(*context);
   target.addLegalDialect<omp::OpenMPDialect>();
-  target.addLegalOp<ModuleOp>();
+  target.addLegalOp<ModuleOp, GridBarrierOp, ClusterBarrierOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
   SmallVector<UnrealizedConversionCastOp> casts;
@@ -434,8 +436,9 @@ struct ConvertToLLVM : cpu::impl::ConvertToLLVMPassBase<ConvertToLLVM> {
       emitError(module.getLoc(), toString(processor.takeError()));
       return signalPassFailure();
     }
-    if (failed(convert(module)))
+    if (failed(convert(module)) || failed(cutPhases(module)))
       return signalPassFailure();
+    linkTaskLibrary(module, TaskTarget::Cpu);
     setTarget(module, *processor);
   }
 };

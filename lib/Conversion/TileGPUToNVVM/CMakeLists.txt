@@ -6,6 +6,7 @@ add_tile_library(TileGPUToNVVM
   Debugging.cpp
   Elementwise.cpp
   Emitter.cpp
+  Entries.cpp
   Exchanges.cpp
   FmaProducts.cpp
   Frame.cpp
@@ -15,12 +16,14 @@ add_tile_library(TileGPUToNVVM
   Rearrangements.cpp
   Reductions.cpp
   Scans.cpp
+  Spawning.cpp
   Standalone.cpp
+  Synchronization.cpp
   Teams.cpp
   ThreadCopies.cpp
   TileGPUToNVVM.cpp
   WgmmaProducts.cpp
   Window.cpp
 
-  LINK TileGPUUtils
+  LINK TileGPUUtils TileTasks
 )

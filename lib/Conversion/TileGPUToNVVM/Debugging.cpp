@@ -13,32 +13,6 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
 
-/// Calls a function of the driver's, declaring it on first use.
-static void callDriver(Emitter &emitter, StringRef name, Type result,
-                       ValueRange arguments) {
-  SymbolTable &symbols = *emitter.frame.symbols;
-  auto function = symbols.lookup<LLVM::LLVMFuncOp>(name);
-  if (!function) {
-    OpBuilder builder(emitter.getContext());
-    function = LLVM::LLVMFuncOp::create(
-        builder, builder.getUnknownLoc(), name,
-        LLVM::LLVMFunctionType::get(result,
-                                    llvm::to_vector(arguments.getTypes())));
-    symbols.insert(function);
-  }
-  LLVM::CallOp::create(emitter, function, arguments);
-}
-
-/// The generic address of a C string.
-static Value getString(Emitter &emitter, const std::string &text) {
-  LLVM::GlobalOp global =
-      addConstantGlobal(*emitter.frame.symbols, emitter.getLoc(), "tile_text",
-                        text + '\0', LLVM::Linkage::Private, /*alignment=*/1);
-  return LLVM::AddrSpaceCastOp::create(
-      emitter, emitter.getType<LLVM::LLVMPointerType>(),
-      LLVM::AddressOfOp::create(emitter, global));
-}
-
 /// The address of the lock that keeps blocks from printing at once.
 static Value getLock(Emitter &emitter) {
   constexpr StringLiteral kName = "tile_print_lock";
@@ -87,9 +61,9 @@ static void lowerPrint(PrintOp op, Operands<PrintOp> operands,
     if (slot)
       LLVM::StoreOp::create(emitter, operands.getValues().front().front(),
                             slot);
-    callDriver(emitter, "vprintf", emitter.getI32Type(),
-               {getString(emitter, getPrintfFormat(op)),
-                slot ? slot : emitter.zero(pointer)});
+    emitter.callLibrary("vprintf", emitter.getI32Type(),
+                        {emitter.getString(getPrintfFormat(op)),
+                         slot ? slot : emitter.zero(pointer)});
     if (!op->hasAttr(kContinuedAttrName))
       emitter.assemble("st.release.gpu.global.b32 [$0], $1;", /*tied=*/{},
                        {getLock(emitter), emitter.i32(0)});
@@ -99,12 +73,16 @@ static void lowerPrint(PrintOp op, Operands<PrintOp> operands,
 static void lowerAssert(AssertOp op, Operands<AssertOp> operands,
                         Emitter &emitter) {
   Value hasFailed = emitter.wrap(operands.getCondition().front()).equals(0);
+  if (emitter.frame.family)
+    return emitter.when(hasFailed,
+                        [&] { stopFamily(emitter, op.getReport()); });
   emitter.when(emitter.both(hasFailed, emitter.isLeader()), [&] {
     // The report has the file and the line in it.
-    Value nothing = getString(emitter, "");
-    callDriver(emitter, "__assertfail", emitter.getType<LLVM::LLVMVoidType>(),
-               {getString(emitter, op.getReport()), nothing, emitter.i32(0),
-                nothing, /*charSize=*/emitter.i32(1).to(64)});
+    Value nothing = emitter.getString("");
+    emitter.callLibrary("__assertfail", /*result=*/nullptr,
+                        {emitter.getString(op.getReport()), nothing,
+                         emitter.i32(0), nothing,
+                         /*charSize=*/emitter.i32(1).to(64)});
   });
 }
 

@@ -197,6 +197,19 @@ Value Emitter::advance(Value pointer, Int bytes) {
                              ValueRange(Value(bytes)));
 }
 
+Value Emitter::callLibrary(StringRef name, Type result, ValueRange arguments) {
+  return tilegpu::callLibrary(*this, *frame.symbols, name, result, arguments);
+}
+
+Value Emitter::getString(const std::string &text) {
+  LLVM::GlobalOp global =
+      addConstantGlobal(*frame.symbols, getLoc(), "tile_text", text + '\0',
+                        LLVM::Linkage::Private, /*alignment=*/1);
+  return LLVM::AddrSpaceCastOp::create(
+      *this, getType<LLVM::LLVMPointerType>(),
+      LLVM::AddressOfOp::create(*this, global));
+}
+
 static StringRef getRegisterClass(Type type) {
   if (isa<LLVM::LLVMPointerType>(type) || type.isInteger(64))
     return "l";

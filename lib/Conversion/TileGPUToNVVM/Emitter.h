@@ -128,6 +128,10 @@ public:
   Value advance(Value pointer, Int bytes);
   Value getSharedAddress(Int offset) { return advance(frame.shared, offset); }
 
+  Value callLibrary(StringRef name, Type result, ValueRange arguments);
+  /// The generic address of a C string.
+  Value getString(const std::string &text);
+
   /// Inline PTX that reads and writes `tied` as `$0`, `$1`, ..., and returns
   /// their new values. `inputs` are numbered from twice their count.
   Values assemble(StringRef text, ValueRange tied, ValueRange inputs = {});

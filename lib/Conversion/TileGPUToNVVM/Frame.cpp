@@ -7,15 +7,13 @@
 #include "tile/Dialect/Tile/IR/Scalars.h"
 #include "tile/Dialect/TileGPU/Utils/Rearrangement.h"
 #include "tile/Runtime/GpuDriver.h"
+#include "tile/Tasks/Layout.h"
 
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::tilegpu;
-
-/// What every architecture and driver accepts.
-static constexpr int64_t kMaxParameterBytes = 4096;
 
 LLVM::LLVMPointerType tilegpu::getPointerType(MLIRContext *context,
                                               unsigned space) {
@@ -35,24 +33,62 @@ LLVM::GlobalOp tilegpu::addConstantGlobal(SymbolTable &symbols, Location loc,
   return global;
 }
 
-/// A standalone kernel has its own, which is static.
-static LLVM::GlobalOp getSharedMemory(const Frame &frame, Location loc) {
-  bool isStatic = frame.launch.standalone;
-  StringRef name = isStatic ? "tile_static_shared" : "tile_shared";
-  SymbolTable &symbols = *frame.symbols;
-  if (auto global = symbols.lookup<LLVM::GlobalOp>(name); global && !isStatic)
-    return global;
+Value tilegpu::callLibrary(ImplicitLocOpBuilder &builder, SymbolTable &symbols,
+                           StringRef name, Type result, ValueRange arguments) {
+  auto function = symbols.lookup<LLVM::LLVMFuncOp>(name);
+  if (!function) {
+    OpBuilder detached(builder.getContext());
+    function = LLVM::LLVMFuncOp::create(
+        detached, detached.getUnknownLoc(), name,
+        LLVM::LLVMFunctionType::get(
+            result ? result : builder.getType<LLVM::LLVMVoidType>(),
+            llvm::to_vector(arguments.getTypes())));
+    symbols.insert(function);
+  }
+  return LLVM::CallOp::create(builder, function, arguments).getResult();
+}
+
+static LLVM::GlobalOp addSharedMemory(SymbolTable &symbols, Location loc,
+                                      StringRef name, int64_t bytes,
+                                      LLVM::Linkage linkage) {
   OpBuilder builder(loc.getContext());
   auto global = LLVM::GlobalOp::create(
-      builder, loc,
-      LLVM::LLVMArrayType::get(builder.getI8Type(),
-                               isStatic ? frame.launch.sharedBytes : 0),
-      /*isConstant=*/false,
-      isStatic ? LLVM::Linkage::Internal : LLVM::Linkage::External, name,
-      Attribute(), BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes,
-      kSharedSpace);
+      builder, loc, LLVM::LLVMArrayType::get(builder.getI8Type(), bytes),
+      /*isConstant=*/false, linkage, name, Attribute(),
+      BufferLayout::kAtomRows * BufferLayout::kMaxPanelBytes, kSharedSpace);
   symbols.insert(global);
   return global;
+}
+
+LLVM::GlobalOp tilegpu::getDynamicSharedMemory(SymbolTable &symbols,
+                                               Location loc) {
+  constexpr StringLiteral kName = "tile_shared";
+  auto global = symbols.lookup<LLVM::GlobalOp>(kName);
+  return global
+             ? global
+             : addSharedMemory(symbols, loc, kName, 0, LLVM::Linkage::External);
+}
+
+/// A standalone kernel has its own, which is static.
+static LLVM::GlobalOp getSharedMemory(const Frame &frame, Location loc) {
+  if (!frame.launch.standalone)
+    return getDynamicSharedMemory(*frame.symbols, loc);
+  return addSharedMemory(*frame.symbols, loc, "tile_static_shared",
+                         frame.launch.sharedBytes, LLVM::Linkage::Internal);
+}
+
+/// Checks that a kernel whose blocks depend on each other leaves them to us.
+static LogicalResult checkCooperation(KernelOp kernel) {
+  if (isStandalone(kernel))
+    return emitError(kernel.getLoc(),
+                     "a standalone kernel cannot spawn or have barriers");
+  WalkResult walked = kernel.walk([](Operation *op) -> WalkResult {
+    if (isa<RingOp, RoleOp, GridLoopOp, AsyncStoreOp>(op))
+      return op->emitOpError(
+          "cannot be in a kernel that spawns, is spawned or has barriers");
+    return success();
+  });
+  return failure(walked.wasInterrupted());
 }
 
 /// Checks that the passes which come before have dealt with `op`.
@@ -71,7 +107,7 @@ static LogicalResult checkReady(Operation *op,
       (isa<WgmmaOp, WgmmaWaitOp, AsyncFenceOp, AsyncStoreOp, AsyncStoreWaitOp>(
            op) ||
        (ring && !ring.getCpAsync()) || (write && write.getRounded()) ||
-       (role && role.getRegisters())))
+       (role && role.getRegisters()) || isa<ClusterBarrierOp>(op)))
     return op->emitOpError("expected sm_90a, got ") << architecture.name;
   if (ring && ring.getPaired() && isStandalone(op))
     return op->emitOpError("cannot be paired in a standalone kernel");
@@ -203,6 +239,8 @@ static LogicalResult checkParameterBytes(const Frame &frame) {
     if (size_t maps = frame.launch.tensorMaps.size())
       add(maps * sizeof(runtime::TensorMap), alignof(runtime::TensorMap));
   }
+  if (frame.family || frame.launch.workspaceBytes)
+    add(sizeof(uint64_t), sizeof(uint64_t));
   if (bytes <= kMaxParameterBytes)
     return success();
   return emitError(kernel.getLoc(), "expected at most ")
@@ -262,19 +300,33 @@ static void addEntry(Frame &frame) {
   while (frame.tensorMaps.size() < frame.launch.tensorMaps.size())
     frame.tensorMaps.push_back(
         body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc));
+  if (frame.family || frame.launch.workspaceBytes)
+    frame.context =
+        body.addArgument(emitter.getType<LLVM::LLVMPointerType>(), loc);
+  if (frame.family)
+    frame.block = body.addArgument(emitter.getI32Type(), loc);
 }
 
 FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
-                             SymbolTable &symbols) {
+                             SymbolTable &symbols, const Family *family) {
   if (!getInterface(kernel))
     return kernel.emitOpError("expected its views to be flattened");
   std::optional<int64_t> sharedBytes = getNumber<SharedBytesAttr>(kernel);
   if (!sharedBytes)
     return kernel.emitOpError("expected its shared memory to be allocated");
-  if (failed(verifyLayouts(kernel)))
+  Operation *barrier = findBarrier(kernel);
+  bool cooperates = family || barrier;
+  if (failed(verifyLayouts(kernel)) ||
+      (cooperates && failed(checkCooperation(kernel))))
     return failure();
 
   Frame frame(kernel, architecture, symbols);
+  frame.family = family;
+  if (isa_and_present<GridBarrierOp>(barrier)) {
+    frame.launch.cooperation = runtime::Cooperation::GridBarrier;
+    frame.launch.workspaceBytes = frame.launch.zeroedBytes =
+        sizeof(TileGridBarrier);
+  }
   frame.launch.threads = getTeam(kernel).warps * kWarpSize;
   frame.launch.sharedBytes = *sharedBytes;
   frame.launch.wantsPairs = getNumber<ClusterAttr>(kernel) > 1;
@@ -291,7 +343,7 @@ FailureOr<Frame> Frame::open(KernelOp kernel, const Architecture &architecture,
   if (frame.launch.standalone)
     frame.launch.sharedBytes =
         std::max(*sharedBytes, getMapStagingBytes(frame));
-  frame.launch.startsEarly = architecture.hasHopperInstructions;
+  frame.launch.startsEarly = architecture.hasHopperInstructions && !cooperates;
   // Such loads could be moved ahead of the wait for the kernel before.
   if (frame.launch.startsEarly)
     frame.invariantReads.clear();

@@ -8,6 +8,7 @@
 #ifndef TILE_LIB_CONVERSION_TILEGPUTONVVM_FRAME_H
 #define TILE_LIB_CONVERSION_TILEGPUTONVVM_FRAME_H
 
+#include "tile/Analysis/Families.h"
 #include "tile/Dialect/TileGPU/Utils/Access.h"
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
 
@@ -27,13 +28,17 @@ struct RingUse {
 struct Frame {
   /// Checks that `kernel` is ready for conversion, and gives it the parameters
   /// of a GPU function. `symbols` belong to the module that will hold it.
-  static FailureOr<Frame>
-  open(KernelOp kernel, const Architecture &architecture, SymbolTable &symbols);
+  static FailureOr<Frame> open(KernelOp kernel,
+                               const Architecture &architecture,
+                               SymbolTable &symbols,
+                               const Family *family = nullptr);
 
   KernelOp kernel;
   Architecture architecture;
   SymbolTable *symbols;
   runtime::GpuLaunch launch;
+  /// Null unless the kernel is a member of one.
+  const Family *family = nullptr;
 
   /// The first operation that the kernel had of its own.
   Operation *start = nullptr;
@@ -48,10 +53,13 @@ struct Frame {
   /// The address of each of `launch.tensorMaps`.
   SmallVector<Value> tensorMaps;
 
-  // Only in a standalone kernel.
-  /// This CUDA block's number among those that work, and their count.
+  /// The task library's state: a family's worker, or a grid barrier's counters.
+  Value context;
+
+  /// In a standalone kernel, this CUDA block's number among those that work,
+  /// and their count. In a family, the block's number in its task.
   Value block, blocks;
-  /// For each tensor map, whether its view has any elements.
+  /// In a standalone kernel, whether each tensor map's view has any elements.
   SmallVector<Value> haveElements;
 
   DenseMap<Operation *, ViewAccess> accesses;
@@ -76,9 +84,20 @@ private:
 /// The type of a pointer into `space`.
 LLVM::LLVMPointerType getPointerType(MLIRContext *context, unsigned space);
 
+/// What every architecture and driver accepts.
+inline constexpr int64_t kMaxParameterBytes = 4096;
+
 inline constexpr unsigned kGlobalSpace = 1;
 inline constexpr unsigned kSharedSpace = 3;
 inline constexpr unsigned kClusterSpace = 7;
+
+/// Calls a function of the driver's or of the task library, declaring it on
+/// first use. `result` is null if it has none.
+Value callLibrary(ImplicitLocOpBuilder &builder, SymbolTable &symbols,
+                  StringRef name, Type result, ValueRange arguments);
+
+/// The dynamic shared memory of every kernel in the module of `symbols`.
+LLVM::GlobalOp getDynamicSharedMemory(SymbolTable &symbols, Location loc);
 
 /// Adds a global that holds `bytes` to the module of `symbols`.
 LLVM::GlobalOp addConstantGlobal(SymbolTable &symbols, Location loc,

@@ -78,6 +78,8 @@ void addByteConversionLowerings(Lowerings &lowerings);
 void addGlobalAccessLowerings(Lowerings &lowerings);
 void addAtomicLowerings(Lowerings &lowerings);
 void addDebuggingLowerings(Lowerings &lowerings);
+void addSynchronizationLowerings(Lowerings &lowerings);
+void addSpawnLowerings(Lowerings &lowerings);
 void addRearrangementLowerings(Lowerings &lowerings);
 void addReductionLowerings(Lowerings &lowerings);
 void addScanLowerings(Lowerings &lowerings);
@@ -91,6 +93,15 @@ void addAsyncCopyLowerings(Lowerings &lowerings);
 void enterStandalone(Frame &frame, Emitter &emitter);
 /// The shared memory that this takes.
 int64_t getMapStagingBytes(const Frame &frame);
+
+/// Lets the others go on without a block that has ended, if they wait for it at
+/// barriers.
+void leaveBarriers(const Frame &frame);
+
+/// Makes a block of a family stop polling memory once the launch has failed.
+void stopWaitsOnFailure(const Frame &frame);
+/// Ends this CUDA block, and fails its family's launch with `report`.
+void stopFamily(Emitter &emitter, const std::string &report);
 
 /// Adds what the kernel and its roles do as they start and end.
 void prepareTeams(const Frame &frame);

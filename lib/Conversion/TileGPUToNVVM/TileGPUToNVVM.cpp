@@ -1,9 +1,11 @@
 //===- TileGPUToNVVM.cpp - From tilegpu to one thread's program -----------===//
 
+#include "Entries.h"
 #include "Lowerings.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Conversion/TileGPUToNVVM/Passes.h"
 #include "tile/Runtime/GpuDriver.h"
+#include "tile/Tasks/Library.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -78,6 +80,8 @@ static LogicalResult convertOperations(const Frame &frame) {
   addGlobalAccessLowerings(lowerings);
   addAtomicLowerings(lowerings);
   addDebuggingLowerings(lowerings);
+  addSynchronizationLowerings(lowerings);
+  addSpawnLowerings(lowerings);
   addRearrangementLowerings(lowerings);
   addReductionLowerings(lowerings);
   addScanLowerings(lowerings);
@@ -126,17 +130,19 @@ static LLVM::LLVMFuncOp makeFunction(const Frame &frame, bool movesRegisters) {
   ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
   Block &body = kernel.front();
   auto function = LLVM::LLVMFuncOp::create(
-      builder, getFunctionName(kernel),
+      builder, getFunctionName(kernel) + (frame.family ? "_block" : ""),
       LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
                                   llvm::to_vector(body.getArgumentTypes())));
   frame.symbols->insert(function);
 
   using NVVM::NVVMDialect;
-  function->setAttr(NVVMDialect::getKernelFuncAttrName(),
-                    builder.getUnitAttr());
-  function->setAttr(
-      NVVMDialect::getReqntidAttrName(),
-      builder.getDenseI32ArrayAttr({int32_t(frame.launch.threads), 1, 1}));
+  if (frame.family) {
+    function.setLinkage(LLVM::Linkage::Internal);
+    function.setAlwaysInline(true);
+    function.setConvergent(true);
+  } else {
+    markAsEntry(function, frame.launch.threads);
+  }
   // This fixes the registers at launch, without which ptxas ignores setmaxnreg.
   if (movesRegisters)
     function->setAttr(NVVMDialect::getMinctasmAttrName(),
@@ -161,22 +167,68 @@ static LLVM::LLVMFuncOp makeFunction(const Frame &frame, bool movesRegisters) {
   return function;
 }
 
+static FailureOr<LLVM::LLVMFuncOp> convertBody(const Frame &frame) {
+  KernelOp kernel = frame.kernel;
+  settleFusion(kernel);
+  prepareTeams(frame);
+  leaveBarriers(frame);
+  if (frame.family)
+    stopWaitsOnFailure(frame);
+  if (failed(convertOperations(frame)))
+    return failure();
+  bool movesRegisters = llvm::any_of(
+      kernel.getOps<RoleOp>(), [](RoleOp role) { return role.getRegisters(); });
+  lowerTeams(frame);
+  return makeFunction(frame, movesRegisters);
+}
+
+static LogicalResult convertFamily(Family &family,
+                                   const Architecture &architecture,
+                                   SymbolTable &symbols,
+                                   runtime::LaunchDescription &description) {
+  settleLimits(family);
+  KernelOp root = family.getRoot();
+  runtime::GpuLaunch launch;
+  SmallVector<LLVM::LLVMFuncOp> members;
+  for (KernelOp member : family.members) {
+    FailureOr<Frame> frame =
+        Frame::open(member, architecture, symbols, &family);
+    if (failed(frame))
+      return failure();
+    if (member != root && frame->launch.threads != launch.threads)
+      return member.emitOpError("needs tilegpu-share-warps to run first");
+    launch.threads = frame->launch.threads;
+    launch.sharedBytes =
+        std::max(launch.sharedBytes, frame->launch.sharedBytes);
+    FailureOr<LLVM::LLVMFuncOp> function = convertBody(*frame);
+    if (failed(function))
+      return failure();
+    members.push_back(*function);
+  }
+  FailureOr<LLVM::LLVMFuncOp> entry =
+      addFamilyEntry(family, members, getFunctionName(root), symbols, launch);
+  if (failed(entry))
+    return failure();
+  addVariant(description, getInterface(root), entry->getName()).gpu = launch;
+  for (KernelOp member : family.members)
+    member.erase();
+  return success();
+}
+
 static LogicalResult convertKernel(KernelOp kernel,
                                    const Architecture &architecture,
                                    SymbolTable &symbols,
                                    runtime::LaunchDescription &description) {
+  auto cluster = dyn_cast_or_null<ClusterBarrierOp>(findBarrier(kernel));
+  int64_t clusterSize = cluster ? cluster.getSize() : 1;
   FailureOr<Frame> frame = Frame::open(kernel, architecture, symbols);
   if (failed(frame))
     return failure();
-  settleFusion(kernel);
-  prepareTeams(*frame);
-  if (failed(convertOperations(*frame)))
+  FailureOr<LLVM::LLVMFuncOp> converted = convertBody(*frame);
+  if (failed(converted))
     return failure();
-  bool movesRegisters = llvm::any_of(
-      kernel.getOps<RoleOp>(), [](RoleOp role) { return role.getRegisters(); });
-  lowerTeams(*frame);
 
-  LLVM::LLVMFuncOp function = makeFunction(*frame, movesRegisters);
+  LLVM::LLVMFuncOp function = *converted;
   runtime::GpuLaunch launch = frame->launch;
   if (launch.standalone) {
     if (function.getName() != kernel.getSymName() ||
@@ -191,8 +243,10 @@ static LogicalResult convertKernel(KernelOp kernel,
               .startsEarly = launch.startsEarly,
               .standalone = true};
   }
-  addVariant(description, getInterface(kernel), function.getName()).gpu =
-      launch;
+  runtime::Variant &variant =
+      addVariant(description, getInterface(kernel), function.getName());
+  variant.gpu = launch;
+  variant.clusterSize = clusterSize;
   kernel.erase();
   return success();
 }
@@ -205,7 +259,8 @@ struct ConvertToNVVM : tilegpu::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
     ModuleOp module = getOperation();
     FailureOr<Architecture> architecture =
         Architecture::lookup(arch, module.getLoc());
-    if (failed(architecture))
+    FailureOr<SmallVector<Family>> families = findFamilies(module);
+    if (failed(architecture) || failed(families))
       return signalPassFailure();
 
     OpBuilder builder(&getContext());
@@ -219,10 +274,15 @@ struct ConvertToNVVM : tilegpu::impl::ConvertToNVVMPassBase<ConvertToNVVM> {
     module.push_back(code);
     SymbolTable symbols(code);
     runtime::LaunchDescription description = {arch, {}};
-    for (KernelOp kernel :
-         llvm::make_early_inc_range(module.getOps<KernelOp>()))
-      if (failed(convertKernel(kernel, *architecture, symbols, description)))
+    Family *family = families->begin();
+    for (KernelOp kernel : llvm::filter_to_vector(
+             module.getOps<KernelOp>(), std::mem_fn(&KernelOp::isPublic)))
+      if (failed(isInFamily(kernel) ? convertFamily(*family++, *architecture,
+                                                    symbols, description)
+                                    : convertKernel(kernel, *architecture,
+                                                    symbols, description)))
         return signalPassFailure();
+    linkTaskLibrary(code, TaskTarget::Gpu);
     addConstantGlobal(symbols, module.getLoc(), runtime::kDescriptionSymbol,
                       toJson(description) + '\0', LLVM::Linkage::External,
                       /*alignment=*/1);

@@ -13,6 +13,7 @@ add_tile_library(TileCPUTransforms
   Transforms/DistributeGrid.cpp
   Transforms/EstimateWork.cpp
   Transforms/Expressions.cpp
+  Transforms/Launchers.cpp
   Transforms/Layout.cpp
   Transforms/LimitFusion.cpp
   Transforms/LowerEffects.cpp
@@ -27,6 +28,7 @@ add_tile_library(TileCPUTransforms
   Transforms/PlanStreaming.cpp
   Transforms/Row.cpp
   Transforms/RowBinder.cpp
+  Transforms/TaskLaunchers.cpp
   Transforms/Vectorize.cpp
 
   LINK TileAnalysis TileCPUDialect

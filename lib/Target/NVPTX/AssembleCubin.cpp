@@ -54,13 +54,17 @@ nvptx::assembleCubin(StringRef ptx, StringRef architecture, Location loc) {
       }))
     return emitError(loc, toString(std::move(error)));
 
+  SmallVector<StringRef> command = {
+      *ptxas, "--gpu-name", architecture, "-lineinfo", input, "-o", output};
+  // CUDA's device runtime is linked in when the cubin is loaded.
+  if (ptx.contains("__cudaCDP2"))
+    command.push_back("--compile-only");
   std::string problem;
-  int status = llvm::sys::ExecuteAndWait(
-      *ptxas,
-      {*ptxas, "--gpu-name", architecture, "-lineinfo", input, "-o", output},
-      /*Env=*/std::nullopt, {"", StringRef(log), StringRef(log)},
-      /*SecondsToWait=*/0,
-      /*MemoryLimit=*/0, &problem);
+  int status = llvm::sys::ExecuteAndWait(*ptxas, command,
+                                         /*Env=*/std::nullopt,
+                                         {"", StringRef(log), StringRef(log)},
+                                         /*SecondsToWait=*/0,
+                                         /*MemoryLimit=*/0, &problem);
   problem += StringRef(readOrEmpty(log)).trim();
   std::string cubin = readOrEmpty(output);
   if (status != 0 || cubin.empty())

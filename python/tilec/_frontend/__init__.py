@@ -11,11 +11,13 @@ from typing import Any, TypeAlias
 from .. import _native
 from .._dtypes import by_name, int32, int64
 from .._errors import TileTypeError
+from .._hints import Hints
 from .._language.arrays import Array
 from .._language.tile import Tile
 from .._records import get_attributes, get_parts, with_parts
+from . import spawning
 from .compilation import Compilation
-from .functions import load_function
+from .functions import Function, load_function
 from .guards import MISSING, Guard
 from .parameters import Parameter, get_parameters
 
@@ -27,7 +29,7 @@ Outline: TypeAlias = Sequence[_native.Description | int | None]
 
 @dataclass(frozen=True)
 class Trace:
-    """A module with one kernel, and the captured state that it is valid for."""
+    """A module with a kernel and those it spawns, and the captured state that it is valid for."""
 
     text: str
     guards: list[Guard]
@@ -63,27 +65,55 @@ def _declare(
     return Array(array)
 
 
+def _give_hints(builder: _native.Builder, hints: dict[str, int]) -> None:
+    for name, give in [
+        ("num_worker_warps", builder.set_warps),
+        ("num_stages", builder.set_stages),
+        ("num_ctas", builder.set_cluster_size),
+        ("max_depth", builder.set_max_depth),
+        ("max_tasks", builder.set_max_tasks),
+    ]:
+        if name in hints:
+            give(hints[name])
+    if hints.get("native_spawn"):
+        builder.set_native_spawn()
+
+
+def _run(compilation: Compilation, kernel: Function, values: dict[str, object]) -> None:
+    if kernel.run(compilation, values) is not None:
+        raise TileTypeError("a kernel cannot return a value; store it to an array")
+
+
+def _trace_spawned(compilation: Compilation, spawned: spawning.Spawned) -> None:
+    kernel = load_function(spawned.function)
+    compilation.begin_spawned(spawned, kernel.position)
+    _give_hints(compilation.builder, spawned.hints)
+    formals = [each.formal for each in get_parameters(spawned.function)]
+    values = {
+        formal.name: spawning.declare(formal.name, argument, formal.is_wide)
+        for formal, argument in zip(formals, spawned.arguments, strict=True)
+    }
+    _run(compilation, kernel, values)
+
+
 def trace(
     function: Callable[..., Any],
     arguments: Sequence[object],
     outline: Outline,
-    hints: dict[str, int],
+    hints: Hints,
+    architecture: str,
     exported_name: str | None = None,
 ) -> Trace:
     """The kernel's parameters are the arguments that are not constant."""
     kernel, entries = load_function(function), iter(outline)
-    with Compilation(exported_name or function.__name__, kernel.position) as compilation:
-        for name, give in [
-            ("num_worker_warps", compilation.builder.set_warps),
-            ("num_stages", compilation.builder.set_stages),
-            ("num_ctas", compilation.builder.set_cluster_size),
-        ]:
-            if name in hints:
-                give(hints[name])
+    name = exported_name or function.__name__
+    with Compilation(name, kernel.position, architecture) as compilation:
+        _give_hints(compilation.builder, hints.resolve(architecture))
         values = {
             name: _declare(compilation.builder, name, argument, entries, bool(exported_name))
             for name, argument in zip(kernel.signature.parameters, arguments, strict=True)
         }
-        if kernel.run(compilation, values) is not None:
-            raise TileTypeError("a kernel cannot return a value; store it to an array")
+        _run(compilation, kernel, values)
+        while spawned := compilation.take_spawned():
+            _trace_spawned(compilation, spawned)
         return Trace(compilation.builder.finish(), compilation.guards.to_list())

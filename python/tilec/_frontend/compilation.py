@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import TracebackType
 
@@ -10,9 +10,12 @@ from .. import _native
 from .._errors import Position, TileError, TileRecursionError, TileTypeError, TileValueError
 from .._language import context
 from .._language.debugging import escape
+from .._language.tile import describe
 from .._records import get_attributes, get_frozen_attributes
+from . import spawning
 from .calls import call
 from .guards import Guards
+from .merging import natives
 from .reach import Reach
 
 MAX_STEPS = 250_000
@@ -25,8 +28,11 @@ def _to_native(position: Position) -> _native.SourcePosition:
 class Compilation:
     """While it is entered, the language's functions build its kernel and errors get its place."""
 
-    def __init__(self, name: str, position: Position) -> None:
+    def __init__(self, name: str, position: Position, architecture: str) -> None:
         self._builder = _native.Builder(escape(name), _to_native(position))
+        self._architecture = architecture
+        self._spawned: list[spawning.Spawned] = []
+        self._taken: set[str] = set()
         self.guards = Guards()
         self.reach = Reach(self.guards)
         self._steps = 0
@@ -85,6 +91,33 @@ class Compilation:
 
     def call(self, function: object, *arguments: object) -> object:
         return call(self, function, arguments, {})
+
+    def request_kernel(
+        self, kernel: object, arguments: Sequence[object]
+    ) -> tuple[str, list[_native.Tile | _native.Array]]:
+        from .._launch import kernel as Kernel
+
+        if not isinstance(kernel, Kernel) or not kernel._function:
+            raise TileTypeError(f"expected a function marked as a kernel, got {describe(kernel)}")
+        function, hints = kernel._function, kernel._hints.resolve(self._architecture)
+        self.guards.read_attribute(function, "__code__")
+        bound = spawning.bind(kernel._parameters, kernel._add_defaults(arguments))
+        name = escape(f"{function.__name__}.{len(self._spawned)}")
+        wanted = spawning.Spawned(name, function, hints, bound)
+        return spawning.find_or_add(self._spawned, wanted).name, natives(bound)
+
+    def take_spawned(self) -> spawning.Spawned | None:
+        """One that is yet to be compiled. A loop's body that was dropped asks for none."""
+        for kernel in self._spawned:
+            if kernel.name not in self._taken and self._builder.is_spawned(kernel.name):
+                self._taken.add(kernel.name)
+                return kernel
+        return None
+
+    def begin_spawned(self, kernel: spawning.Spawned, position: Position) -> None:
+        self._builder.begin_spawned_kernel(kernel.name, _to_native(position))
+        self.stack[:] = [position]
+        self._told = [position]
 
     def __enter__(self) -> Compilation:
         self._token = context.active.set(self)

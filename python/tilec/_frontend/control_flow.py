@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from .._dtypes import bool_, int64, uint32, uint64
 from .._errors import TileError, TileTypeError
 from .._language.context import builder, compilation
+from .._language.cooperation import Lock
 from .._language.elementwise import cdiv, where
 from .._language.tile import Tile, as_tile, describe, known, operand
 from .merging import (
@@ -126,6 +127,17 @@ def branch(scope: Scope, condition: Tile | bool, then: Action, otherwise: Action
     )
     merged = iter([first if first is second else wrap(next(joined)) for first, second in both])
     scope.values = dict(zip(pairs, map_leaves(lambda _: next(merged), firsts), strict=True))
+
+
+def hold(scope: Scope, lock: Lock, body: Action) -> None:
+    """A `with`. Even a `return` only sets flags, so the body always reaches its end."""
+    before = scope.values.copy()
+    builder().begin_critical(lock.element)
+    body()
+    changed = {name: x for name, x in scope.values.items() if x is not before.get(name)}
+    values = tuple(changed.values())
+    kept = with_natives(values, builder().end_critical(natives(values)))
+    scope.values.update(zip(changed, kept, strict=True))
 
 
 def unless_skipping(scope: Scope, action: Action, *, in_loop: bool) -> None:

@@ -91,7 +91,7 @@ def stand_in(value: Any) -> Any:
     return map_leaves(replace, value)
 
 
-def _are_equal(first: Any, second: Any) -> bool:
+def are_equal(first: Any, second: Any) -> bool:
     if type(first) is not type(second) or not isinstance(first, int | float | str | range):
         return first is second
     if isinstance(first, float):
@@ -113,7 +113,7 @@ def _adapts(value: object, model: object) -> bool:
 
 
 def _unify_leaves(first: Any, second: Any) -> tuple[Any, Any]:
-    if _are_equal(first, second):
+    if are_equal(first, second):
         return first, first
     pair = first, second
     try:

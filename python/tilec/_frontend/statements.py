@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from .._language.cooperation import Lock
 from .._language.debugging import assert_
 from .._language.tile import Tile
 from . import control_flow
@@ -107,6 +108,14 @@ class Interpreter(Evaluator):
     def execute_If(self, node: ast.If) -> None:
         arms = (partial(self._execute_body, node, arm) for arm in (node.body, node.orelse))
         control_flow.branch(self.scope, self.condition(node.test), *arms)
+
+    def execute_With(self, node: ast.With) -> None:
+        item, *others = node.items
+        lock = self.evaluate(item.context_expr)
+        if not isinstance(lock, Lock) or others or item.optional_vars:
+            self.refuse(node, "a 'with' that is not of one critical(), with no 'as',")
+        self.locate(node)
+        control_flow.hold(self.scope, lock, partial(self._execute_body, node, node.body))
 
     def _iterate(self, loop: ast.For | ast.While, item: Any = None) -> None:
         if isinstance(loop, ast.For):

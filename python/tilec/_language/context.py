@@ -1,5 +1,6 @@
 """The kernel that is being compiled."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Protocol
@@ -21,6 +22,11 @@ class Compilation(Protocol):
 
     def call(self, function: object, *arguments: object) -> object:
         """Calls a function of the user's as a kernel would."""
+
+    def request_kernel(
+        self, kernel: object, arguments: Sequence[object]
+    ) -> tuple[str, list[_native.Tile | _native.Array]]:
+        """Has `kernel` compiled for `arguments`. Returns its name, and the values to pass it."""
 
 
 active: ContextVar[Compilation] = ContextVar("compilation")

@@ -270,6 +270,67 @@ int cuMemFree_v2(void *address) {
   return serveInContext(__func__, [&](Cuda &) { std::free(address); });
 }
 
+int cuMemPoolCreate(void **pool, const void *) {
+  return serveInContext(__func__, [&](Cuda &cuda) { *pool = &cuda; });
+}
+
+int cuMemPoolSetAttribute(void *, int, void *) {
+  return serveInContext(__func__, [](Cuda &) {});
+}
+
+int cuMemAllocFromPoolAsync(void **address, size_t bytes, void *, void *) {
+  return serveInContext(
+      __func__, [&](Cuda &) { return posix_memalign(address, 256, bytes); });
+}
+
+int cuMemFreeAsync(void *address, void *) {
+  return serveInContext(__func__, [&](Cuda &) { std::free(address); });
+}
+
+int cuMemsetD8Async(void *address, unsigned char byte, size_t bytes, void *) {
+  return serveInContext(__func__,
+                        [&](Cuda &) { std::memset(address, byte, bytes); });
+}
+
+int cuStreamIsCapturing(void *, int *status) {
+  return serveInContext(__func__, [&](Cuda &) {
+    *status = !!std::getenv("MOCK_CUDA_CAPTURING");
+  });
+}
+
+int cuCtxGetLimit(size_t *value, int) {
+  return serveInContext(__func__, [&](Cuda &) { *value = 2048; });
+}
+
+int cuCtxSetLimit(int, size_t) {
+  return serveInContext(__func__, [](Cuda &) {});
+}
+
+/// A linker is the image that it was given.
+int cuLinkCreate_v2(unsigned, int *, void **, std::string **linker) {
+  return serveInContext(__func__, [&](Cuda &) { *linker = new std::string; });
+}
+
+int cuLinkAddData_v2(std::string *linker, int, char *data, size_t bytes,
+                     const char *, unsigned, int *, void **) {
+  return serveInContext(__func__, [&](Cuda &) { linker->assign(data, bytes); });
+}
+
+int cuLinkAddFile_v2(void *, int, const char *, unsigned, int *, void **) {
+  return serveInContext(__func__, [](Cuda &) {});
+}
+
+int cuLinkComplete(std::string *linker, void **image, size_t *bytes) {
+  return serveInContext(__func__, [&](Cuda &) {
+    *image = linker->data();
+    *bytes = linker->size();
+  });
+}
+
+int cuLinkDestroy(std::string *linker) {
+  return serveInContext(__func__, [&](Cuda &) { delete linker; });
+}
+
 int cuMemcpyHtoD_v2(void *target, const void *source, size_t bytes) {
   return serveInContext(__func__,
                         [&](Cuda &) { std::memcpy(target, source, bytes); });

@@ -12,7 +12,11 @@ from harness import EXAMPLES, PROJECT
 
 from .dtypes import FLOATS, sample
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs/tutorial").glob("*.md"))]
+PAGES = [
+    PROJECT / "README.md",
+    PROJECT / "docs/spawn.md",
+    *sorted((PROJECT / "docs/tutorial").glob("*.md")),
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -126,3 +126,41 @@ def test_exported_bundle(tmp_path, runtime, expected):
 def test_runtime_is_only_for_cpus(tools):
     words = [EXAMPLES / "vector_add.mlir", "--target=sm_80", "--omp-runtime=pool"]
     assert "expected --target=cpu beside --omp-runtime" in tools.fail("tile-translate", *words)
+
+
+@pytest.mark.parametrize("runtime", [*RUNTIMES, "upstream"])
+def test_tasks_and_barriers(tools, runtime):
+    barriers = PROJECT / "test" / "Compiler" / "Inputs" / "barriers.mlir"
+    for threads in THREADS:
+        settings = [f"OMP_NUM_THREADS={threads}", "OMP_WAIT_POLICY=passive"]
+        prefix = ["env", *settings, f"LD_PRELOAD={preload(tools, runtime)}"]
+        words = ["tile-run", "--target=cpu", f"--omp-runtime={runtime}", "--print=0", "--grid=5"]
+        tree = tools.succeed(*words, EXAMPLES / "spawn_tree.mlir", "zeros:1", 14, prefix=prefix)
+        assert f"[{5 << 14 + 5}]" in tree
+        assert "[1, 2, 3, 4, 0]" in tools.succeed(*words, barriers, "zeros:5", prefix=prefix)
+
+
+@pytest.mark.parametrize("loaded", ["libomp.so.5", "libgomp.so.1"])
+def test_tasks_before_and_after_a_fork(tmp_path, loaded):
+    script = f"""
+        import ctypes, os, numpy as np
+        ctypes.CDLL("{loaded}")
+        import tilec as ct
+
+        @ct.kernel
+        def tree(count, depth):
+            ct.atomic_add(count, 0, 1)
+            if depth:
+                ct.spawn(tree, (2,), (count, depth - 1))
+
+        def count_nodes():
+            count = np.zeros(1, "i4")
+            ct.launch(None, (1,), tree, (count, 15))
+            return count[0]
+
+        assert count_nodes() == 2**16 - 1
+        if not os.fork():
+            os._exit(int(count_nodes() != 2**16 - 1))
+        assert os.wait()[1] == 0
+    """
+    run_python(tmp_path, script, TILEC_TARGET="cpu", OMP_NUM_THREADS="3")

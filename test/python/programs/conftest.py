@@ -8,7 +8,7 @@ import pytest
 from harness import EXAMPLES
 from ops.conftest import _private_cache, everywhere  # noqa: F401
 
-sys.path += [str(EXAMPLES / folder) for folder in ("llama", "poisson", "stencil")]
+sys.path += [str(EXAMPLES / folder) for folder in ("dynamic", "llama", "poisson", "stencil")]
 
 
 @pytest.fixture

@@ -37,9 +37,14 @@ def ConvertToLLVMPass : Pass<"tilecpu-to-llvm", "::mlir::ModuleOp"> {
     `llvm` and `omp` operations are left. The entry points and their check
     of the processor run on any processor of the architecture; the functions
     behind them may use this one's features.
+
+    A function with barriers is made to return at each, and to go on from there
+    when it is next called. What the module needs of the task library is copied
+    in.
   }];
   let options = TileCPU_ProcessorOptions;
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect",
+                           "::mlir::omp::OpenMPDialect"];
 }
 
 #endif // TILE_CONVERSION_TILECPUTOLLVM_PASSES_TD

@@ -7,6 +7,8 @@ add_tile_library(TileDialect
   MemoryOps.cpp
   Scalars.cpp
   ShapeOps.cpp
+  SpawnOps.cpp
+  SyncOps.cpp
   TileAttrs.cpp
   TileDialect.cpp
   TileTypes.cpp

@@ -72,6 +72,16 @@ Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
   return arith::ConstantOp::materialize(builder, value, type, loc);
 }
 
+static LogicalResult verifyLimit(Operation *op, NamedAttribute attr) {
+  auto limit = dyn_cast<IntegerAttr>(attr.getValue());
+  if (isa<KernelOp>(op) && limit && limit.getType().isSignlessInteger(64) &&
+      limit.getInt() >= 1 && limit.getInt() <= SpawnLimits::kMost)
+    return success();
+  return op->emitOpError("expected ")
+         << attr.getName() << " to be an i64 from 1 to " << SpawnLimits::kMost
+         << " on a kernel, got " << attr.getValue();
+}
+
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attr) {
   if (isa<PrintOp>(op) && isa<UnitAttr>(attr.getValue()) &&
@@ -81,8 +91,12 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   if (attr.getName() == kResultTileAttrName &&
       isa<DenseI64ArrayAttr>(attr.getValue()))
     return success();
+  if (attr.getName() == getMaxDepthAttrHelper().getName() ||
+      attr.getName() == getMaxTasksAttrHelper().getName())
+    return verifyLimit(op, attr);
   bool isInterface = attr.getName() == getInterfaceAttrHelper().getName();
-  if (!isInterface && attr.getName() != getVariantOfAttrHelper().getName())
+  if (!isInterface && attr.getName() != getVariantOfAttrHelper().getName() &&
+      attr.getName() != getFamilyAttrHelper().getName())
     return op->emitOpError("has unknown attribute ") << attr.getName();
   if (isInterface ? isa<InterfaceAttr>(attr.getValue())
                   : isa<StringAttr>(attr.getValue()))

@@ -1,9 +1,13 @@
 add_tile_library(TileTransforms
   CheckProgram.cpp
+  CheckWaits.cpp
   EmulateStorageFloats.cpp
+  ExpandCritical.cpp
   ExpandThinDots.cpp
   FlattenViews.cpp
+  FormFamilies.cpp
   GuardMasks.cpp
+  InferSpawnFacts.cpp
   InlineHelpers.cpp
   InlinedSize.cpp
   MakeVariants.cpp

@@ -189,8 +189,13 @@ struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
     }
     if (module.getOps<KernelOp>().empty())
       return emitError(module.getLoc(), "expected at least one 'tile.kernel'");
+    if (llvm::none_of(module.getOps<KernelOp>(),
+                      std::mem_fn(&KernelOp::isPublic)))
+      return emitError(module.getLoc(),
+                       "expected a kernel that is not private");
     return success(succeeded(checkSignatures(module)) &&
-                   succeeded(checkInlinedSize(module)));
+                   succeeded(checkInlinedSize(module)) &&
+                   succeeded(checkWaits(module)));
   }
 };
 } // namespace

@@ -45,24 +45,42 @@ static SmallVector<Value> takeViewApart(OpBuilder &builder, Location loc,
   return parts;
 }
 
-static InterfaceAttr describeInterface(KernelOp kernel) {
-  SmallVector<Value> targets;
-  kernel.walk([&](Operation *op) {
-    forEachAccess(op, [&](Value reference, bool isWrite) {
-      if (isWrite)
-        targets.push_back(reference);
+/// The arguments that each kernel, or any task that it leads to, may write.
+static DenseSet<Value> findWrittenArguments(ModuleOp module) {
+  DenseSet<Value> written;
+  SmallVector<SpawnOp> spawns;
+  for (KernelOp kernel : module.getOps<KernelOp>()) {
+    SmallVector<Value> targets;
+    kernel.walk([&](Operation *op) {
+      if (auto spawn = dyn_cast<SpawnOp>(op))
+        spawns.push_back(spawn);
+      forEachAccess(op, [&](Value reference, bool isWrite) {
+        if (isWrite)
+          targets.push_back(reference);
+      });
     });
-  });
-  llvm::SmallBitVector written(kernel.getNumArguments());
-  for (BlockArgument root : getRootArguments(targets))
-    written.set(root.getArgNumber());
+    written.insert_range(getRootArguments(targets));
+  }
+  SymbolTable symbols(module);
+  for (size_t before = 0;
+       std::exchange(before, written.size()) < written.size();)
+    for (SpawnOp spawn : spawns)
+      for (auto [given, taken] : llvm::zip_equal(
+               spawn.getArguments(),
+               symbols.lookup<KernelOp>(spawn.getKernel()).getArguments()))
+        if (written.contains(taken))
+          written.insert_range(getRootArguments(given));
+  return written;
+}
 
+static InterfaceAttr describeInterface(KernelOp kernel,
+                                       const DenseSet<Value> &written) {
   MLIRContext *context = kernel.getContext();
   SmallVector<ParameterAttr> parameters;
   for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes()))
     parameters.push_back(ParameterAttr::get(
         context, StringAttr::get(context, kernel.getArgumentName(index)), type,
-        written[index],
+        written.contains(kernel.getArgument(index)),
         kernel.getArgAttrOfType<FactsAttr>(index,
                                            TileDialect::kFactsAttrName)));
 
@@ -73,9 +91,9 @@ static InterfaceAttr describeInterface(KernelOp kernel) {
 }
 
 /// Gives `kernel` one argument a slot, and restates its facts inside it.
-static void flattenSignature(KernelOp kernel) {
+static void flattenSignature(KernelOp kernel, const DenseSet<Value> &written) {
   MLIRContext *context = kernel.getContext();
-  InterfaceAttr interface = describeInterface(kernel);
+  InterfaceAttr interface = describeInterface(kernel, written);
   TileDialect::InterfaceAttrHelper(context).setAttr(kernel, interface);
   kernel->removeDiscardableAttr(
       TileDialect::VariantOfAttrHelper(context).getName());
@@ -137,6 +155,17 @@ static void flattenSelect(arith::SelectOp select) {
   select.erase();
 }
 
+static void flattenSpawn(SpawnOp spawn) {
+  OpBuilder builder(spawn);
+  SmallVector<Value> slots;
+  for (Value argument : spawn.getArguments())
+    if (isa<ViewType>(argument.getType()))
+      slots.append(takeViewApart(builder, spawn.getLoc(), argument));
+    else
+      slots.push_back(argument);
+  spawn.getArgumentsMutable().assign(slots);
+}
+
 static LogicalResult flattenControlFlow(KernelOp kernel) {
   TypeConverter converter;
   converter.addConversion([](Type type) { return type; });
@@ -158,19 +187,25 @@ static LogicalResult flattenControlFlow(KernelOp kernel) {
   return applyPartialConversion(kernel, target, std::move(patterns));
 }
 
-/// A call would hide which arguments the kernel writes.
-static WalkResult refuseCall(CallOpInterface call) {
-  return call->emitOpError("must be inlined before views are flattened");
+/// These would hide which arguments the kernel writes.
+static WalkResult refuseOpaque(Operation *op) {
+  if (!isa<CallOpInterface, CriticalOp>(op))
+    return WalkResult::advance();
+  return op->emitOpError("must be ")
+         << (isa<CriticalOp>(op) ? "expanded" : "inlined")
+         << " before views are flattened";
 }
 
 namespace {
 struct FlattenViews : tile::impl::FlattenViewsPassBase<FlattenViews> {
   void runOnOperation() override {
+    DenseSet<Value> written = findWrittenArguments(getOperation());
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
-      if (kernel.walk(refuseCall).wasInterrupted())
+      if (kernel.walk(refuseOpaque).wasInterrupted())
         return signalPassFailure();
       if (!getInterface(kernel))
-        flattenSignature(kernel);
+        flattenSignature(kernel, written);
+      kernel.walk(flattenSpawn);
       kernel.walk(flattenSelect);
       if (failed(flattenControlFlow(kernel)))
         return signalPassFailure();

@@ -1,5 +1,6 @@
 //===- MakeVariants.cpp - Copy each kernel for dense arguments ------------===//
 
+#include "tile/Analysis/Families.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
@@ -62,7 +63,8 @@ struct MakeVariants : tile::impl::MakeVariantsPassBase<MakeVariants> {
         varied.insert_range(std::array{original, kernel.getSymNameAttr()});
 
     for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>())) {
-      if (varied.contains(kernel.getSymNameAttr()) || getInterface(kernel))
+      if (varied.contains(kernel.getSymNameAttr()) || getInterface(kernel) ||
+          !kernel.isPublic() || isInFamily(kernel))
         continue;
       OwningOpRef<KernelOp> dense = kernel.clone();
       bool canCheckOverlap =

@@ -1,5 +1,6 @@
 //===- ScalarizeDebugging.cpp - Prints and assertions of scalars ----------===//
 
+#include "Support.h"
 #include "tile/Dialect/Tile/IR/Scalars.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -92,22 +93,26 @@ private:
 };
 } // namespace
 
-static void scalarize(AssertOp op) {
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
+Value tile::reduceAll(ImplicitLocOpBuilder &builder, Value mask) {
   Type i1 = builder.getI1Type();
-  while (auto tile = dyn_cast<RankedTensorType>(op.getCondition().getType())) {
-    builder.setInsertionPoint(op);
+  while (auto tile = dyn_cast<RankedTensorType>(mask.getType())) {
     auto all = ReduceOp::create(
-        builder, getTileOrScalarType(tile.getShape().drop_front(), i1),
-        op.getCondition(),
+        builder, getTileOrScalarType(tile.getShape().drop_front(), i1), mask,
         /*axis=*/0, builder.getBoolArrayAttr({true}));
+    OpBuilder::InsertionGuard guard(builder);
     Block *body = builder.createBlock(&all.getCombiner(), {}, {i1, i1},
-                                      {op.getLoc(), op.getLoc()});
+                                      {builder.getLoc(), builder.getLoc()});
     YieldOp::create(builder,
                     Value(arith::AndIOp::create(builder, body->getArgument(0),
                                                 body->getArgument(1))));
-    op.getConditionMutable().set(all.getResult(0));
+    mask = all.getResult(0);
   }
+  return mask;
+}
+
+static void scalarize(AssertOp op) {
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  op.getConditionMutable().set(reduceAll(builder, op.getCondition()));
 }
 
 namespace {

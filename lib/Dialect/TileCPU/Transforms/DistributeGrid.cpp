@@ -19,9 +19,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Expressions.h"
+#include "Launchers.h"
 #include "PanelKeys.h"
 #include "tile/Analysis/Interface.h"
-#include "tile/Dialect/TileCPU/IR/Marks.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Dialect/TileCPU/Utils/Emitter.h"
 #include "tile/Runtime/Status.h"
@@ -57,19 +57,6 @@ static bool dependsOn(FindPanelOp cache, int64_t axis) {
   return llvm::is_contained(cache.getAxes(), axis);
 }
 
-/// Calls a function of libc or OpenMP, declaring it on first use.
-static Value callLibrary(Emitter &emitter, ModuleOp module, StringRef name,
-                         TypeRange results, ValueRange arguments) {
-  if (!module.lookupSymbol<func::FuncOp>(name)) {
-    auto builder = OpBuilder::atBlockBegin(module.getBody());
-    func::FuncOp::create(builder, module.getLoc(), name,
-                         builder.getFunctionType(arguments.getTypes(), results))
-        .setPrivate();
-  }
-  auto call = func::CallOp::create(emitter, name, results, arguments);
-  return results.empty() ? Value() : call.getResult(0);
-}
-
 namespace {
 class Distributor {
 public:
@@ -89,14 +76,9 @@ public:
   }
 
   void run() {
-    Type index = emitter.getIndexType();
-    SmallVector<Type> types(kernel.getArgumentTypes());
-    types.append(3, index);
-    func::FuncOp launch = declare("launch.", types, emitter.getI32Type());
-    launch->setDiscardableAttr(
-        TileDialect::InterfaceAttrHelper(kernel.getContext()).getName(),
-        getInterface(kernel));
-    types.append(4, index);
+    func::FuncOp launch = declareLauncher(emitter, kernel);
+    SmallVector<Type> types(launch.getArgumentTypes());
+    types.append(4, emitter.getIndexType());
     types.push_back(getScratchType(kernel.getContext()));
     SmallVector<Type, 1> results;
     if (kernel.walk([](AssertOp) { return WalkResult::interrupt(); })
@@ -105,14 +87,14 @@ public:
       types.insert(types.begin() + kernel.getNumArguments(),
                    emitter.getType<LLVM::LLVMPointerType>());
     }
-    block = declare("block.", types, results);
+    block = declareFunction(emitter, "block.", kernel, types, results);
 
     emitter.setInsertionPointToStart(&launch.front());
     arguments = launch.getArguments();
     func::ReturnOp::create(emitter, buildLaunch());
     buildBlock();
     if (!results.empty())
-      stopWaitsOnFailure();
+      stopWaitsOnFailure(block, block.getArgument(kernel.getNumArguments()));
     kernel.erase();
   }
 
@@ -124,15 +106,6 @@ private:
     return bytes;
   }
 
-  func::FuncOp declare(StringRef prefix, TypeRange inputs, TypeRange results) {
-    auto function = func::FuncOp::create(
-        emitter, (prefix + escapeName(kernel.getSymName())).str(),
-        emitter.getFunctionType(inputs, results));
-    function.setPrivate();
-    function.addEntryBlock();
-    return function;
-  }
-
   /// The function takes the slots, the address of the status if it can fail,
   /// the grid's sizes, the block's position, its band and the arena.
   void buildBlock() {
@@ -140,10 +113,8 @@ private:
     ValueRange sizes = extra.take_front(3), position = extra.slice(3, 3);
     Value band = extra[6];
     Block &body = block.front();
-    body.getOperations().splice(body.end(), kernel.front().getOperations());
-    for (auto [from, to] :
-         llvm::zip(kernel.getArguments(), body.getArguments()))
-      from.replaceAllUsesWith(to);
+    moveKernel(kernel, body, body.getArguments(), sizes, position,
+               extra.back());
 
     emitter.setInsertionPointToStart(&body);
     for (FindPanelOp cache : caches) {
@@ -153,43 +124,11 @@ private:
             scope * sizes[axis] + (axis == order[0] ? band : position[axis]);
       cache.getScopeMutable().assign(scope);
     }
-    body.getTerminator()->erase();
     emitter.setInsertionPointToEnd(&body);
     Values results;
     for (Type type : block.getResultTypes())
       results.push_back(emitter.constant(type, TILE_SUCCESS));
     func::ReturnOp::create(emitter, results);
-    block.walk([&](Operation *op) {
-      if (auto id = dyn_cast<BlockIdOp>(op))
-        id.replaceAllUsesWith(position[id.getAxis()]);
-      else if (auto size = dyn_cast<NumBlocksOp>(op))
-        size.replaceAllUsesWith(sizes[size.getAxis()]);
-      else if (isa<ArenaOp>(op))
-        op->getResult(0).replaceAllUsesWith(extra.back());
-      else
-        return;
-      op->erase();
-    });
-  }
-
-  Value isSuccess(Value address) {
-    auto known = LLVM::LoadOp::create(emitter, emitter.getI32Type(), address,
-                                      /*alignment=*/4);
-    known.setOrdering(LLVM::AtomicOrdering::monotonic);
-    return emitter.toIndex(known).equals(TILE_SUCCESS);
-  }
-
-  /// A loop around an atomic access may be waiting for a block that has failed.
-  void stopWaitsOnFailure() {
-    Value address = block.getArguments().take_back(9).front();
-    block.walk([&](scf::WhileOp loop) {
-      if (!loop.walk([](AtomicAccess) { return WalkResult::interrupt(); })
-               .wasInterrupted())
-        return;
-      emitter.setInsertionPointToStart(loop.getAfterBody());
-      AssertOp::create(emitter, isSuccess(address), "another block has failed")
-          ->setAttr(kSilentAttrName, emitter.getUnitAttr());
-    });
   }
 
   Index getSize(int64_t axis) {
@@ -252,7 +191,7 @@ private:
     }
     // Once an assertion has failed, no more blocks start.
     operands.insert(operands.begin() + kernel.getNumArguments(), status);
-    emitter.ifThen(isSuccess(status), [&] {
+    emitter.ifThen(isSuccess(emitter, status), [&] {
       Value outcome =
           func::CallOp::create(emitter, block, operands).getResult(0);
       emitter.ifThen(
@@ -439,13 +378,21 @@ private:
 
 struct DistributeGrid : cpu::impl::DistributeGridPassBase<DistributeGrid> {
   void runOnOperation() override {
-    for (KernelOp kernel : llvm::to_vector(getOperation().getOps<KernelOp>())) {
+    ModuleOp module = getOperation();
+    for (KernelOp kernel : module.getOps<KernelOp>())
       if (!getInterface(kernel)) {
         kernel.emitOpError("needs tile-flatten-views to run first");
         return signalPassFailure();
       }
-      Distributor(kernel).run();
-    }
+    FailureOr<SmallVector<Family>> families = findFamilies(module);
+    if (failed(families))
+      return signalPassFailure();
+    llvm::for_each(*families, launchFamily);
+    for (KernelOp kernel : llvm::to_vector(module.getOps<KernelOp>()))
+      if (findBarrier(kernel))
+        launchInPhases(kernel);
+      else
+        Distributor(kernel).run();
   }
 };
 } // namespace

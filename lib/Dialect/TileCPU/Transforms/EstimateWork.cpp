@@ -3,6 +3,7 @@
 #include "Expressions.h"
 #include "Layout.h"
 #include "PanelKeys.h"
+#include "tile/Analysis/Families.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 #include "tile/Dialect/TileCPU/Utils/Emitter.h"
 
@@ -84,6 +85,8 @@ namespace {
 struct EstimateWork : cpu::impl::EstimateWorkPassBase<EstimateWork> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      if (isInFamily(kernel) || findBarrier(kernel))
+        continue;
       // What is built is kept aside, so that it is not counted too.
       Block aside;
       Emitter emitter(kernel);

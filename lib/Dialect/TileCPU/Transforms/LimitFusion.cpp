@@ -90,7 +90,8 @@ public:
         spans[op].first = next++;
       spans[op].second = next;
       if (isa<WriteOp, WriteEachOp, AccumulateOp, StoreOp, ScatterOp,
-              AtomicAccess>(op))
+              AtomicAccess, SpawnOp>(op) ||
+          isBarrier(op))
         writers[getKey(op)][spans[op].first] = op;
     });
   }

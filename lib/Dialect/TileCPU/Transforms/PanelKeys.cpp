@@ -2,6 +2,7 @@
 
 #include "PanelKeys.h"
 #include "Layout.h"
+#include "tile/Analysis/Families.h"
 #include "tile/Analysis/Provenance.h"
 
 #include "mlir/Analysis/SliceWalk.h"
@@ -65,7 +66,10 @@ PanelKeys cpu::findPanelKeys(Value operand, Operation *user, scf::ForOp loop) {
     keys.obstacle = obstacle;
     return WalkContinuation::interrupt();
   };
+  bool keepsArena = !isInFamily(kernel) && !findBarrier(kernel);
   (void)walkSlice(operand, [&](Value value) {
+    if (!keepsArena)
+      return stop("the kernel spawns, is spawned or has barriers");
     if (loop && value == loop.getInductionVar())
       return WalkContinuation::skip();
     if (!isTile(value) && !isa<ViewType>(value.getType()) &&

@@ -1,6 +1,7 @@
 //===- PlanStreaming.cpp - Choose the stores that pass the caches by ------===//
 
 #include "Machine.h"
+#include "tile/Analysis/Families.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Dialect/TileCPU/IR/Marks.h"
 #include "tile/Dialect/TileCPU/IR/TileCPU.h"
@@ -19,13 +20,14 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 
-/// The views that `kernel` stores to, and whose memory it cannot read.
+/// The views that `kernel` stores to, and whose memory nothing reads before the
+/// launch ends.
 static SetVector<MakeViewOp> findOutputs(KernelOp kernel) {
   SetVector<MakeViewOp> views;
   SetVector<Value> read;
-  bool hasAtomics = false;
+  bool isWatched = isInFamily(kernel);
   kernel.walk([&](Operation *op) {
-    hasAtomics |= isa<AtomicAccess>(op);
+    isWatched |= isa<AtomicAccess>(op) || isBarrier(op);
     if (isa<LoadOp, GatherOp>(op))
       read.insert_range(getRootArguments(op->getOperand(0)));
     if (auto store = dyn_cast<StoreOp>(op))
@@ -33,7 +35,7 @@ static SetVector<MakeViewOp> findOutputs(KernelOp kernel) {
         views.insert(view);
   });
   views.remove_if([&](MakeViewOp view) {
-    return hasAtomics || llvm::any_of(read, [&](Value source) {
+    return isWatched || llvm::any_of(read, [&](Value source) {
              return mayAlias(source, view);
            });
   });

@@ -147,6 +147,24 @@ Value Emitter::advance(Value pointer, Term elements) {
   return createOrFold<OffsetOp>(pointer, index(elements));
 }
 
+Index Emitter::toSlot(Value scalar) {
+  Type type = scalar.getType();
+  if (isa<PointerType>(type))
+    return getAddress(scalar);
+  if (isa<FloatType>(type))
+    scalar = bitcast(scalar, getIntegerType(type.getIntOrFloatBitWidth()));
+  return toIndex(scalar);
+}
+
+Value Emitter::fromSlot(Index slot, Type type) {
+  if (isa<PointerType>(type))
+    return CastOp::create(*this, type, slot);
+  if (!isa<FloatType>(type))
+    return resize(slot, type);
+  return bitcast(resize(slot, getIntegerType(type.getIntOrFloatBitWidth())),
+                 type);
+}
+
 Value Emitter::alloc(int64_t bytes) { return AllocOp::create(*this, bytes); }
 
 static Value dropIfTrue(Value mask) {

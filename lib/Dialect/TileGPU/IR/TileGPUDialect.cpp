@@ -63,7 +63,8 @@ LogicalResult TileGPUDialect::verifyOperationAttribute(Operation *op,
     return op->emitOpError("expected ")
            << attr.getName() << " to be a unit attribute of a load or a store";
   }
-  if (attr.getName() == kStandaloneAttrName) {
+  if (attr.getName() == kStandaloneAttrName ||
+      attr.getName() == kNativeSpawnAttrName) {
     if (isa<KernelOp>(op) && isa<UnitAttr>(attr.getValue()))
       return success();
     return op->emitOpError("expected ")

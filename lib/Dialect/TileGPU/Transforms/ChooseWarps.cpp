@@ -1,5 +1,6 @@
 //===- ChooseWarps.cpp - Decide how many warps hold the tiles -------------===//
 
+#include "tile/Analysis/Families.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
 
@@ -7,6 +8,7 @@
 
 namespace mlir::tile::tilegpu {
 #define GEN_PASS_DEF_CHOOSEWARPSPASS
+#define GEN_PASS_DEF_SHAREWARPSPASS
 #include "tile/Dialect/TileGPU/Transforms/Passes.h.inc"
 } // namespace mlir::tile::tilegpu
 
@@ -109,6 +111,22 @@ struct ChooseWarps : tilegpu::impl::ChooseWarpsPassBase<ChooseWarps> {
     KernelOp kernel = getOperation();
     if (getTeam(kernel).warps == 0)
       setNumber<WarpsAttr>(kernel, choose(kernel));
+  }
+};
+
+struct ShareWarps : tilegpu::impl::ShareWarpsPassBase<ShareWarps> {
+  void runOnOperation() override {
+    FailureOr<SmallVector<Family>> families = findFamilies(getOperation());
+    if (failed(families))
+      return signalPassFailure();
+    for (const Family &family : *families) {
+      int64_t most = 1;
+      for (KernelOp member : family.members)
+        most = std::max(most, getTeam(member).warps);
+      for (KernelOp member : family.members)
+        if (getNumber<WarpsAttr>(member))
+          setNumber<WarpsAttr>(member, most);
+    }
   }
 };
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "ProducerSlice.h"
 #include "SharedMemoryPlan.h"
+#include "tile/Analysis/Families.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Dialect/TileGPU/IR/Hints.h"
 #include "tile/Dialect/TileGPU/Transforms/Passes.h"
@@ -52,7 +53,11 @@ static std::optional<std::string> findObstacle(LoadOp load, Block *block) {
       padding && !matchPattern(padding, m_Zero()) &&
       !matchPattern(padding, m_PosZeroFloat()))
     return "the padding is not zero";
-  if (mayBeWrittenIn(load->getParentOfType<KernelOp>(), load.getView()))
+  // Rings are set up once for a CUDA block, and may make it persistent.
+  auto kernel = load->getParentOfType<KernelOp>();
+  if (isInFamily(kernel) || findBarrier(kernel))
+    return "the kernel spawns, is spawned or has barriers";
+  if (mayBeWrittenIn(kernel, load.getView()))
     return "the kernel may write to the view";
   if (block != load->getBlock() || failed(ProducerSlice().add(load)))
     return "the address, or the control flow around it, depends on a tile, a "

@@ -122,8 +122,11 @@ static void orderRegionsOf(Operation *op, Pending &pending) {
 
 static void order(Region &region, Pending &pending) {
   for (Operation &op : region.getOps()) {
-    if (isa<BarrierOp>(op))
+    // A barrier among blocks is one among their threads too.
+    if (isa<BarrierOp>(op) || isBarrier(&op)) {
       pending = {};
+      continue;
+    }
     SmallVector<Access> accesses = getAccesses(&op);
     if (pending.conflictsWith(accesses)) {
       OpBuilder builder(&op);

@@ -1,6 +1,7 @@
 //===- SelectAccesses.cpp - Keep loads and stores efficient ---------------===//
 
 #include "SharedMemoryPlan.h"
+#include "tile/Analysis/Families.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Dialect/TileGPU/IR/Hints.h"
 #include "tile/Dialect/TileGPU/Layout/Choices.h"
@@ -44,7 +45,8 @@ static std::optional<std::pair<Value, ViewMatrix>> matchMatrix(StoreOp store) {
 
 /// Whether the order of `store` among the block's accesses could matter.
 static bool mustBeOrdered(StoreOp store) {
-  bool ordered = store->getParentOfType<LoopLikeOpInterface>();
+  bool ordered =
+      store->getParentOfType<LoopLikeOpInterface>() || isInFamily(store);
   store->getParentOfType<KernelOp>().walk([&](Operation *other) {
     ordered |= ordersAllAccesses(other);
     if (other != store && !insideMutuallyExclusiveRegions(other, store))

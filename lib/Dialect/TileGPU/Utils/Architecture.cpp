@@ -49,7 +49,7 @@ bool mlir::tile::tilegpu::mayWaitForOthers(Operation *kernel) {
   WalkResult walked = kernel->walk([](AtomicAccess access) -> WalkResult {
     return failure(access->getParentOfType<scf::WhileOp>());
   });
-  return walked.wasInterrupted();
+  return walked.wasInterrupted() || findBarrier(kernel);
 }
 
 bool mlir::tile::tilegpu::isStandalone(Operation *op) {

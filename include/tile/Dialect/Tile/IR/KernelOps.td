@@ -16,7 +16,7 @@ def Tile_KernelOp : Op<Tile_Dialect, "kernel",
   let summary = "An entry point, run once for each point of a grid";
   let description = [{
     The caller chooses the grid and the arguments. A kernel gives its results by
-    writing to memory.
+    writing to memory. One that is `private` can only be spawned.
 
     - C1: each argument is a number, a pointer or a view.
     - C2: there are no results.

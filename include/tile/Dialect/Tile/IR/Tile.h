@@ -8,6 +8,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/IR/SymbolTable.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -72,6 +73,24 @@ struct FormatPiece {
 
 /// Splits the format of a `tile.print`; fails at an invalid conversion.
 FailureOr<SmallVector<FormatPiece>> parseFormat(StringRef format);
+
+/// The limits of a launch that spawns.
+struct SpawnLimits {
+  static constexpr int64_t kMost = int64_t(1) << 30;
+
+  /// Those that the attributes of `kernel` set.
+  static SpawnLimits of(Operation *kernel);
+
+  int64_t depth = 1 << 16, tasks = 1 << 20;
+};
+
+enum class SpawnFailure : uint8_t { BadGrid, TooDeep, TooMany };
+
+/// Whether `op` is a barrier, of the grid or of a cluster.
+bool isBarrier(Operation *op);
+
+/// The first barrier that is nested in `scope`, or null.
+Operation *findBarrier(Operation *scope);
 
 } // namespace mlir::tile
 

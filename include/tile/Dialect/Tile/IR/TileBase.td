@@ -56,7 +56,10 @@ def Tile_Dialect : Dialect {
   let useDefaultTypePrinterParser = 1;
   let discardableAttrs = (ins
     "::mlir::tile::InterfaceAttr":$interface,
-    "::mlir::StringAttr":$variant_of
+    "::mlir::StringAttr":$variant_of,
+    "::mlir::StringAttr":$family,
+    "::mlir::IntegerAttr":$max_depth,
+    "::mlir::IntegerAttr":$max_tasks
   );
   let extraClassDeclaration = [{
     /// The argument attribute that holds a `FactsAttr`.

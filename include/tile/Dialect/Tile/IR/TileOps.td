@@ -15,6 +15,8 @@ include "tile/Dialect/Tile/IR/MemoryOps.td"
 include "tile/Dialect/Tile/IR/ShapeOps.td"
 include "tile/Dialect/Tile/IR/ComputeOps.td"
 include "tile/Dialect/Tile/IR/AtomicOps.td"
+include "tile/Dialect/Tile/IR/SpawnOps.td"
+include "tile/Dialect/Tile/IR/SyncOps.td"
 include "tile/Dialect/Tile/IR/DebugOps.td"
 
 #endif // TILE_OPS_TD

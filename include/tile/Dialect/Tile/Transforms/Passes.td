@@ -10,7 +10,7 @@ def CheckProgramPass : Pass<"tile-check-program", "::mlir::ModuleOp"> {
   let description = [{
     Changes nothing. Guarantees that:
 
-    - the module holds at least one kernel, and otherwise only defined,
+    - the module holds at least one public kernel, and otherwise only defined,
       single-block helpers that do not recurse;
     - every operation is from `tile`, `arith` or `math`, or is `scf.for`,
       `scf.if`, `scf.while` or `func.call`;
@@ -18,6 +18,9 @@ def CheckProgramPass : Pass<"tile-check-program", "::mlir::ModuleOp"> {
     - there is no arithmetic on storage floats;
     - no loop has a constant step that is not positive, and no `tile.make_view`
       a constant extent that contradicts its type;
+    - no critical section reaches a barrier or another section, even through
+      helpers; a kernel's barriers are all alike; and a kernel that has any
+      neither spawns nor is spawned;
     - `tile.interface` and `tile.variant_of`, which later passes add, agree with
       the kernels' signatures;
     - the program is within the [limits](limits.md) of every target.
@@ -34,6 +37,18 @@ def InlineHelpersPass : Pass<"tile-inline-helpers", "::mlir::ModuleOp"> {
     Guarantees that only kernels are left, whatever `no_inline` says. Fails on
     recursion, and past the limits of `tile-check-program`.
   }];
+}
+
+def ExpandCriticalPass : Pass<"tile-expand-critical", "::mlir::ModuleOp"> {
+  let summary = "Take and release locks with atomic accesses";
+  let description = [{
+    Requires inlined helpers. Guarantees that no `tile.critical` is left. Each
+    becomes a loop around a compare-and-swap that acquires, then its body, then a
+    store that releases. An assertion in the body gets such a store too, for when
+    it fails.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 def NormalizeLoopsPass : Pass<"tile-normalize-loops", "::mlir::ModuleOp"> {
@@ -83,6 +98,28 @@ def MakeVariantsPass : Pass<"tile-make-variants", "::mlir::ModuleOp"> {
            "Also assume rows aligned to this many bytes, and bounded extents">
   ];
   let dependentDialects = ["::mlir::tile::TileDialect"];
+}
+
+def FormFamiliesPass : Pass<"tile-form-families", "::mlir::ModuleOp"> {
+  let summary = "Give each entry point its own copies of the kernels it spawns";
+  let description = [{
+    Requires inlined helpers. A *family* is a public kernel that spawns, and a
+    private copy, with no facts, of each kernel that it may lead to, itself
+    included. Guarantees that each member names the public one in `tile.family`,
+    that each spawn names a private member of its own family, and that no other
+    private kernel is left.
+  }];
+}
+
+def InferSpawnFactsPass : Pass<"tile-infer-spawn-facts", "::mlir::ModuleOp"> {
+  let summary = "Tell each spawned kernel what holds of all its arguments";
+  let description = [{
+    Requires families and flattened views. The ranges, divisibility and
+    separateness that every spawn of a kernel can prove of an argument become
+    `tile.assume` operations and `noalias` facts there. So an array that the host
+    passed dense is still dense at the bottom of a recursion.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def FlattenViewsPass : Pass<"tile-flatten-views", "::mlir::ModuleOp"> {

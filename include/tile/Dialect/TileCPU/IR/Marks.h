@@ -16,6 +16,14 @@ inline constexpr llvm::StringLiteral kSilentAttrName = "tilecpu.silent";
 inline constexpr llvm::StringLiteral kStreamBytesAttrName =
     "tilecpu.stream_bytes";
 
+/// On a launcher: how many blocks meet at each of its cluster barriers.
+inline constexpr llvm::StringLiteral kClusterSizeAttrName =
+    "tilecpu.cluster_size";
+
+/// After the name of a function with barriers, this names one that gives the
+/// size of its frame.
+inline constexpr llvm::StringLiteral kFrameBytesSuffix = ".frame_bytes";
+
 } // namespace mlir::tile::cpu
 
 #endif // TILE_DIALECT_TILECPU_IR_MARKS_H

@@ -165,6 +165,10 @@ def DistributeGridPass : TileCPU_Pass<"tilecpu-distribute-grid"> {
     `tilecpu.work` in all, runs on the calling thread, without OpenMP. If the
     kernel has assertions, the function that runs a block returns a `TileStatus`
     too.
+
+    The launcher of a family, or of a kernel with barriers, instead hands its
+    blocks to the [task library](spawn.md#how-it-works), and each spawn becomes a
+    call of that library.
   }];
   let dependentDialects = !listconcat(TileCPU_Dialects, [
     "::mlir::func::FuncDialect", "::mlir::LLVM::LLVMDialect",

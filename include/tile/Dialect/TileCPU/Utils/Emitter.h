@@ -95,6 +95,10 @@ public:
   Index loadIndex(Value pointer, Term offset);
   void store(Value lanes, Value pointer, Term offset, Value mask = {});
 
+  /// Between a scalar and the `index` that holds it in a launch's slot.
+  Index toSlot(Value scalar);
+  Value fromSlot(Index slot, Type type);
+
   /// An `scf.for`, or only its body if that runs exactly once.
   Values loop(Term begin, Term end, Term step, ValueRange initial,
               function_ref<Values(Index, ValueRange)> body);

@@ -14,6 +14,10 @@ inline constexpr llvm::StringLiteral kNoTmaAttrName = "tilegpu.no_tma";
 /// arguments and its grid.
 inline constexpr llvm::StringLiteral kStandaloneAttrName = "tilegpu.standalone";
 
+/// A unit attribute of a kernel whose tasks are to be launched by CUDA.
+inline constexpr llvm::StringLiteral kNativeSpawnAttrName =
+    "tilegpu.native_spawn";
+
 } // namespace mlir::tile::tilegpu
 
 #endif // TILE_DIALECT_TILEGPU_IR_HINTS_H

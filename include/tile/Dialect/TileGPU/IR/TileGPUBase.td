@@ -29,6 +29,7 @@ def TileGPU_Dialect : Dialect {
     | `tilegpu.slots` | a kernel | The slots of each ring that is formed in a loop. |
     | `tilegpu.cluster` | a kernel | The most CUDA blocks that may share copies. Above 1, they do wherever they can. |
     | `tilegpu.standalone` | a kernel | It needs nothing of its launcher but its arguments and its grid. |
+    | `tilegpu.native_spawn` | a kernel | Its tasks are launched by CUDA, and not through our queue. |
     | `tilegpu.shared_bytes` | a kernel | The shared memory that a CUDA block needs. |
     | `tilegpu.offset` | an operation | Where its shared memory starts. |
     | `tilegpu.scratch_bytes` | an operation | The size of the scratch through which it moves elements between threads. |

@@ -80,6 +80,13 @@ def ChooseWarpsPass : TileGPU_Pass<"choose-warps"> {
   }];
 }
 
+def ShareWarpsPass : Pass<"tilegpu-share-warps", "::mlir::ModuleOp"> {
+  let summary = "Give all the kernels of a family one number of warps";
+  let description = [{
+    Any CUDA block may run any of them, so each gets the most that one has.
+  }];
+}
+
 def ScheduleGridPass : TileGPU_Pass<"schedule-grid"> {
   let summary = "Map the grid onto CUDA blocks";
   let description = [{

@@ -1,0 +1,36 @@
+//===- Synchronization.cpp - Barriers among blocks ------------------------===//
+
+#include "Lowerings.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using namespace mlir::tile::tilegpu;
+
+static void lowerGridBarrier(GridBarrierOp, Operands<GridBarrierOp>,
+                             Emitter &emitter) {
+  emitter.callLibrary("tileAwaitGrid", /*result=*/nullptr,
+                      emitter.frame.context);
+}
+
+static void lowerClusterBarrier(ClusterBarrierOp, Operands<ClusterBarrierOp>,
+                                Emitter &emitter) {
+  emitter.syncCluster();
+}
+
+void tilegpu::leaveBarriers(const Frame &frame) {
+  Operation *barrier = findBarrier(frame.kernel);
+  if (!barrier)
+    return;
+  Emitter emitter = Emitter::atEndOf(frame, frame.kernel);
+  // A cluster does not wait for threads that have ended, but only an arrival
+  // releases their writes.
+  if (isa<ClusterBarrierOp>(barrier))
+    NVVM::ClusterArriveOp::create(emitter, /*aligned=*/UnitAttr());
+  else
+    emitter.callLibrary("tileLeaveGrid", /*result=*/nullptr, frame.context);
+}
+
+void tilegpu::addSynchronizationLowerings(Lowerings &lowerings) {
+  lowerings.add(lowerGridBarrier);
+  lowerings.add(lowerClusterBarrier);
+}

@@ -1,0 +1,40 @@
+//===- SyncOps.cpp - Barriers and locks -----------------------------------===//
+
+#include "tile/Dialect/Tile/IR/Tile.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool tile::isBarrier(Operation *op) {
+  return isa<GridBarrierOp, ClusterBarrierOp>(op);
+}
+
+Operation *tile::findBarrier(Operation *scope) {
+  Operation *found = nullptr;
+  scope->walk([&](Operation *op) {
+    found = isBarrier(op) ? op : nullptr;
+    return found ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return found;
+}
+
+LogicalResult CriticalOp::verifyRegions() {
+  // critical C1
+  if (getScope() == MemoryScope::Block)
+    return emitOpError("expected the scope device or system, got block");
+  // critical C2
+  TypeRange given = getBody()->getTerminator()->getOperandTypes();
+  if (given != getResultTypes())
+    return emitOpError("expected 'tile.unlock' to give (")
+           << getResultTypes() << "), got (" << given << ")";
+  // critical C3
+  WalkResult walked = getRegion().walk([&](Operation *op) -> WalkResult {
+    if (!isBarrier(op) && !isa<CriticalOp>(op))
+      return success();
+    InFlightDiagnostic error =
+        op->emitOpError("could deadlock inside a critical section");
+    error.attachNote(getLoc()) << "the lock is taken here";
+    return error;
+  });
+  return failure(walked.wasInterrupted());
+}
