@@ -1,5 +1,6 @@
 // The peer of the spawn tree: the same kernel, with CUDA's own device launch.
 
+#include <algorithm>
 #include <cstddef>
 
 __global__ void tree(int *count, int depth) {
@@ -11,12 +12,18 @@ __global__ void tree(int *count, int depth) {
     tree<<<1, 1, 0, cudaStreamFireAndForget>>>(count, depth - 1);
 }
 
-// CUDA drops the launches that pass this limit.
-extern "C" int allowLaunches(size_t launches) {
-  return cudaDeviceSetLimit(cudaLimitDevRuntimePendingLaunchCount, launches);
+// CUDA drops the launches that pass its limit, which cannot be raised to the
+// size of the whole tree. So the host launches subtrees, one after another.
+constexpr int kMostDepth = 16;
+
+extern "C" int allowLaunches() {
+  return cudaDeviceSetLimit(cudaLimitDevRuntimePendingLaunchCount,
+                            size_t(2) << kMostDepth);
 }
 
 extern "C" int runTree(int *count, int depth) {
-  tree<<<1, 1>>>(count, depth);
+  int below = std::min(depth, kMostDepth);
+  for (int subtree = 0; subtree < 1 << (depth - below); ++subtree)
+    tree<<<1, 1>>>(count, below);
   return cudaStreamSynchronize(nullptr);
 }

@@ -27,7 +27,7 @@ def _build_peer() -> ctypes.CDLL:
 
 def _make_tree(depth: int) -> Work:
     library, count = _build_peer(), torch.zeros(1, dtype=torch.int32)
-    if status := library.allowLaunches(ctypes.c_size_t(2 << depth)):
+    if status := library.allowLaunches():
         raise KernelError(f"CUDA error {status} in making room for the peer's launches")
 
     def ours() -> None:

@@ -5,9 +5,9 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from running import Array, between, fetch, put, run
 
 import tilec as ct
+from running import Array, between, fetch, put, run
 
 EDGES_AT_ONCE = 32
 UNSEEN = -1

@@ -3,9 +3,9 @@
 import argparse
 
 import numpy as np
-from running import between, fetch, put, run
 
 import tilec as ct
+from running import between, fetch, put, run
 
 TILE = 8, 128
 # A GPU must hold all the blocks at once, so each takes many tiles.

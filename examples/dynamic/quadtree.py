@@ -4,9 +4,9 @@ import argparse
 from typing import Any
 
 import numpy as np
-from running import Array, between, fetch, put, run
 
 import tilec as ct
+from running import Array, between, fetch, put, run
 
 # Coordinates are integers, so the reference gets the very same cells.
 LEVELS = 30

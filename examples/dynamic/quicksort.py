@@ -3,9 +3,9 @@
 import argparse
 
 import numpy as np
-from running import Array, between, fetch, put, run
 
 import tilec as ct
+from running import Array, between, fetch, put, run
 
 # A block sorts up to this many keys by itself, and partitions this many.
 FEW, MANY = 64, 1024

@@ -327,6 +327,12 @@ private:
     cuda::Result result = api.cuCtxGetLimit(&allowed, cuda::PendingLaunches);
     if (result == cuda::Success && allowed < count)
       result = api.cuCtxSetLimit(cuda::PendingLaunches, count);
+    // The driver may grant less, and not say so.
+    if (result == cuda::Success)
+      result = api.cuCtxGetLimit(&allowed, cuda::PendingLaunches);
+    if (result == cuda::Success && allowed < count)
+      return fail(TILE_ERROR_UNSUPPORTED_MACHINE, "expected a max_tasks of at most ", allowed,
+                  ", which is all that CUDA allows, got ", count, "; lower it, or leave out native_spawn");
     return api.check(result, concat("make room for a max_tasks of ", count));
   }
 

@@ -56,7 +56,7 @@ void tilegpu::stopFamily(Emitter &emitter, const std::string &report) {
 
 void tilegpu::stopWaitsOnFailure(const Frame &frame) {
   frame.kernel->walk([&](scf::WhileOp loop) {
-    if (!mayWaitForOthers(loop))
+    if (!mayWaitForOthers(loop) || runsUnderLock(loop))
       return;
     Emitter emitter(frame, loop, OpBuilder::atBlockBegin(loop.getAfterBody()));
     callScheduler(emitter, "StopIfFailed", /*result=*/nullptr, {});

@@ -90,7 +90,7 @@ def _trace_spawned(compilation: Compilation, spawned: spawning.Spawned) -> None:
     _give_hints(compilation.builder, spawned.hints)
     formals = [each.formal for each in get_parameters(spawned.function)]
     values = {
-        formal.name: spawning.declare(formal.name, argument, formal.is_wide)
+        formal.name: spawning.declare(formal.name, argument, formal)
         for formal, argument in zip(formals, spawned.arguments, strict=True)
     }
     _run(compilation, kernel, values)

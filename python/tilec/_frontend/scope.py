@@ -46,6 +46,19 @@ class Scope:
         self.source, self.outer = source, outer
         self.local_names = frozenset(local_names)
         self.values: dict[str, Any] = {}
+        self.is_snapshot = False
+
+    def take_snapshot(self, code: ast.AST) -> Scope:
+        """A scope that keeps the present values of the variables that `code` names."""
+        if isinstance(self.outer, Scope):
+            snapshot = self.outer.take_snapshot(code)
+        else:
+            snapshot = Scope(self.source, self.outer)
+        names = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+        for name in names & {*self.local_names, *self.values}:
+            snapshot.values[name] = self.values.get(name, MISSING)
+        snapshot.is_snapshot = True
+        return snapshot
 
     def find(self, name: str, guards: Guards) -> Any:
         """The value of a variable, or MISSING."""

@@ -298,12 +298,14 @@ int cuStreamIsCapturing(void *, int *status) {
   });
 }
 
+static size_t pendingLaunches = 2048;
+
 int cuCtxGetLimit(size_t *value, int) {
-  return serveInContext(__func__, [&](Cuda &) { *value = 2048; });
+  return serveInContext(__func__, [&](Cuda &) { *value = pendingLaunches; });
 }
 
-int cuCtxSetLimit(int, size_t) {
-  return serveInContext(__func__, [](Cuda &) {});
+int cuCtxSetLimit(int, size_t value) {
+  return serveInContext(__func__, [&](Cuda &) { pendingLaunches = value; });
 }
 
 /// A linker is the image that it was given.

@@ -1,6 +1,8 @@
 """Kernels that launch kernels."""
 
 import dataclasses
+import functools
+from typing import Annotated
 
 import numpy as np
 import pytest
@@ -231,6 +233,41 @@ def test_arguments_are_as_for_a_launch(spawner):
     out = np.zeros(10)
     spawner(start, out, -3)
     assert out.tolist() == [1, -3, 3, -3, -3, -3, -3, 7, 2.5, 16]
+
+
+def test_a_function_keeps_what_it_had_captured_at_the_spawn(run):
+    @ct.kernel
+    def put(x, make: ct.Constant):
+        ct.store(x, 0, make())
+
+    @ct.kernel
+    def start(x):
+        def double(more):
+            return 2 * i + more
+
+        for i in ct.static_iter(range(3)):
+            ct.spawn(put, (1,), (x.slice(0, i, i + 1), lambda: double(1)))
+            ct.spawn(put, (1,), (x.slice(0, i + 3, i + 4), functools.partial(double, more=0)))
+
+    x = zeros(6)
+    run(start, x)
+    assert x.tolist() == [1, 3, 5, 0, 2, 4]
+
+
+def test_the_annotations_of_a_childs_arrays_hold(interpret):
+    @ct.kernel
+    def wide(out, xs: tuple[ct.IndexedWithInt64, ...]):
+        ct.store(out, 0, xs[0].shape[0] * 1000000 * 1000)
+
+    @ct.kernel
+    def fixed(x: Annotated[ct.Array, ct.ArrayAnnotation(static_shape_dims=(0,))]):
+        pass
+
+    out = np.zeros(8, "i8")
+    interpret(ct.kernel(lambda out: ct.spawn(wide, (1,), (out, (out,)))), out)
+    assert out[0] == 8 * 10**9
+    with pytest.raises(ct.TileTypeError, match="'x' needs a static extent along axis 0"):
+        interpret(ct.kernel(lambda out: ct.spawn(fixed, (1,), (out,))), out)
 
 
 def test_a_child_is_told_only_what_every_spawn_proves(spawner):

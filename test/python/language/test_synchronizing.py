@@ -163,6 +163,28 @@ def test_leaving_a_critical_section_early_releases_the_lock(run):
     assert (locks[0], stock[0], taken.sum()) == (0, 0, 30)
 
 
+@ct.kernel
+def claim_a_slot(locks, slots, bad):
+    assert ct.bid(0) != bad
+    with ct.critical(locks):
+        for i in range(slots.shape[0]):
+            if ct.atomic_cas(slots, i, 0, 1) == 0:
+                break
+
+
+def test_a_holder_is_not_stopped_by_the_failure_of_another(monkeypatch):
+    monkeypatch.setenv("TILEC_TARGET", "cpu")
+    for _ in range(20):
+        locks = zeros(1)
+        with pytest.raises(ct.TileError, match="assertion failed"):
+            ct.launch(None, (2000,), claim_a_slot, (locks, zeros(2000), 1500))
+        assert locks[0] == 0
+
+    # On a GPU, only the wait for the lock looks for a failure.
+    start = ct.kernel(lambda locks, slots, bad: ct.spawn(claim_a_slot, (9,), (locks, slots, bad)))
+    assert start.explain((zeros(1), zeros(9), 5), "sm_90a").code.count("bar.red.or") == 1
+
+
 def test_a_task_may_be_spawned_under_the_lock_that_it_takes(run):
     @ct.kernel
     def grow(locks, count, depth):

@@ -1,12 +1,13 @@
 """The examples that spawn and synchronise."""
 
-import bfs
-import conjugate_gradient
 import numpy as np
 import pytest
+from matplotlib.image import imread
+
+import bfs
+import conjugate_gradient
 import quadtree
 import quicksort
-from matplotlib.image import imread
 
 
 @pytest.mark.usefixtures("everywhere")

@@ -18,6 +18,21 @@ Operation *tile::findBarrier(Operation *scope) {
   return found;
 }
 
+/// Whether `op` is the loop that waits for a lock.
+static bool takesLock(Operation *op) {
+  return op->getNumRegions() == 2 && llvm::any_of(op->getRegion(0).getOps(), [](Operation &access) {
+    return access.hasAttr(kLocksAttrName);
+  });
+}
+
+bool tile::runsUnderLock(Operation *op) {
+  for (; op; op = op->getParentOp())
+    for (Operation *earlier = op; (earlier = earlier->getPrevNode());)
+      if (earlier->hasAttr(kUnlocksAttrName) || takesLock(earlier))
+        return takesLock(earlier);
+  return false;
+}
+
 LogicalResult CriticalOp::verifyRegions() {
   // critical C1
   if (getScope() == MemoryScope::Block)

@@ -88,6 +88,9 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       (attr.getName() == kContinuesAttrName ||
        attr.getName() == kContinuedAttrName))
     return success();
+  if (isa<AtomicAccess>(op) && isa<UnitAttr>(attr.getValue()) &&
+      (attr.getName() == kLocksAttrName || attr.getName() == kUnlocksAttrName))
+    return success();
   if (attr.getName() == kResultTileAttrName &&
       isa<DenseI64ArrayAttr>(attr.getValue()))
     return success();

@@ -20,7 +20,7 @@ static void expand(CriticalOp op) {
   Value free = arith::ConstantIntOp::create(builder, 0, 32);
   Value held = arith::ConstantIntOp::create(builder, 1, 32);
   auto unlock = [&] {
-    AtomicStoreOp::create(builder, free, op.getLock(), /*mask=*/nullptr,
+    return AtomicStoreOp::create(builder, free, op.getLock(), /*mask=*/nullptr,
                           MemoryOrder::Release, op.getScope());
   };
 
@@ -30,6 +30,7 @@ static void expand(CriticalOp op) {
   Value before = AtomicCasOp::create(
       builder, free.getType(), op.getLock(), free, held,
       /*mask=*/nullptr, MemoryOrder::Acquire, op.getScope());
+  before.getDefiningOp()->setAttr(kLocksAttrName, builder.getUnitAttr());
   scf::ConditionOp::create(
       builder,
       arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, before, free),
@@ -49,7 +50,7 @@ static void expand(CriticalOp op) {
 
   Operation *end = op.getBody()->getTerminator();
   builder.setInsertionPoint(end);
-  unlock();
+  unlock()->setAttr(kUnlocksAttrName, builder.getUnitAttr());
   op.replaceAllUsesWith(end->getOperands());
   end->erase();
   op->getBlock()->getOperations().splice(op->getIterator(),

@@ -115,7 +115,10 @@ static void flattenSignature(KernelOp kernel, const DenseSet<Value> &written) {
   auto boundUnless = [&](int64_t bound, int64_t open) {
     return bound == open ? IntegerAttr() : builder.getI64IntegerAttr(bound);
   };
-  for (const runtime::SlotCondition &condition : getSlotConditions(interface)) {
+  for (runtime::SlotCondition condition : getSlotConditions(interface)) {
+    // Only the host's launches refuse a negative extent.
+    if (!kernel.isPublic() && condition.min == 0 && condition.max != 0)
+      condition.min = INT64_MIN;
     Value &slot = slots[condition.slot];
     slot = builder.createOrFold<AssumeOp>(
         slot.getLoc(), slot, condition.multipleOf,

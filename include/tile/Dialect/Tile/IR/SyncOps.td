@@ -75,7 +75,8 @@ def Tile_CriticalOp : Tile_Op<"critical",
       could wait for a block that waits for the lock.
 
     Unspecified: the order in which blocks get the lock; and everything, if the
-    lock is not 0 to begin with or is written in another way.
+    lock is not 0 to begin with or is written in another way, or if the body polls
+    memory to wait for another block.
 
     ```mlir
     func.func @take_ticket(%lock: !tile.ptr<i32>, %next: !tile.ptr<i64>, %one: i64) -> i64 {

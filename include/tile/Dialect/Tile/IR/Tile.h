@@ -92,6 +92,13 @@ bool isBarrier(Operation *op);
 /// The first barrier that is nested in `scope`, or null.
 Operation *findBarrier(Operation *scope);
 
+/// These mark the accesses that begin and end an expanded `tile.critical`.
+inline constexpr StringLiteral kLocksAttrName = "tile.locks",
+                               kUnlocksAttrName = "tile.unlocks";
+
+/// Whether `op` lies between the two.
+bool runsUnderLock(Operation *op);
+
 } // namespace mlir::tile
 
 #include "tile/Dialect/Tile/IR/AtomicInterface.h.inc"
