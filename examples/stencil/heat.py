@@ -31,7 +31,8 @@ def diffuse(u: ct.Tile) -> ct.Tile:
 
 
 def find_corner(tile: Shape) -> list[ct.Tile]:
-    return [ct.bid(axis) * extent for axis, extent in enumerate(tile)]
+    """Blocks that follow one another on the grid are neighbours in memory."""
+    return [ct.bid(len(tile) - 1 - axis) * extent for axis, extent in enumerate(tile)]
 
 
 def list_positions(corner: list[ct.Tile], shape: Shape) -> list[ct.Tile]:
@@ -57,6 +58,10 @@ def advance_kernel(
     ct.store(out, offset=tuple(corner), tile=diffuse(field))
 
 
+# The fewer warps share a tile, the more of a point's neighbours its own thread holds.
+step_kernel = advance_kernel.replace_hints(num_worker_warps=4)
+
+
 @ct.kernel
 def wave_kernel(u: ct.Array, tile: ct.Constant[Shape], crests: int, height: ct.Tile) -> None:
     """Adds a standing wave, which heat flattens without changing its shape."""
@@ -73,19 +78,19 @@ def choose_tile(u: Array, steps: int) -> Shape:
         return (16, 32, 512) if u.ndim == 3 else (64, 2048 // u.itemsize)
     width = 512 // u.itemsize
     if u.ndim == 3:
-        return 8, 8, width // 2
+        return (4, 8, width) if steps == 1 else (8, 8, width // 2)
     # With its halo, a tile of several steps fills whole warps.
     return (32, width) if steps == 1 else (64 - 2 * steps, width - 2 * steps)
 
 
 def launch(kernel: ct.kernel, tile: Shape, u: Array, *args: Any) -> None:
     grid = tuple(ct.cdiv(n, extent) for n, extent in zip(u.shape, tile, strict=True))
-    ct.launch(None, grid, kernel, (u, *args))
+    ct.launch(None, grid[::-1], kernel, (u, *args))
 
 
 def advance(u: Array, out: Array, steps: int = 1, tile: Shape | None = None) -> None:
     tile = tile or choose_tile(u, steps)
-    launch(advance_kernel, tile, u, out, tile, steps)
+    launch(step_kernel if steps == 1 and u.ndim == 3 else advance_kernel, tile, u, out, tile, steps)
 
 
 def add_waves(u: Array, waves: dict[int, float], steps: int = 0) -> None:

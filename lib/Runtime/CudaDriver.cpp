@@ -331,8 +331,10 @@ private:
     if (result == cuda::Success)
       result = api.cuCtxGetLimit(&allowed, cuda::PendingLaunches);
     if (result == cuda::Success && allowed < count)
-      return fail(TILE_ERROR_UNSUPPORTED_MACHINE, "expected a max_tasks of at most ", allowed,
-                  ", which is all that CUDA allows, got ", count, "; lower it, or leave out native_spawn");
+      return fail(TILE_ERROR_UNSUPPORTED_MACHINE,
+                  "expected a max_tasks of at most ", allowed,
+                  ", which is all that CUDA allows, got ", count,
+                  "; lower it, or leave out native_spawn");
     return api.check(result, concat("make room for a max_tasks of ", count));
   }
 

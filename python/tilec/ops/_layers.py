@@ -90,7 +90,9 @@ def swiglu(
     tile = tile or choose_thin_tile(x, gate.T)
     if not tile:
         rows, columns, depth = choose_tile(Product.of(x, m, 2 * n))
-        tile = rows, columns // 2, depth
+        # Two sums must fit where one did, unless they have few rows.
+        is_thin = rows <= 32 and _host.get_gpu(x)
+        tile = rows, columns if is_thin else columns // 2, depth
     grid = ct.cdiv(m, tile[0]), ct.cdiv(n, tile[1])
     _host.run(swiglu_kernel, grid, x, gate.T, up.T, out, tile)
     return out

@@ -15,8 +15,9 @@ def is_fast(run):
 
 
 @pytest.fixture
-def in_clusters(run):
-    if run.name.startswith("sim:") and run.name != "sim:sm_90a":
+def in_clusters(run, target):
+    architecture = target.python_name.partition(":")[2]
+    if architecture.startswith("sm_") and architecture != "sm_90a":
         pytest.skip("only Hopper has clusters")
     return run
 

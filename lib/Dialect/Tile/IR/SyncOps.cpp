@@ -20,13 +20,14 @@ Operation *tile::findBarrier(Operation *scope) {
 
 /// Whether `op` is the loop that waits for a lock.
 static bool takesLock(Operation *op) {
-  return op->getNumRegions() == 2 && llvm::any_of(op->getRegion(0).getOps(), [](Operation &access) {
-    return access.hasAttr(kLocksAttrName);
-  });
+  return op->getNumRegions() == 2 &&
+         llvm::any_of(op->getRegion(0).getOps(), [](Operation &access) {
+           return access.hasAttr(kLocksAttrName);
+         });
 }
 
 bool tile::runsUnderLock(Operation *op) {
-  for (; op; op = op->getParentOp())
+  for (; op->getBlock(); op = op->getParentOp())
     for (Operation *earlier = op; (earlier = earlier->getPrevNode());)
       if (earlier->hasAttr(kUnlocksAttrName) || takesLock(earlier))
         return takesLock(earlier);

@@ -21,7 +21,7 @@ static void expand(CriticalOp op) {
   Value held = arith::ConstantIntOp::create(builder, 1, 32);
   auto unlock = [&] {
     return AtomicStoreOp::create(builder, free, op.getLock(), /*mask=*/nullptr,
-                          MemoryOrder::Release, op.getScope());
+                                 MemoryOrder::Release, op.getScope());
   };
 
   auto wait = scf::WhileOp::create(builder, TypeRange(), ValueRange(), nullptr,

@@ -75,7 +75,8 @@ void cpu::stopWaitsOnFailure(func::FuncOp block, Value status) {
   Emitter emitter(block);
   block.walk([&](scf::WhileOp loop) {
     if (!loop.walk([](AtomicAccess) { return WalkResult::interrupt(); })
-             .wasInterrupted() || runsUnderLock(loop))
+             .wasInterrupted() ||
+        runsUnderLock(loop))
       return;
     emitter.setInsertionPointToStart(loop.getAfterBody());
     AssertOp::create(emitter, isSuccess(emitter, status),
