@@ -23,13 +23,15 @@ TEXT
 }
 
 readonly BUILD_PACKAGES=(
-  ccache clang-22 cmake libclang-22-dev libclang-cpp22-dev libgtest-dev libmlir-22-dev libomp-22-dev
-  libzstd-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build nlohmann-json3-dev
-  zlib1g-dev
+  ccache clang-22 cmake libclang-22-dev libclang-cpp22-dev libgtest-dev libhwloc-dev libmlir-22-dev
+  libomp-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build
+  nlohmann-json3-dev zlib1g-dev
 )
-readonly TEST_PACKAGES=(flang-22 g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross qemu-user)
+readonly TEST_PACKAGES=(
+  flang-22 g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross openmpi-bin qemu-user
+)
 readonly SANITIZE_PACKAGES=(libclang-rt-22-dev)
-readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git shellcheck)
+readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git libopenmpi-dev shellcheck)
 readonly STATIC_PACKAGES=(xz-utils)
 readonly PYTHON_PACKAGES=(python3 python3-dev python3-venv)
 

@@ -8,7 +8,7 @@ import torch
 
 from launchers import Bind, KernelError, Launch
 from overhead import Overhead
-from rows import Row, Work
+from rows import Apart, Row, Work
 from timing import find_fastest, time_in_turn
 
 Result = dict[str, Any]
@@ -79,11 +79,21 @@ def measure(row: Row, bind: Bind, device: str, pairs: int) -> Result:
 
 
 def measure_overhead(row: Overhead, pairs: int) -> Result:
-    result = _compare(row, [(row.ours(), row.theirs()) for _ in range(min(pairs, row.most_pairs))])
+    return _compare_times(
+        row, [(row.ours(), row.theirs()) for _ in range(min(pairs, row.most_pairs))]
+    )
+
+
+def measure_apart(row: Apart, pairs: int) -> Result:
+    return _compare_times(row, row.time_pairs(pairs))
+
+
+def _compare_times(row: Apart | Overhead, times: list[tuple[float, float]]) -> Result:
+    result = _compare(row, times)
     return {**result, "rate": result["ms"], "peer_rate": result["peer_ms"], "unit": "ms"}
 
 
-def _compare(row: Row | Overhead, times: list[tuple[float, float]]) -> Result:
+def _compare(row: Row | Apart | Overhead, times: list[tuple[float, float]]) -> Result:
     low, ratio, high = statistics.quantiles([peer / ours for ours, peer in times], n=4)
     ours, peer = map(statistics.median, zip(*times, strict=True))
     return {

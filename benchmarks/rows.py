@@ -70,6 +70,18 @@ class Row:
 
 
 @dataclass
+class Apart:
+    """A row that other processes check and time."""
+
+    group: str
+    name: str
+    peer: str
+    floor: float
+    # Gives so many pairs of seconds: ours, then the peer's.
+    time_pairs: Callable[[int], list[tuple[float, float]]]
+
+
+@dataclass
 class Floors:
     """The least geometric mean of a group's ratios, the least of any, and the mean to aim at."""
 

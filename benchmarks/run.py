@@ -23,22 +23,24 @@ import frontend_rows
 import fused_rows
 import llama_rows
 import memory_rows
+import nested_rows
 import openmp_rows
 import product_rows
+import pruning_rows
 import solver_rows
 import spawning_rows
 import tuned_rows
 from compiling import list_compilings
 from launchers import Bind, KernelError, Kernels
-from measuring import Result, measure, measure_overhead
+from measuring import Result, measure, measure_apart, measure_overhead
 from overhead import OVERHEADS, Overhead
-from rows import FLOORS, Floors, Row
+from rows import FLOORS, Apart, Floors, Row
 from scaling import SCALINGS
 
 PROJECT = Path(__file__).resolve().parents[1]
 
 
-def list_rows(device: str) -> list[Row | Overhead]:
+def list_rows(device: str) -> list[Row | Apart | Overhead]:
     tables = [
         product_rows,
         fused_rows,
@@ -50,12 +52,14 @@ def list_rows(device: str) -> list[Row | Overhead]:
         solver_rows,
         llama_rows,
         spawning_rows,
+        nested_rows,
+        pruning_rows,
         openmp_rows,
         example_rows,
     ]
     rows = [row for table in tables for row in table.ROWS[device]]
     compiles = [*list_compilings(rows), *SCALINGS] if device == "cpu" else []
-    return [*rows, *OVERHEADS[device], *compiles]
+    return [*rows, *nested_rows.APART[device], *OVERHEADS[device], *compiles]
 
 
 def judge(ratio: float, floor: float | None) -> str:
@@ -93,7 +97,7 @@ def describe_machine(device: str) -> str:
     return f"{model[1] if model else 'CPU'}, {cores} cores, PyTorch {torch.__version__}"
 
 
-def parse_options() -> tuple[argparse.Namespace, list[Row | Overhead]]:
+def parse_options() -> tuple[argparse.Namespace, list[Row | Apart | Overhead]]:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     groups = list(dict.fromkeys(row.group for device in FLOORS for row in list_rows(device)))
@@ -164,6 +168,8 @@ def main() -> None:
             try:
                 if isinstance(row, Overhead):
                     result = measure_overhead(row, options.pairs)
+                elif isinstance(row, Apart):
+                    result = measure_apart(row, options.pairs)
                 elif row.environment.items() <= os.environ.items():
                     result = measure(row, bind, options.device, options.pairs)
                     result["language"] = language if row.group == example_rows.GROUP else "python"

@@ -1,7 +1,7 @@
 # The package that find_package(Tile) finds. Nothing in it names its own place.
 include(CMakePackageConfigHelpers)
 
-set(tools tile-lsp-server tile-opt tile-run tile-translate)
+set(tools tile-lsp-server tile-machine tile-opt tile-run tile-translate)
 if(TILE_BUILD_CC)
   list(APPEND tools tile-cc)
 endif()

@@ -15,6 +15,7 @@ nanobind_add_module(TilePython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Guards.cpp
   native/Launch.cpp
   native/Module.cpp
+  native/Nest.cpp
   native/Scalars.cpp
   native/TileIR.cpp
 )

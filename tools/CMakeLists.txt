@@ -1,4 +1,4 @@
-set(tools tile-iras tile-lsp-server tile-opt tile-run tile-translate)
+set(tools tile-iras tile-lsp-server tile-machine tile-opt tile-run tile-translate)
 foreach(tool ${tools})
   add_executable(${tool} ${tool}/main.cpp)
   target_link_libraries(${tool} PRIVATE TileTools)

@@ -126,3 +126,17 @@ runtime::Variant &tile::addVariant(runtime::LaunchDescription &description,
         variant.disjoint.emplace_back(first, second);
   return variant;
 }
+
+FactsAttr tile::strengthenFacts(FactsAttr stated,
+                                const runtime::ViewFacts &seen, bool isAlone) {
+  // The alignments of strides and extents depend on which axis is named.
+  bool agrees = stated.getUnitStride() == seen.unitStride ||
+                (!stated.getUnitStride() && stated.getStrideAlign() == 1);
+  return FactsAttr::get(
+      stated.getContext(), std::max(stated.getAlign(), seen.align),
+      agrees ? seen.unitStride : stated.getUnitStride(),
+      std::max(stated.getStrideAlign(), agrees ? seen.strideAlign : 1),
+      std::max(stated.getExtentAlign(), agrees ? seen.extentAlign : 1),
+      stated.getBounded() || seen.bounded, stated.getNoalias() || isAlone,
+      stated.getNarrow());
+}

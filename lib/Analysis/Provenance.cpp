@@ -87,5 +87,5 @@ bool tile::mayBeWrittenIn(Operation *scope, Value reference) {
 bool tile::ordersAllAccesses(Operation *op) {
   auto atomic = dyn_cast<AtomicAccess>(op);
   return atomic ? atomic.getOrder() != MemoryOrder::Relaxed
-                : isa<AssertOp, SpawnOp>(op) || isBarrier(op);
+                : isa<AssertOp, SpawnOp>(op) || isBarrier(op) || isGate(op);
 }

@@ -1,7 +1,7 @@
 //===- Parser.cpp - Reading and joining programs --------------------------===//
 
 #include "tile/Compiler/Parser.h"
-#include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Dialect/Nest/IR/Nest.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -73,12 +73,14 @@ tile::dropByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
 /// Keeps the names that the text gave to kernels' arguments, which the parser
 /// forgets, for use in messages and generated headers.
 static void nameArguments(ModuleOp module, const AsmParserState &state) {
-  for (KernelOp kernel : module.getOps<KernelOp>()) {
-    const auto *definition = state.getBlockDef(&kernel.front());
+  for (auto entry : module.getOps<FunctionOpInterface>()) {
+    if (!isa<KernelOp, nest::ProgramOp>(entry))
+      continue;
+    const auto *definition = state.getBlockDef(&entry.front());
     if (!definition)
       continue;
     for (auto [argument, spelling] :
-         llvm::zip(kernel.getArguments(), definition->arguments)) {
+         llvm::zip(entry.getArguments(), definition->arguments)) {
       const char *start = spelling.loc.Start.getPointer();
       StringRef name(start, spelling.loc.End.getPointer() - start);
       if (name.consume_front("%") && !name.empty() &&

@@ -15,6 +15,7 @@ void tile::buildPreparePipeline(OpPassManager &pm, bool variants,
   pm.addPass(createNormalizeLoopsPass());
   if (variants)
     pm.addPass(createMakeVariantsPass({alignment}));
+  pm.addPass(createDesynchronizePass());
   pm.addPass(createFormFamiliesPass());
   pm.addPass(createFlattenViewsPass());
 }

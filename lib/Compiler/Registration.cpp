@@ -4,7 +4,7 @@
 #include "Backends.h"
 #include "tile/Conversion/LinalgToTile/Passes.h"
 #include "tile/Conversion/MathToArith/Passes.h"
-#include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Dialect/Nest/IR/Nest.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -23,7 +23,8 @@ using namespace mlir;
 void tile::registerDialects(DialectRegistry &registry) {
   registry.insert<TileDialect, arith::ArithDialect, cf::ControlFlowDialect,
                   func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
-                  scf::SCFDialect, ub::UBDialect, vector::VectorDialect>();
+                  nest::NestDialect, scf::SCFDialect, ub::UBDialect,
+                  vector::VectorDialect>();
   func::registerInlinerExtension(registry);
   registerLinalgDialects(registry);
   registerCpuDialects(registry);

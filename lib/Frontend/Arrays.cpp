@@ -74,6 +74,8 @@ Array frontend::makeStandIn(KernelBuilder &b, const Array &model) {
   State &state = b.getState();
   if (model.handle.builder != state.serial)
     valueError("this array belongs to another kernel");
+  if (state.programHasPeers)
+    return std::get<Array>(state.wrapLike(state.makeEmptyLike(model), model));
   SmallVector<Value> extents;
   for (int64_t extent : model.shape)
     extents.push_back(state.index(std::max<int64_t>(extent, 0)));

@@ -162,7 +162,9 @@ void State::beginKernel(const std::string &name) {
 void State::endKernel() {
   if (!bodies.empty())
     fail(Error::Kind::Internal, "a branch or loop was left open");
-  if (!kernel.front().mightHaveTerminator())
+  if (programHasPeers)
+    turnIntoProgram();
+  else if (kernel && !kernel.front().mightHaveTerminator())
     ReturnOp::create(ir, kernel.getLoc());
 }
 
@@ -237,6 +239,14 @@ void KernelBuilder::setMaxDepth(int64_t depth) {
 
 void KernelBuilder::setMaxTasks(int64_t tasks) {
   setHint(*state, "tile.max_tasks", tasks, SpawnLimits::kMost, "tasks");
+}
+
+void KernelBuilder::setDesynchronize(int64_t admitted) {
+  if (admitted < 0 || admitted > SpawnLimits::kMost)
+    valueError("expected to admit 0 to {0} blocks, got {1}", SpawnLimits::kMost,
+               admitted);
+  TileDialect::DesynchronizeAttrHelper(&state->context)
+      .setAttr(state->kernel, state->ir.getI64IntegerAttr(admitted));
 }
 
 void KernelBuilder::setNativeSpawn() {

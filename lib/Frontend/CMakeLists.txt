@@ -12,9 +12,10 @@ add_tile_library(TileFrontend
   Shapes.cpp
   Spawning.cpp
   Subscripts.cpp
+  Supersteps.cpp
   Types.cpp
 
-  LINK TileDialect
+  LINK TileDialect TileNestDialect
 )
 
 add_tile_library(TileImportTileIR

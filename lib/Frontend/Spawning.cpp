@@ -6,19 +6,20 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
 
-void frontend::spawn(KernelBuilder &b, const std::string &kernelName,
-                     const Operands &grid, const Variables &arguments,
-                     bool after) {
-  State &state = b.getState();
+SmallVector<Value> State::getGrid(const Operands &grid) {
   if (grid.empty() || grid.size() > 3)
     typeError("expected a grid of 1 to 3 sizes, got {0}", grid.size());
-  SmallVector<Value, 3> sizes(3, state.index(1));
+  SmallVector<Value> sizes(3, index(1));
   for (auto [size, given] : llvm::zip(sizes, grid)) {
-    size = state.toIndex(given, "the size of a grid");
-    if (int64_t known = getKnownInteger(b, given).value_or(0);
+    size = toIndex(given, "the size of a grid");
+    if (int64_t known = getKnownInteger(*builder, given).value_or(0);
         known < 0 && !asTile(given))
       valueError("expected a grid with no negative size, got {0}", known);
   }
+  return sizes;
+}
+
+SmallVector<Value> State::getArguments(const Variables &arguments) const {
   SmallVector<Value> values;
   for (const Variable &argument : arguments) {
     if (const auto *tile = std::get_if<Tile>(&argument);
@@ -27,16 +28,27 @@ void frontend::spawn(KernelBuilder &b, const std::string &kernelName,
                 "tile of shape {0}; "
                 "store it to an array",
                 tile->shape);
-    values.push_back(state.get(argument));
+    values.push_back(get(argument));
   }
-  SpawnOp::create(state.ir, kernelName, sizes[0], sizes[1], sizes[2], values,
-                  after);
+  return values;
+}
+
+void frontend::spawn(KernelBuilder &b, const std::string &kernelName,
+                     const Operands &grid, const Variables &arguments,
+                     bool after) {
+  State &state = b.getState();
+  SmallVector<Value> sizes = state.getGrid(grid);
+  SpawnOp::create(state.ir, kernelName, sizes[0], sizes[1], sizes[2],
+                  state.getArguments(arguments), after);
 }
 
 bool KernelBuilder::isSpawned(const std::string &kernelName) const {
-  WalkResult walked = state->module->walk([&](SpawnOp spawn) -> WalkResult {
-    return failure(spawn.getKernel() == kernelName);
-  });
+  WalkResult walked =
+      state->module->walk([&](SymbolUserOpInterface user) -> WalkResult {
+        return failure(
+            user->getAttrOfType<FlatSymbolRefAttr>("kernel").getValue() ==
+            kernelName);
+      });
   return walked.wasInterrupted();
 }
 

@@ -50,7 +50,7 @@ template <typename... Args>
 
 /// A block that is being filled, before the operation that will hold it exists.
 struct Body {
-  enum Kind : uint8_t { Arm, For, Condition, While, Combiner, Critical };
+  enum Kind : uint8_t { Arm, For, Condition, While, Combiner, Critical, Pardo };
 
   Kind kind;
   Block *block;
@@ -99,6 +99,15 @@ struct KernelBuilder::State {
   void endKernel();
   Value addParameter(const std::string &name, Type type);
 
+  /// For a spawn or a launch.
+  SmallVector<Value> getGrid(const Operands &grid);
+  SmallVector<Value> getArguments(const Variables &arguments) const;
+
+  /// A program is built as a kernel, until it ends.
+  void turnIntoProgram();
+  /// In a program, an array or parts of the type of `model`.
+  Value makeEmptyLike(const Array &model);
+
   Body &open(Body::Kind kind, TypeRange arguments);
   void resume(Body body);
   Body close(Body::Kind kind);
@@ -109,6 +118,8 @@ struct KernelBuilder::State {
   ImplicitLocOpBuilder ir;
   OwningOpRef<ModuleOp> module;
   KernelOp kernel;
+  /// Set while a program is being built.
+  std::optional<bool> programHasPeers;
   uint64_t serial = 0;
   KernelBuilder *builder = nullptr;
 

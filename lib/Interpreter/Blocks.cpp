@@ -1,7 +1,7 @@
 //===- Blocks.cpp - Control flow ------------------------------------------===//
 
 #include "Blocks.h"
-#include "Operations.h"
+#include "tile/Interpreter/Operations.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -77,6 +77,9 @@ private:
             [&](BlockIdOp id) { return Data{makeScalar(block[id.getAxis()])}; })
         .Case([&](NumBlocksOp size) {
           return Data{makeScalar(task.grid[size.getAxis()])};
+        })
+        .Case<EnterGateOp, LeaveGateOp>([&](Operation *) {
+          return Data(op->getNumResults(), makeScalar(0));
         })
         .Case([&](BaseOp) { return getPart(*operands[0], 0); })
         .Case([&](ExtentOp extent) {

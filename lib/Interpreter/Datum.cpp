@@ -1,6 +1,6 @@
 //===- Datum.cpp - The interpreter's values -------------------------------===//
 
-#include "Datum.h"
+#include "tile/Interpreter/Datum.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/TypeUtilities.h"

@@ -1,6 +1,6 @@
 //===- Elementwise.cpp - The meaning of arith and math --------------------===//
 
-#include "Operations.h"
+#include "tile/Interpreter/Operations.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "llvm/ADT/APSInt.h"

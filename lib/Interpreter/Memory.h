@@ -3,8 +3,8 @@
 #ifndef TILE_LIB_INTERPRETER_MEMORY_H
 #define TILE_LIB_INTERPRETER_MEMORY_H
 
-#include "Datum.h"
 #include "Races.h"
+#include "tile/Interpreter/Datum.h"
 #include "tile/Interpreter/Interpreter.h"
 
 namespace mlir::tile::interpreter {

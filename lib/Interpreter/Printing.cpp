@@ -1,6 +1,6 @@
 //===- Printing.cpp - The meaning of tile.print ---------------------------===//
 
-#include "Operations.h"
+#include "tile/Interpreter/Operations.h"
 
 #include "llvm/Support/Format.h"
 

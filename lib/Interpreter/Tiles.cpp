@@ -1,6 +1,6 @@
 //===- Tiles.cpp - The meaning of shape operations, dots and reductions ---===//
 
-#include "Operations.h"
+#include "tile/Interpreter/Operations.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -18,6 +18,8 @@
   X(cuGetErrorName, int error, const char **name)                              \
   X(cuGetErrorString, int error, const char **text)                            \
   X(cuDeviceGet, int *device, int ordinal)                                     \
+  X(cuDeviceGetCount, int *count)                                              \
+  X(cuDeviceTotalMem_v2, size_t *bytes, int device)                            \
   X(cuDeviceGetAttribute, int *value, int attribute, int device)               \
   X(cuDevicePrimaryCtxRetain, void **context, int device)                      \
   X(cuCtxGetCurrent, void **context)                                           \
@@ -64,6 +66,8 @@
   X(cuLinkDestroy, void *linker)                                               \
   X(cuMemcpyHtoD_v2, unsigned long long target, const void *source,            \
     size_t bytes)                                                              \
+  X(cuMemcpyDtoD_v2, unsigned long long target, unsigned long long source,     \
+    size_t bytes)                                                              \
   X(cuMemcpyDtoH_v2, void *target, unsigned long long source, size_t bytes)
 
 namespace mlir::tile::runtime::cuda {
@@ -82,8 +86,10 @@ enum Result : int {
 
 enum DeviceAttribute : int {
   MultiprocessorCount = 16,
+  CacheBytes = 38,
   ComputeCapabilityMajor = 75,
   ComputeCapabilityMinor = 76,
+  SharedBytesOfMultiprocessor = 81,
 };
 
 enum FunctionAttribute : int { MaxDynamicSharedBytes = 8 };

@@ -97,6 +97,11 @@ private:
   cuda::LaunchAttribute storage[3];
 };
 
+/// From Hopper on, the suffix admits the instructions of this chip alone.
+std::string nameArchitecture(int major, int minor) {
+  return concat("sm_", major, minor, major >= 9 ? "a" : "");
+}
+
 /// The path of libcudadevrt.a.
 Outcome findDeviceRuntime(std::string &path) {
   const char *chosen = std::getenv("TILEC_CUDADEVRT"),
@@ -122,8 +127,7 @@ public:
     Outcome got = getAttribute(cuda::ComputeCapabilityMajor, major);
     if (!got.failed())
       got = getAttribute(cuda::ComputeCapabilityMinor, minor);
-    // From Hopper on, the suffix admits the instructions of this chip alone.
-    architecture = concat("sm_", major, minor, major >= 9 ? "a" : "");
+    architecture = nameArchitecture(major, minor);
     return got;
   }
 
@@ -273,6 +277,12 @@ public:
   Outcome copyToHost(void *target, uint64_t source, size_t bytes) override {
     return api.check(api.cuMemcpyDtoH_v2(target, source, bytes),
                      "copy from the GPU");
+  }
+
+  Outcome copyOnDevice(uint64_t target, uint64_t source,
+                       size_t bytes) override {
+    return api.check(api.cuMemcpyDtoD_v2(target, source, bytes),
+                     "copy within the GPU");
   }
 
   Outcome allocateWorkspace(size_t bytes, size_t zeroedBytes, Stream stream,
@@ -430,6 +440,30 @@ public:
     return pushed ? Outcome() : api.check(result, concat("use GPU ", ordinal));
   }
 
+  std::vector<CudaProperties> listDevices() const {
+    int count = 0;
+    if (api.status.failed() || api.cuDeviceGetCount(&count) != cuda::Success)
+      return {};
+    std::vector<CudaProperties> devices;
+    for (int ordinal = 0, device = 0;
+         ordinal < count && api.cuDeviceGet(&device, ordinal) == cuda::Success;
+         ++ordinal) {
+      auto ask = [&](cuda::DeviceAttribute attribute) {
+        int value = 0;
+        api.cuDeviceGetAttribute(&value, attribute, device);
+        return value;
+      };
+      size_t bytes = 0;
+      api.cuDeviceTotalMem_v2(&bytes, device);
+      devices.push_back({nameArchitecture(ask(cuda::ComputeCapabilityMajor),
+                                          ask(cuda::ComputeCapabilityMinor)),
+                         std::max(ask(cuda::MultiprocessorCount), 1),
+                         static_cast<int64_t>(bytes), ask(cuda::CacheBytes),
+                         ask(cuda::SharedBytesOfMultiprocessor)});
+    }
+    return devices;
+  }
+
   void leaveDevice() const {
     void *popped = nullptr;
     api.cuCtxPopCurrent_v2(&popped);
@@ -463,6 +497,10 @@ static Drivers &getDrivers() {
 
 Outcome runtime::getCudaDriver(GpuDriver *&driver) {
   return getDrivers().getCurrent(driver);
+}
+
+std::vector<CudaProperties> runtime::listCudaDevices() {
+  return getDrivers().listDevices();
 }
 
 Outcome CudaDeviceScope::enter(int ordinal) {

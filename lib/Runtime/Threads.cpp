@@ -53,6 +53,12 @@ static constexpr TeamFunctions kPool = {
        long, bool mayWait, unsigned, void **, int,
        void *) { tilePoolSpawn(task, data, bytes, mayWait); }};
 
+/// What `ThreadLimit` has set; zero for none.
+static thread_local int threadLimit = 0;
+/// libomp's own, once kernels use it.
+static std::atomic<int (*)()> getOpenMPThreads = nullptr;
+static std::atomic<void (*)(int)> setOpenMPThreads = nullptr;
+
 static TeamFunctions gnu;
 /// libgomp would wait for ever for the threads that a fork has left behind.
 static std::atomic<bool> hasForked = false;
@@ -84,7 +90,8 @@ static const TeamFunctions &getGnuTeam() { return hasForked ? kPool : gnu; }
 
 template <Team GetTeam>
 static int32_t getMaxThreads() {
-  return GetTeam().getMaxThreads();
+  int most = GetTeam().getMaxThreads();
+  return threadLimit ? std::min(most, threadLimit) : most;
 }
 
 template <Team GetTeam>
@@ -121,7 +128,8 @@ static void forkCall(void *, int32_t numCaptures, void *body, ...) {
         },
         shared.captures);
   };
-  GetTeam().parallel(work, &call, /*threads=*/0, /*flags=*/0);
+  GetTeam().parallel(work, &call, threadLimit ? getMaxThreads<GetTeam>() : 0,
+                     /*flags=*/0);
 }
 
 /// Narrows the inclusive range [lower, upper] to this thread's share.
@@ -219,7 +227,9 @@ std::vector<NamedFunction> runtime::loadGnuThreadFunctions() {
     return {};
   auto parallel = [](void (*region)(void *), void *data, unsigned threads,
                      unsigned flags) {
-    getGnuTeam().parallel(region, data, threads, flags);
+    getGnuTeam().parallel(
+        region, data,
+        threads || !threadLimit ? threads : getMaxThreads<getGnuTeam>(), flags);
   };
   decltype(TeamFunctions::task) task = [](auto... arguments) {
     getGnuTeam().task(arguments...);
@@ -256,6 +266,10 @@ static std::vector<NamedFunction> findOpenMPFunctions() {
     if (!function.address)
       return {};
   }
+  getOpenMPThreads =
+      reinterpret_cast<int (*)()>(dlsym(library, "omp_get_max_threads"));
+  setOpenMPThreads =
+      reinterpret_cast<void (*)(int)>(dlsym(library, "omp_set_num_threads"));
   return functions;
 }
 
@@ -268,4 +282,25 @@ std::vector<NamedFunction> runtime::chooseThreadFunctions() {
     return getStandIn<getGnuTeam>();
   static const std::vector<NamedFunction> openMP = findOpenMPFunctions();
   return openMP.empty() && !insists ? getStandIn<getPoolTeam>() : openMP;
+}
+
+int runtime::countThreads() {
+  std::vector<NamedFunction> functions = chooseThreadFunctions();
+  return functions.empty()
+             ? 1
+             : reinterpret_cast<int (*)()>(functions.front().address)();
+}
+
+runtime::ThreadLimit::ThreadLimit(int64_t threads) : before(threadLimit) {
+  threadLimit = static_cast<int>(std::clamp<int64_t>(threads, 1, INT32_MAX));
+  if (!setOpenMPThreads)
+    return;
+  beforeInOpenMP = getOpenMPThreads.load()();
+  setOpenMPThreads.load()(std::min(threadLimit, beforeInOpenMP));
+}
+
+runtime::ThreadLimit::~ThreadLimit() {
+  threadLimit = before;
+  if (beforeInOpenMP)
+    setOpenMPThreads.load()(beforeInOpenMP);
 }

@@ -13,7 +13,7 @@ namespace {
 /// One C file, as text of the `llvm` dialect.
 struct Part {
   TaskTarget target;
-  /// What a module declares if it needs this part.
+  /// A module declares a function whose name holds this, if it needs the part.
   StringRef entry;
   StringRef text;
 };
@@ -49,6 +49,16 @@ static const Part kParts[] = {
         TaskTarget::Gpu,
         "tileLeaveGrid",
 #include "tile/Tasks/Barrier.inc"
+    },
+    {
+        TaskTarget::Cpu,
+        "Gate",
+#include "tile/Tasks/DomainGates.inc"
+    },
+    {
+        TaskTarget::Gpu,
+        "Gate",
+#include "tile/Tasks/DeviceGate.inc"
     },
 };
 
@@ -106,8 +116,15 @@ static void link(SymbolTable &symbols, ModuleOp part) {
 
 void tile::linkTaskLibrary(Operation *module, TaskTarget target) {
   SymbolTable symbols(module);
+  auto isNeeded = [&](const Part &part) {
+    return llvm::any_of(module->getRegion(0).getOps<LLVM::LLVMFuncOp>(),
+                        [&](LLVM::LLVMFuncOp function) {
+                          return function.isExternal() &&
+                                 function.getName().contains(part.entry);
+                        });
+  };
   for (const Part &part : kParts)
-    if (part.target == target && isDeclaration(symbols.lookup(part.entry)))
+    if (part.target == target && isNeeded(part))
       link(symbols,
            *parseSourceString<ModuleOp>(part.text, module->getContext()));
 }

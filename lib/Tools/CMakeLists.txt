@@ -9,6 +9,8 @@ add_tile_library(TileTools
   IrasMain.cpp
   LspServerMain.cpp
   Machine.cpp
+  MachineMain.cpp
+  NestedMachine.cpp
   OptMain.cpp
   ParserGuard.cpp
   RunMain.cpp
@@ -17,7 +19,7 @@ add_tile_library(TileTools
   TranslateMain.cpp
 
   LINK TileSimulator TileCompiler TileCPUObjectLoader TileImportTileIR TileInterpreter
-       TileRuntime
+       TileNest TileRuntime
 )
 
 if(TILE_BUILD_CC)

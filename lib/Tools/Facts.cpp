@@ -2,6 +2,7 @@
 
 #include "tile/Runtime/Facts.h"
 #include "Arguments.h"
+#include "tile/Analysis/Interface.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -31,7 +32,6 @@ static_assert(runtime::ViewFacts::kMaxBoundedExtent ==
               runtime::ViewFacts::kMaxBoundedStride ==
                   FactsAttr::kMaxBoundedStride);
 
-/// Never weaker than `stated`, so that a launch still fails if that is false.
 static FactsAttr strengthen(FactsAttr stated, const Argument &argument,
                             bool isAlone, int64_t maxAlignment) {
   // An array is aligned to more than `maxAlignment`, as address 0 is.
@@ -42,12 +42,7 @@ static FactsAttr strengthen(FactsAttr stated, const Argument &argument,
     unitStride = runtime::findUnitStride(view);
   runtime::ViewFacts seen = runtime::observeFacts(
       view, argument.array->type->bytes, unitStride, maxAlignment);
-  return FactsAttr::get(stated.getContext(),
-                        std::max(stated.getAlign(), seen.align), unitStride,
-                        std::max(stated.getStrideAlign(), seen.strideAlign),
-                        std::max(stated.getExtentAlign(), seen.extentAlign),
-                        stated.getBounded() || seen.bounded,
-                        stated.getNoalias() || isAlone, stated.getNarrow());
+  return strengthenFacts(stated, seen, isAlone);
 }
 
 void tools::stateFacts(KernelOp kernel, ArrayRef<Argument> arguments,

@@ -4,6 +4,7 @@
 #define TILE_LIB_TOOLS_MACHINE_H
 
 #include "Arguments.h"
+#include "tile/Dialect/Nest/IR/Nest.h"
 #include "tile/Runtime/Module.h"
 
 namespace mlir::tile::tools {
@@ -19,19 +20,11 @@ struct MachineOptions {
   std::string ompRuntime = {};
 };
 
-/// Each function reports its own errors. Call one `load`, then `bind`, then the
-/// rest.
-class Machine {
+/// Code that is ready to run. Each function reports its own errors. Call `bind`
+/// first.
+class Loaded {
 public:
-  static std::unique_ptr<Machine> create(const MachineOptions &options);
-  virtual ~Machine() = default;
-
-  /// Takes the only kernel of a checked module, and may specialise it.
-  virtual LogicalResult load(KernelOp kernel, ArrayRef<Argument> arguments) = 0;
-
-  /// Takes an artifact of tile-translate, and describes it.
-  virtual FailureOr<runtime::LaunchDescription>
-  load(const llvm::MemoryBuffer &artifact) = 0;
+  virtual ~Loaded() = default;
 
   /// Fixes the kernel, by its number, and moves its arguments to the machine.
   virtual LogicalResult bind(size_t kernel, ArrayRef<Argument> arguments) = 0;
@@ -41,7 +34,28 @@ public:
 
   /// Brings `array` up to date with what the kernel has written.
   virtual LogicalResult fetch(Array &array) { return success(); }
+
+  /// Not if they are on another rank.
+  virtual bool hasResults() const { return true; }
 };
+
+/// Is ready after one `load`.
+class Machine : public Loaded {
+public:
+  static std::unique_ptr<Machine> create(const MachineOptions &options);
+
+  /// Takes the only kernel of a checked module, and may specialise it.
+  virtual LogicalResult load(KernelOp kernel, ArrayRef<Argument> arguments) = 0;
+
+  /// Takes an artifact of tile-translate, and describes it.
+  virtual FailureOr<runtime::LaunchDescription>
+  load(const llvm::MemoryBuffer &artifact) = 0;
+};
+
+/// Runs a nested program on the machine that TILEC_MACHINE names, or else on
+/// this one. `target` is for its cores. The grid is ignored.
+std::unique_ptr<Loaded> loadNested(nest::ProgramOp program,
+                                   const std::string &target);
 
 /// Reports `outcome` if it is a failure.
 LogicalResult check(const runtime::Outcome &outcome);

@@ -22,7 +22,8 @@ static constexpr llvm::StringLiteral kOverview = R"(Runs a tile kernel
 
   The program is tile IR, or an artifact of tile-translate. Each argument is a
   number, an array in a .npy file, or a new array such as zeros:3x4. An array
-  can be sliced and transposed as in NumPy: 'a.npy[1:,::-1].T'.
+  can be sliced and transposed as in NumPy: 'a.npy[1:,::-1].T'. A nest.program
+  takes no grid, and runs on the whole machine.
 
   tile-run vector_add.mlir --target=cpu --grid=1 x.npy y.npy zeros:1000 \
       --save out=sum.npy
@@ -39,7 +40,7 @@ struct RunOptions {
       "target", cl::Required, cl::value_desc("name"),
       cl::desc("interp, cpu, cuda, or sim:ARCH such as sim:sm_90a"),
       cl::cat(category)};
-  cl::opt<std::string> grid{"grid", cl::Required, cl::value_desc("x[,y[,z]]"),
+  cl::opt<std::string> grid{"grid", cl::value_desc("x[,y[,z]]"),
                             cl::desc("The number of blocks along each axis"),
                             cl::cat(category)};
   cl::opt<std::string> kernel{
@@ -91,10 +92,11 @@ private:
   LogicalResult parseGrid();
   LogicalResult readArgumentsFor(const runtime::LaunchDescription &description);
   LogicalResult loadProgram(std::unique_ptr<llvm::MemoryBuffer> buffer);
+  LogicalResult loadNestedProgram();
   LogicalResult loadArtifact(const llvm::MemoryBuffer &buffer);
   const Argument *findArray(StringRef name) const;
   LogicalResult planOutputs();
-  LogicalResult launch();
+  LogicalResult launch(Loaded &code);
 
   const RunOptions &options;
   SourceContext source;
@@ -104,6 +106,7 @@ private:
   std::vector<Argument> arguments;
   std::vector<Output> outputs;
   std::unique_ptr<Machine> machine;
+  std::unique_ptr<Loaded> nested;
 };
 } // namespace
 
@@ -147,14 +150,16 @@ Runner::readArgumentsFor(const runtime::LaunchDescription &description) {
 }
 
 /// The names and parameters of `kernels`, as if they had been compiled.
-static runtime::LaunchDescription describe(ArrayRef<KernelOp> kernels) {
+template <typename Entry>
+static runtime::LaunchDescription describe(const SmallVector<Entry> &kernels) {
   runtime::LaunchDescription description;
-  for (KernelOp kernel : kernels) {
+  for (Entry kernel : kernels) {
     MLIRContext *context = kernel.getContext();
     SmallVector<ParameterAttr> parameters;
     for (auto [index, type] : llvm::enumerate(kernel.getArgumentTypes()))
       parameters.push_back(ParameterAttr::get(
-          context, StringAttr::get(context, kernel.getArgumentName(index)),
+          context,
+          StringAttr::get(context, getArgumentName(kernel.getArgument(index))),
           type,
           /*written=*/false, FactsAttr()));
     addVariant(description,
@@ -164,17 +169,33 @@ static runtime::LaunchDescription describe(ArrayRef<KernelOp> kernels) {
   return description;
 }
 
+LogicalResult Runner::loadNestedProgram() {
+  for (const cl::Option *flag : std::initializer_list<const cl::Option *>{
+           &options.grid, &options.cpu, &options.ompRuntime,
+           &options.architecture, &options.seed})
+    if (flag->getNumOccurrences())
+      return reportError("expected no --{0} for a nest.program", flag->ArgStr);
+  auto programs =
+      llvm::to_vector_of<nest::ProgramOp>(module->getOps<nest::ProgramOp>());
+  if (failed(readArgumentsFor(describe(programs))))
+    return failure();
+  nested = loadNested(programs[kernelIndex], options.target);
+  return success(nested != nullptr);
+}
+
 LogicalResult Runner::loadProgram(std::unique_ptr<llvm::MemoryBuffer> buffer) {
   module = source.parse(std::move(buffer));
   if (!module)
     return failure();
+  if (!module->getOps<nest::ProgramOp>().empty())
+    return loadNestedProgram();
   PassManager checker(module->getContext());
   bool isForGpu = options.target != "interp" && options.target != "cpu";
   checker.addPass(createCheckProgramPass({isForGpu ? "tilegpu" : ""}));
   if (failed(checker.run(*module)))
     return failure();
 
-  auto kernels = llvm::to_vector(module->getOps<KernelOp>());
+  auto kernels = llvm::to_vector_of<KernelOp>(module->getOps<KernelOp>());
   for (KernelOp kernel : kernels)
     if (getInterface(kernel))
       return kernel.emitError("expected a kernel that has not been lowered");
@@ -251,20 +272,21 @@ LogicalResult Runner::planOutputs() {
   return success();
 }
 
-LogicalResult Runner::launch() {
-  if (failed(machine->bind(kernelIndex, arguments)) ||
-      failed(machine->run(grid, 1)))
+LogicalResult Runner::launch(Loaded &code) {
+  if (failed(code.bind(kernelIndex, arguments)) || failed(code.run(grid, 1)))
     return failure();
   OutputFiles files;
+  if (!code.hasResults())
+    return code.run(grid, options.repeat);
   for (auto &[array, path] : outputs)
-    if (failed(machine->fetch(*array)) ||
+    if (failed(code.fetch(*array)) ||
         failed(path.empty() ? files.stage("-", toText(*array))
                             : files.stage(path, toNpy(*array))))
       return failure();
 
   if (unsigned times = options.repeat) {
     auto start = std::chrono::steady_clock::now();
-    if (failed(machine->run(grid, times)))
+    if (failed(code.run(grid, times)))
       return failure();
     std::chrono::duration<double, std::milli> elapsed =
         std::chrono::steady_clock::now() - start;
@@ -277,7 +299,7 @@ LogicalResult Runner::launch() {
 }
 
 LogicalResult Runner::run() {
-  if (failed(parseGrid()))
+  if (options.grid.getNumOccurrences() && failed(parseGrid()))
     return failure();
   machine = Machine::create({options.target, options.cpu, options.architecture,
                              options.seed, options.ompRuntime});
@@ -291,7 +313,9 @@ LogicalResult Runner::run() {
   if (failed(isProgram ? loadProgram(std::move(buffer))
                        : loadArtifact(*buffer)))
     return failure();
-  return launch();
+  if (!nested && !options.grid.getNumOccurrences())
+    return reportError("expected a --grid for a kernel");
+  return launch(nested ? *nested : *machine);
 }
 
 static bool isNegativeNumber(StringRef word) {

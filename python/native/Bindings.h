@@ -16,6 +16,9 @@ void bindTileIR(nanobind::module_ &module);
 /// Reading arguments, finding their variant, and running it.
 void bindLaunch(nanobind::module_ &module);
 
+/// Machines, nested programs and the cost model.
+void bindNest(nanobind::module_ &module);
+
 } // namespace mlir::tile::python
 
 #endif // TILE_PYTHON_NATIVE_BINDINGS_H

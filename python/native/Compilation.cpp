@@ -32,7 +32,7 @@ Program::Program(const std::string &text)
       firstError = toRemark(toMessage(diagnostic));
   });
   module = parseSourceString<ModuleOp>(text, &context);
-  require(success(module && !module->getOps<KernelOp>().empty()),
+  require(success(module && !module->getBody()->empty()),
           LaunchError::Compiler);
 }
 
@@ -67,8 +67,9 @@ Compilation python::compileKernel(const std::string &text,
   Program program(text);
   KernelOp kernel = program.getKernel();
   MLIRContext *context = kernel.getContext();
-  program.require(success(facts.size() == kernel.getNumArguments()),
-                  LaunchError::Compiler);
+  program.require(
+      success(facts.empty() || facts.size() == kernel.getNumArguments()),
+      LaunchError::Compiler);
   for (auto [index, spelling] : llvm::enumerate(facts)) {
     if (spelling.empty())
       continue;

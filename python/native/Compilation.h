@@ -21,7 +21,10 @@ public:
   explicit Program(const std::string &text);
 
   ModuleOp getModule() { return *module; }
-  KernelOp getKernel() { return *module->getOps<KernelOp>().begin(); }
+  KernelOp getKernel() {
+    return *llvm::find_if(module->getOps<KernelOp>(),
+                          std::mem_fn(&KernelOp::isPublic));
+  }
 
   /// Throws the first error reported since the last call, if `result` is a
   /// failure.

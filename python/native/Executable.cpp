@@ -3,6 +3,7 @@
 #include "Executable.h"
 #include "Compilation.h"
 #include "Copies.h"
+#include "Interruption.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Interpreter/Interpreter.h"
@@ -22,32 +23,6 @@ using runtime::GpuDriver;
 using Clock = std::chrono::steady_clock;
 
 namespace {
-/// Lets Python's signal handlers run during a slow launch, so that Ctrl-C ends
-/// it.
-class Interruption {
-public:
-  bool poll() {
-    Clock::time_point now = Clock::now();
-    if (!raised && now - last > std::chrono::milliseconds(100)) {
-      last = now;
-      nanobind::gil_scoped_acquire locked;
-      if (PyErr_CheckSignals())
-        raised.emplace();
-    }
-    return raised.has_value();
-  }
-
-  /// Throws what a handler has raised.
-  void rethrow() {
-    if (raised)
-      throw *std::exchange(raised, std::nullopt);
-  }
-
-private:
-  Clock::time_point last = Clock::now();
-  std::optional<nanobind::python_error> raised;
-};
-
 class InterpretedKernel : public Executable {
 public:
   explicit InterpretedKernel(const std::string &text) : program(text) {

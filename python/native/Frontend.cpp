@@ -1,6 +1,6 @@
 //===- Frontend.cpp - The typed builder, for Python -----------------------===//
 
-#include "tile/Frontend/Operations.h"
+#include "tile/Frontend/Supersteps.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -62,6 +62,9 @@ static void bindEnums(nb::module_ &m) {
   bindEnum<Order>(m, "Order",
                   {"Weak", "Relaxed", "Acquire", "Release", "AcquireRelease"});
   bindEnum<Scope>(m, "Scope", {"Unscoped", "Block", "Device", "System"});
+  bindEnum<SiteQuery>(m, "SiteQuery",
+                      {"Position", "Peers", "Children", "Workers", "OnGpu"});
+  bindEnum<Combination>(m, "Combination", {"Concat", "Sum", "Min", "Max"});
   bindEnum<Atomic>(m, "Atomic",
                    {"Exchange", "Add", "Min", "Max", "And", "Or", "Xor"});
 }
@@ -76,7 +79,11 @@ static void bindValues(nb::module_ &m) {
       .def_ro("dtype", &Array::dtype)
       .def_ro("shape", &Array::shape)
       .def_ro("strides", &Array::strides)
-      .def_ro("index_type", &Array::indexType);
+      .def_ro("index_type", &Array::indexType)
+      .def("indexed_by", [](Array array, DType indexType) {
+        array.indexType = indexType;
+        return array;
+      });
   nb::class_<SourcePosition>(m, "SourcePosition")
       .def(nb::init<std::string, unsigned, unsigned>());
   nb::class_<Numerics>(m, "Numerics").def(nb::init<Rounding, bool, bool>());
@@ -168,6 +175,20 @@ static void bindOperations(nb::class_<KernelBuilder> &builder) {
       .def("assert_true", &assertTrue);
 }
 
+static void bindSupersteps(nb::class_<KernelBuilder> &builder) {
+  builder.def("make_program", &KernelBuilder::makeProgram)
+      .def("ask_site", &askSite)
+      .def("make_empty", &makeEmpty)
+      .def("copy_array", &copyArray)
+      .def("launch", &launch)
+      .def("scatter_rows", &scatterRows, nb::arg(), nb::arg().none())
+      .def("begin_pardo", &beginPardo)
+      .def("end_pardo", &endPardo)
+      .def("gather_rows", &gatherRows, nb::arg(), nb::arg().none())
+      .def("exchange_rows", &exchangeRows)
+      .def("aggregate", &aggregate);
+}
+
 void mlir::tile::python::bindFrontend(nb::module_ &module) {
   nb::register_exception_translator(translateError);
   bindEnums(module);
@@ -189,10 +210,12 @@ void mlir::tile::python::bindFrontend(nb::module_ &module) {
       .def("set_max_depth", &KernelBuilder::setMaxDepth)
       .def("set_max_tasks", &KernelBuilder::setMaxTasks)
       .def("set_native_spawn", &KernelBuilder::setNativeSpawn)
+      .def("set_desynchronize", &KernelBuilder::setDesynchronize)
       .def("is_spawned", &KernelBuilder::isSpawned)
       .def("begin_spawned_kernel", &KernelBuilder::beginSpawnedKernel)
       .def("set_position", &KernelBuilder::setPosition)
       .def("finish", &KernelBuilder::finish);
   bindControlFlow(builder);
   bindOperations(builder);
+  bindSupersteps(builder);
 }

@@ -77,7 +77,8 @@ static void bindTools(nb::module_ &module) {
   for (auto [name, tool] :
        {std::pair("run_iras", &irasMain),
         std::pair("run_lsp_server", &lspServerMain),
-        std::pair("run_opt", &optMain), std::pair("run_run", &runMain),
+        std::pair("run_machine", &machineMain), std::pair("run_opt", &optMain),
+        std::pair("run_run", &runMain),
         std::pair("run_translate", &translateMain)})
     module.def(
         name,
@@ -100,5 +101,6 @@ NB_MODULE(_native, module) {
   bindTileIR(module);
   bindCompiler(module);
   bindLaunch(module);
+  bindNest(module);
   bindTools(module);
 }

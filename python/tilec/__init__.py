@@ -162,12 +162,12 @@ from ._language.tile import Slice, Tile
 from ._launch import ByTarget, compiler_timeout, kernel, launch
 
 if typing.TYPE_CHECKING:
-    from . import ops
+    from . import machine, nested, ops
 else:
 
     def __getattr__(name: str) -> object:
         """These are imported on first use."""
-        if name not in ("cutile", "ops"):
+        if name not in ("cutile", "machine", "nested", "ops"):
             raise AttributeError(f"module 'tilec' has no attribute {name!r}")
         return importlib.import_module(f"tilec.{name}")
 
@@ -284,6 +284,7 @@ __all__ = [
     "log",
     "log1p",
     "log2",
+    "machine",
     "matmul",
     "max",
     "maximum",
@@ -293,6 +294,7 @@ __all__ = [
     "mod",
     "mul",
     "negative",
+    "nested",
     "not_equal",
     "num_blocks",
     "num_tiles",

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tilec import _native
 from tilec._compiler import Program
+from tilec._cost import Cost
 from tilec._errors import Position, TileCompilerExecutionError
 
 
@@ -45,11 +46,13 @@ class Explanation:
     # PTX or assembly.
     code: str = field(repr=False)
     remarks: tuple[Remark, ...]
-    # The rest is for a GPU. Registers and spills are known only where ptxas is installed.
+    # These four are for a GPU. Registers and spills are known only where ptxas is installed.
     threads: int | None = None
     shared_bytes: int | None = None
     registers: int | None = None
     spilled_bytes: int | None = None
+    # If a grid was given.
+    cost: Cost | None = None
 
     def __str__(self) -> str:
         lines = [f"target: {self.target}"]
@@ -60,6 +63,7 @@ class Explanation:
                 f"shared memory: {self.shared_bytes} bytes",
                 f"registers: {'unknown without ptxas' if self.registers is None else usage}",
             ]
+        lines += [f"predicted time: {self.cost}"] if self.cost else []
         lines += [f"remark: {remark}" for remark in self.remarks]
         lines += [f"stages: {', '.join(stage.name for stage in self.stages)}"]
         return "\n".join([*lines, f"code: {len(self.code.splitlines())} lines"])

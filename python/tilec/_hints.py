@@ -39,8 +39,9 @@ _ALLOWED: dict[str, tuple[Sequence[int], str]] = {
     "num_stages": (range(1, 65), "from 1 to 64"),
     "max_depth": (range(1, 2**30 + 1), "from 1 to 2^30"),
     "max_tasks": (range(1, 2**30 + 1), "from 1 to 2^30"),
+    "admit": (range(2**30 + 1), "from 0 to 2^30"),
 }
-_FOR_EVERY_TARGET = ("max_depth", "max_tasks")
+_FOR_EVERY_TARGET = ("max_depth", "max_tasks", "desynchronize", "admit")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,10 +54,15 @@ class Hints:
     max_depth: Hint = None
     max_tasks: Hint = None
     native_spawn: bool = False
+    desynchronize: bool = False
+    admit: Hint = None
 
     def __post_init__(self) -> None:
-        if type(self.native_spawn) is not bool:
-            raise TileValueError(f"expected native_spawn to be a bool, got {self.native_spawn!r}")
+        for name in "native_spawn", "desynchronize":
+            if type(getattr(self, name)) is not bool:
+                raise TileValueError(f"expected {name} to be a bool, got {getattr(self, name)!r}")
+        if self.admit is not None and not self.desynchronize:
+            raise TileValueError("expected desynchronize=True beside admit")
         for name, (allowed, spelling) in _ALLOWED.items():
             hint = getattr(self, name)
             for value in hint._values.values() if isinstance(hint, ByTarget) else [hint]:
@@ -76,4 +82,8 @@ class Hints:
                 hint = hint._values.get(architecture.removesuffix("a"), hint._values["default"])
             if hint is not None and (architecture.startswith("sm_") or name in _FOR_EVERY_TARGET):
                 numbers[name] = hint
+        if self.desynchronize and "admit" not in numbers:
+            from .machine import _count_saturating
+
+            numbers["admit"] = _count_saturating(architecture.startswith("sm_"))
         return numbers

@@ -1,5 +1,6 @@
 """Kernels, and the slow path of a launch. The fast path is in native/Launch.cpp."""
 
+import dataclasses
 import functools
 import inspect
 import sys
@@ -15,7 +16,9 @@ from tilec._hints import ByTarget, Hint, Hints
 from tilec._native import launch
 
 if TYPE_CHECKING:
+    from tilec._cost import Cost
     from tilec._explain import Explanation
+    from tilec.machine import Machine
 
 __all__ = ["ByTarget", "compiler_timeout", "kernel", "launch"]
 
@@ -30,6 +33,9 @@ class kernel:
 
     Where the host launches a kernel that spawns, `max_depth` and `max_tasks` limit how deep tasks
     nest and how many there are at once. With `native_spawn`, CUDA launches them on a GPU.
+
+    `desynchronize` drops the grid barriers that nothing needs, and lets `admit` blocks at a time into
+    the phases that move memory: by default as many as saturate it, and with 0 all of them.
     """
 
     def __init__(
@@ -45,9 +51,11 @@ class kernel:
         max_depth: int | None = None,
         max_tasks: int | None = None,
         native_spawn: bool = False,
+        desynchronize: bool = False,
+        admit: Hint = None,
     ) -> None:
-        spawning = max_depth, max_tasks, native_spawn
-        self._hints = Hints(num_ctas, occupancy, opt_level, num_worker_warps, num_stages, *spawning)
+        for_gpus = num_ctas, occupancy, opt_level, num_worker_warps, num_stages
+        self._hints = Hints(*for_gpus, max_depth, max_tasks, native_spawn, desynchronize, admit)
         self._function: FunctionType | None = None
         if function is not None:
             self._wrap(function)
@@ -74,19 +82,45 @@ class kernel:
         """Returns a kernel of the same function, with these hints in place of the earlier ones."""
         return kernel(self._function, **vars(self._hints.replace(**hints)))
 
-    def explain(self, args: Sequence[object], target: str | None = None) -> "Explanation":
+    def explain(
+        self,
+        args: Sequence[object],
+        target: str | None = None,
+        *,
+        grid: Sequence[int] | None = None,
+        machine: "Machine | None" = None,
+    ) -> "Explanation":
         """Shows how the kernel is compiled for `args`, without running it.
 
         `target` is "cpu" or an architecture such as "sm_90a", for which no GPU is needed. By
-        default it is what a launch would compile for.
+        default it is what a launch would compile for. Given a `grid`, it has the `cost` too.
         """
         from tilec._explain import explain
 
-        outline, chosen, device, _ = _native.describe(None, self, args, target)
+        cost = None if grid is None else self.predict(grid, args, target, machine=machine)
+        return dataclasses.replace(explain(self._describe(args, target)[0]), cost=cost)
+
+    def predict(
+        self,
+        grid: Sequence[int],
+        args: Sequence[object],
+        target: str | None = None,
+        *,
+        machine: "Machine | None" = None,
+    ) -> "Cost":
+        """How long a launch would take on `machine`, or on this one. Nothing is compiled or run."""
+        from tilec._cost import predict_kernel
+
+        program, slots = self._describe(args, target)
+        return predict_kernel(program, grid, slots, machine)
+
+    def _describe(self, args: Sequence[object], target: str | None) -> tuple[Program, list[int]]:
+        """The program for a real processor, and the slots of its arguments."""
+        outline, chosen, device, slots = _native.describe(None, self, args, target)
         architecture = target or get_architecture(chosen, device)
         if architecture == "interp":
-            return self.explain(args, "cpu")
-        return explain(self._trace(self._add_defaults(args), outline, architecture)[0])
+            return self._describe(args, "cpu")
+        return self._trace(self._add_defaults(args), outline, architecture)[0], slots
 
     def _wrap(self, function: Callable[..., None]) -> None:
         if not isinstance(function, FunctionType):

@@ -23,6 +23,10 @@ def lsp_server() -> int:
     return _run(_native.run_lsp_server)
 
 
+def machine() -> int:
+    return _run(_native.run_machine)
+
+
 def opt() -> int:
     return _run(_native.run_opt)
 

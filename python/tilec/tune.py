@@ -1,4 +1,4 @@
-"""Finds the fastest of a kernel's configurations by timing them all."""
+"""Finds the fastest of a kernel's configurations by timing them."""
 
 import json
 import math
@@ -6,14 +6,17 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tilec import _cache, _launch, _native
 from tilec._compiler import get_architecture
 from tilec._errors import TileError, TileRuntimeError, TileTypeError, TileValueError
 from tilec._hints import Hint
 
-__all__ = ["Measurement", "TuningResult", "exhaustive_search"]
+if TYPE_CHECKING:
+    from tilec.machine import Machine
+
+__all__ = ["Measurement", "TuningResult", "exhaustive_search", "pruned_search"]
 
 T = TypeVar("T")
 
@@ -40,6 +43,8 @@ class TuningResult(Generic[T]):
     successes: Sequence[Measurement[T]]
     # Each configuration that gave an error, with the error's class and message.
     failures: Sequence[tuple[T, type[BaseException], str]]
+    # Those that were not tried, since the cost model expects them to be slower.
+    pruned: Sequence[T] = ()
 
     def summary(self, *, top_k: int = 10, bottom_k: int = 2) -> str:
         """A table of the `top_k` fastest and the `bottom_k` slowest, then of the failures."""
@@ -50,7 +55,8 @@ class TuningResult(Generic[T]):
         for config, error, message in self.failures[:top_k]:
             first_line = message.partition("\n")[0]
             rows.append(f"{'failed':>10}  {config}: {error.__name__}: {first_line}")
-        return "\n".join([f"{len(ranked)} timed, {len(self.failures)} failed", *rows])
+        pruned = f", {len(self.pruned)} pruned" if self.pruned else ""
+        return "\n".join([f"{len(ranked)} timed, {len(self.failures)} failed{pruned}", *rows])
 
     def __str__(self) -> str:
         return self.summary()
@@ -76,19 +82,76 @@ def exhaustive_search(
     A configuration fails if it raises a `TileError`, or if its first run, which is not interrupted,
     takes more than `single_run_timeout_sec`. Unless `quiet`, progress goes to standard error.
     """
+    launches = _Launches(stream, grid_fn, kernel, args_fn, hints_fn)
     configs = list(search_space)
+    return _search(configs, len(configs), launches, quiet, single_run_timeout_sec)
+
+
+def pruned_search(
+    search_space: Iterable[T],
+    stream: object,
+    grid_fn: Callable[[T], Sequence[int]],
+    kernel: _launch.kernel | Callable[[T], _launch.kernel],
+    args_fn: Callable[[T], Sequence[object]],
+    hints_fn: Callable[[T], Mapping[str, Hint]] | None = None,
+    *,
+    keep: float = 0.25,
+    machine: "Machine | None" = None,
+    quiet: bool = False,
+    single_run_timeout_sec: float | None = None,
+) -> TuningResult[T]:
+    """As `exhaustive_search`, but times only the fraction `keep` that the cost model ranks first.
+
+    They are timed in that order, and the next takes the place of one that fails. The model knows
+    nothing of hints, so it keeps the earlier of configurations that differ only in those.
+    """
+    if not 0 < keep <= 1:
+        raise TileValueError(f"expected to keep a fraction above 0 and up to 1, got {keep!r}")
+    launches = _Launches(stream, grid_fn, kernel, args_fn, hints_fn)
+
+    def predict(config: T) -> float:
+        try:
+            chosen = launches.get_kernel(config)
+            return chosen.predict(grid_fn(config), args_fn(config), machine=machine).seconds
+        except TileError:
+            # It fails again at once, and is then reported.
+            return 0
+
+    configs = sorted(search_space, key=predict)
+    return _search(
+        configs, max(int(keep * len(configs)), 1), launches, quiet, single_run_timeout_sec
+    )
+
+
+@dataclass(frozen=True)
+class _Launches(Generic[T]):
+    stream: object
+    grid_fn: Callable[[T], Sequence[int]]
+    kernel: _launch.kernel | Callable[[T], _launch.kernel]
+    args_fn: Callable[[T], Sequence[object]]
+    hints_fn: Callable[[T], Mapping[str, Hint]] | None
+
+    def get_kernel(self, config: T) -> _launch.kernel:
+        chosen = self.kernel if isinstance(self.kernel, _launch.kernel) else self.kernel(config)
+        if not isinstance(chosen, _launch.kernel):
+            raise TileTypeError(f"expected a kernel, got {type(chosen).__name__}")
+        return chosen.replace_hints(**self.hints_fn(config)) if self.hints_fn else chosen
+
+
+def _search(
+    configs: list[T], wanted: int, launches: _Launches[T], quiet: bool, timeout: float | None
+) -> TuningResult[T]:
+    """Goes through `configs` until it has timed as many as are `wanted`."""
     if not configs:
         raise TileValueError("expected a configuration to try, got an empty search space")
     successes: list[Measurement[T]] = []
     errors: list[tuple[T, TileError]] = []
     for number, config in enumerate(configs, 1):
+        if len(successes) == wanted:
+            break
         try:
-            chosen = kernel if isinstance(kernel, _launch.kernel) else kernel(config)
-            if not isinstance(chosen, _launch.kernel):
-                raise TileTypeError(f"expected a kernel, got {type(chosen).__name__}")
-            if hints_fn:
-                chosen = chosen.replace_hints(**hints_fn(config))
-            times = _time(stream, grid_fn(config), chosen, args_fn(config), single_run_timeout_sec)
+            chosen, grid = launches.get_kernel(config), launches.grid_fn(config)
+            times = _time(launches.stream, grid, chosen, launches.args_fn(config), timeout)
             successes.append(_summarize(config, times))
             outcome = f"{successes[-1].mean_us:.1f} us"
         except TileError as error:
@@ -103,6 +166,7 @@ def exhaustive_search(
         best=min(successes, key=lambda each: each.mean_us),
         successes=tuple(successes),
         failures=tuple((config, type(error), str(error)) for config, error in errors),
+        pruned=tuple(configs[len(successes) + len(errors) :]),
     )
 
 

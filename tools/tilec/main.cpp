@@ -23,6 +23,7 @@ struct Tool {
 static constexpr Tool kTools[] = {{"tile-iras", irasMain},
                                   {"tileiras", irasMain},
                                   {"tile-lsp-server", lspServerMain},
+                                  {"tile-machine", machineMain},
                                   {"tile-opt", optMain},
                                   {"tile-run", runMain},
                                   {"tile-translate", translateMain}};
@@ -38,7 +39,7 @@ int main(int argc, char **argv) {
   }
   std::fputs(
       "tilec: error: expected the name of a tool: tile-iras, tile-lsp-server, "
-      "tile-opt, tile-run or tile-translate\n",
+      "tile-machine, tile-opt, tile-run or tile-translate\n",
       stderr);
   return EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 #define TILE_ANALYSIS_INTERFACE_H
 
 #include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Runtime/Facts.h"
 #include "tile/Runtime/LaunchDescription.h"
 
 namespace mlir::tile {
@@ -14,6 +15,11 @@ InterfaceAttr getInterface(Operation *function);
 /// What the parameters' types and facts say of each slot. Slots of which they
 /// say nothing are left out.
 std::vector<runtime::SlotCondition> getSlotConditions(InterfaceAttr interface);
+
+/// Adds what was `seen` of a real argument. It is never weaker than `stated`,
+/// so a launch still fails if that is false.
+FactsAttr strengthenFacts(FactsAttr stated, const runtime::ViewFacts &seen,
+                          bool isAlone);
 
 /// Adds the function `symbol` to `description` as the next variant of its
 /// kernel, and returns it for the back end to complete.

@@ -47,7 +47,14 @@ public:
   /// On a GPU, has CUDA launch the tasks.
   void setNativeSpawn();
 
-  /// Whether any of the kernels so far spawns the one called `kernelName`.
+  /// Drops the grid barriers that nothing needs, and admits so many blocks at a
+  /// time to the phases that move memory; all, if it is 0.
+  void setDesynchronize(int64_t admitted);
+
+  /// Makes this a program of supersteps; see Supersteps.h. Call it first.
+  void makeProgram(bool hasPeers);
+
+  /// Whether anything so far spawns or launches the one called `kernelName`.
   bool isSpawned(const std::string &kernelName) const;
   /// Ends this kernel, and begins one that only the others can spawn.
   void beginSpawnedKernel(const std::string &kernelName,

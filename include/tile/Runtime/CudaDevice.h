@@ -17,6 +17,16 @@ bool runsOn(std::string_view target, std::string_view device);
 /// architecture `device`.
 std::string chooseArchitecture(const std::string &device);
 
+struct CudaProperties {
+  std::string architecture;
+  int64_t multiprocessors = 0, memoryBytes = 0, cacheBytes = 0;
+  /// Of one multiprocessor.
+  int64_t sharedBytes = 0;
+};
+
+/// Makes no context. With no driver, there are no devices.
+std::vector<CudaProperties> listCudaDevices();
+
 /// Makes a context of one device current on this thread while it lives.
 class CudaDeviceScope {
 public:

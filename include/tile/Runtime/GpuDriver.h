@@ -100,6 +100,13 @@ public:
                                size_t bytes) = 0;
   virtual Outcome copyToHost(void *target, uint64_t source, size_t bytes) = 0;
 
+  /// The two must not overlap.
+  virtual Outcome copyOnDevice(uint64_t target, uint64_t source, size_t bytes) {
+    std::vector<char> staged(bytes);
+    Outcome read = copyToHost(staged.data(), source, bytes);
+    return read.failed() ? read : copyToDevice(target, staged.data(), bytes);
+  }
+
   /// Memory for the work that is queued on the stream from now until
   /// `releaseWorkspace`. Its first `zeroedBytes` are zero.
   virtual Outcome allocateWorkspace(size_t bytes, size_t zeroedBytes, Stream,

@@ -3,6 +3,7 @@
 #ifndef TILE_RUNTIME_THREADS_H
 #define TILE_RUNTIME_THREADS_H
 
+#include <cstdint>
 #include <vector>
 
 namespace mlir::tile::runtime {
@@ -24,6 +25,20 @@ std::vector<NamedFunction> loadGnuThreadFunctions();
 
 /// The same for the pool.
 std::vector<NamedFunction> getPoolFunctions();
+
+/// How many threads a kernel that this thread launches may have.
+int countThreads();
+
+/// Lowers that number while it lives.
+class ThreadLimit {
+public:
+  explicit ThreadLimit(int64_t threads);
+  ThreadLimit(const ThreadLimit &) = delete;
+  ~ThreadLimit();
+
+private:
+  int before, beforeInOpenMP = 0;
+};
 
 } // namespace mlir::tile::runtime
 

@@ -14,6 +14,7 @@ namespace mlir::tile {
 int ccMain(int argc, char **argv);
 int irasMain(int argc, char **argv);
 int lspServerMain(int argc, char **argv);
+int machineMain(int argc, char **argv);
 int optMain(int argc, char **argv);
 int runMain(int argc, char **argv);
 int translateMain(int argc, char **argv);

@@ -17,6 +17,18 @@ static void lowerClusterBarrier(ClusterBarrierOp, Operands<ClusterBarrierOp>,
   emitter.syncCluster();
 }
 
+static Values lowerEnterGate(EnterGateOp op, Operands<EnterGateOp>,
+                             Emitter &emitter) {
+  emitter.callLibrary("tileEnterGate", /*result=*/nullptr,
+                      Values{emitter.i32(op.getAdmitted())});
+  return {emitter.i32(0)};
+}
+
+static void lowerLeaveGate(LeaveGateOp, Operands<LeaveGateOp>,
+                           Emitter &emitter) {
+  emitter.callLibrary("tileLeaveGate", /*result=*/nullptr, {});
+}
+
 void tilegpu::leaveBarriers(const Frame &frame) {
   Operation *barrier = findBarrier(frame.kernel);
   if (!barrier)
@@ -33,4 +45,6 @@ void tilegpu::leaveBarriers(const Frame &frame) {
 void tilegpu::addSynchronizationLowerings(Lowerings &lowerings) {
   lowerings.add(lowerGridBarrier);
   lowerings.add(lowerClusterBarrier);
+  lowerings.add(lowerEnterGate);
+  lowerings.add(lowerLeaveGate);
 }

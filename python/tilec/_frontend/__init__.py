@@ -19,9 +19,10 @@ from . import spawning
 from .compilation import Compilation
 from .functions import Function, load_function
 from .guards import MISSING, Guard
+from .merging import leaves, map_leaves, natives
 from .parameters import Parameter, get_parameters
 
-__all__ = ["MISSING", "Outline", "Parameter", "Trace", "get_parameters", "trace"]
+__all__ = ["MISSING", "Nesting", "Outline", "Parameter", "Trace", "get_parameters", "trace"]
 
 # The arguments, depth first. None stands for a constant, and a number for so many items.
 Outline: TypeAlias = Sequence[_native.Description | int | None]
@@ -33,6 +34,23 @@ class Trace:
 
     text: str
     guards: list[Guard]
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """What the tracing of a program depends on."""
+
+    has_peers: bool
+    levels: int
+
+
+def _widen(value: Any) -> Any:
+    """A program's arrays may grow, so they are all indexed by int64."""
+    if not natives(value):
+        return value
+    return map_leaves(
+        lambda x: Array(x.native.indexed_by(int64.native)) if isinstance(x, Array) else x, value
+    )
 
 
 def _declare(
@@ -77,6 +95,8 @@ def _give_hints(builder: _native.Builder, hints: dict[str, int]) -> None:
             give(hints[name])
     if hints.get("native_spawn"):
         builder.set_native_spawn()
+    if hints.get("desynchronize"):
+        builder.set_desynchronize(hints["admit"])
 
 
 def _run(compilation: Compilation, kernel: Function, values: dict[str, object]) -> None:
@@ -84,7 +104,7 @@ def _run(compilation: Compilation, kernel: Function, values: dict[str, object]) 
         raise TileTypeError("a kernel cannot return a value; store it to an array")
 
 
-def _trace_spawned(compilation: Compilation, spawned: spawning.Spawned) -> None:
+def _trace_spawned(compilation: Compilation, spawned: spawning.Spawned, checks_sizes: bool) -> None:
     kernel = load_function(spawned.function)
     compilation.begin_spawned(spawned, kernel.position)
     _give_hints(compilation.builder, spawned.hints)
@@ -93,6 +113,9 @@ def _trace_spawned(compilation: Compilation, spawned: spawning.Spawned) -> None:
         formal.name: spawning.declare(formal.name, argument, formal)
         for formal, argument in zip(formals, spawned.arguments, strict=True)
     }
+    for leaf in leaves(tuple(values.values())) if checks_sizes else ():
+        if isinstance(leaf, Array):
+            compilation.builder.check_sizes(leaf.native)
     _run(compilation, kernel, values)
 
 
@@ -103,17 +126,24 @@ def trace(
     hints: Hints,
     architecture: str,
     exported_name: str | None = None,
+    nesting: Nesting | None = None,
 ) -> Trace:
-    """The kernel's parameters are the arguments that are not constant."""
+    """The parameters are the arguments that are not constant. With `nesting`, it is a program."""
     kernel, entries = load_function(function), iter(outline)
     name = exported_name or function.__name__
     with Compilation(name, kernel.position, architecture) as compilation:
-        _give_hints(compilation.builder, hints.resolve(architecture))
+        if nesting:
+            compilation.builder.make_program(nesting.has_peers)
+            compilation.levels = nesting.levels
+        else:
+            _give_hints(compilation.builder, hints.resolve(architecture))
         values = {
             name: _declare(compilation.builder, name, argument, entries, bool(exported_name))
             for name, argument in zip(kernel.signature.parameters, arguments, strict=True)
         }
+        if nesting:
+            values = {name: _widen(value) for name, value in values.items()}
         _run(compilation, kernel, values)
         while spawned := compilation.take_spawned():
-            _trace_spawned(compilation, spawned)
+            _trace_spawned(compilation, spawned, checks_sizes=bool(nesting))
         return Trace(compilation.builder.finish(), compilation.guards.to_list())

@@ -36,6 +36,8 @@ class Compilation:
         self.guards = Guards()
         self.reach = Reach(self.guards)
         self._steps = 0
+        # None in a kernel.
+        self.levels: int | None = None
         # The place that each call in progress has reached, from the kernel's.
         self.stack = [position]
         self._told = [position]
@@ -69,6 +71,20 @@ class Compilation:
             if failure is error:
                 raise
             raise failure from None
+
+    def get_levels(self) -> int:
+        if self.levels is None:
+            raise TileTypeError("levels can be used only in a program, not in a kernel")
+        return self.levels
+
+    @contextmanager
+    def descending(self) -> Iterator[None]:
+        above = self.get_levels()
+        self.levels = above - 1
+        try:
+            yield
+        finally:
+            self.levels = above
 
     def _locate(self, error: Exception) -> Exception:
         positions = self.stack[::-1]
@@ -116,6 +132,7 @@ class Compilation:
 
     def begin_spawned(self, kernel: spawning.Spawned, position: Position) -> None:
         self._builder.begin_spawned_kernel(kernel.name, _to_native(position))
+        self.levels = None
         self.stack[:] = [position]
         self._told = [position]
 

@@ -28,6 +28,12 @@ class Compilation(Protocol):
     ) -> tuple[str, list[_native.Tile | _native.Array]]:
         """Has `kernel` compiled for `arguments`. Returns its name, and the values to pass it."""
 
+    def get_levels(self) -> int:
+        """In a program, how many levels of the machine lie below the site that is running."""
+
+    def descending(self) -> AbstractContextManager[None]:
+        """In this context, that site is a level further down."""
+
 
 active: ContextVar[Compilation] = ContextVar("compilation")
 

@@ -85,11 +85,26 @@ int cuDeviceGet(int *device, int ordinal) {
   return serve(__func__, [&](Cuda &) { *device = ordinal; });
 }
 
+int cuDeviceGetCount(int *count) {
+  return serve(__func__, [&](Cuda &) { *count = 1; });
+}
+
+int cuDeviceTotalMem_v2(size_t *bytes, int) {
+  return serve(__func__, [&](Cuda &) { *bytes = 80'000'000'000; });
+}
+
+int cuMemcpyDtoD_v2(void *target, const void *source, size_t bytes) {
+  return serveInContext(__func__,
+                        [&](Cuda &) { std::memcpy(target, source, bytes); });
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int) {
   return serve(__func__, [&](Cuda &cuda) {
     std::map<int, int> values = {{16, cuda.multiprocessors},
+                                 {38, 50'000'000},
                                  {75, cuda.capability / 10},
-                                 {76, cuda.capability % 10}};
+                                 {76, cuda.capability % 10},
+                                 {81, 200'000}};
     if (!values.contains(attribute))
       return kInvalidValue;
     *value = values[attribute];

@@ -65,10 +65,14 @@ void KernelOp::setFacts(unsigned argument, FactsAttr facts) {
     setArgAttr(argument, TileDialect::kFactsAttrName, facts);
 }
 
-std::string KernelOp::getArgumentName(unsigned argument) {
-  if (auto named = dyn_cast<NameLoc>(getArgument(argument).getLoc()))
+std::string tile::getArgumentName(BlockArgument argument) {
+  if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
     return named.getName().str();
-  return "arg" + std::to_string(argument);
+  return "arg" + std::to_string(argument.getArgNumber());
+}
+
+std::string KernelOp::getArgumentName(unsigned argument) {
+  return tile::getArgumentName(getArgument(argument));
 }
 
 //===----------------------------------------------------------------------===//

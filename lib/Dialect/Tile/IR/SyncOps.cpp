@@ -18,6 +18,14 @@ Operation *tile::findBarrier(Operation *scope) {
   return found;
 }
 
+bool tile::isGate(Operation *op) { return isa<EnterGateOp, LeaveGateOp>(op); }
+
+bool tile::hasGate(Operation *scope) {
+  return scope
+      ->walk([](Operation *op) -> WalkResult { return failure(isGate(op)); })
+      .wasInterrupted();
+}
+
 /// Whether `op` is the loop that waits for a lock.
 static bool takesLock(Operation *op) {
   return op->getNumRegions() == 2 &&

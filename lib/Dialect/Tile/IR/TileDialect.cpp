@@ -72,14 +72,15 @@ Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
   return arith::ConstantOp::materialize(builder, value, type, loc);
 }
 
-static LogicalResult verifyLimit(Operation *op, NamedAttribute attr) {
+static LogicalResult verifyLimit(Operation *op, NamedAttribute attr,
+                                 int64_t least = 1) {
   auto limit = dyn_cast<IntegerAttr>(attr.getValue());
   if (isa<KernelOp>(op) && limit && limit.getType().isSignlessInteger(64) &&
-      limit.getInt() >= 1 && limit.getInt() <= SpawnLimits::kMost)
+      limit.getInt() >= least && limit.getInt() <= SpawnLimits::kMost)
     return success();
   return op->emitOpError("expected ")
-         << attr.getName() << " to be an i64 from 1 to " << SpawnLimits::kMost
-         << " on a kernel, got " << attr.getValue();
+         << attr.getName() << " to be an i64 from " << least << " to "
+         << SpawnLimits::kMost << " on a kernel, got " << attr.getValue();
 }
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
@@ -97,6 +98,8 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
   if (attr.getName() == getMaxDepthAttrHelper().getName() ||
       attr.getName() == getMaxTasksAttrHelper().getName())
     return verifyLimit(op, attr);
+  if (attr.getName() == getDesynchronizeAttrHelper().getName())
+    return verifyLimit(op, attr, /*least=*/0);
   bool isInterface = attr.getName() == getInterfaceAttrHelper().getName();
   if (!isInterface && attr.getName() != getVariantOfAttrHelper().getName() &&
       attr.getName() != getFamilyAttrHelper().getName())

@@ -1,6 +1,7 @@
 add_tile_library(TileTransforms
   CheckProgram.cpp
   CheckWaits.cpp
+  Desynchronize.cpp
   EmulateStorageFloats.cpp
   ExpandCritical.cpp
   ExpandThinDots.cpp

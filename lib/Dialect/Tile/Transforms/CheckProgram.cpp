@@ -174,8 +174,12 @@ struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
   }
 
   LogicalResult check(ModuleOp module) {
+    bool hasOtherEntry = false;
     for (Operation &function : module.getOps()) {
-      if (!isa<KernelOp, func::FuncOp>(function))
+      if (isa<FunctionOpInterface>(function) &&
+          isFrom(allowedDialect, function.getDialect()))
+        hasOtherEntry = true;
+      else if (!isa<KernelOp, func::FuncOp>(function))
         return function.emitOpError(
             "is neither a kernel nor a helper function");
       if (!function.getRegion(0).hasOneBlock())
@@ -187,10 +191,10 @@ struct CheckProgram : tile::impl::CheckProgramPassBase<CheckProgram> {
               .wasInterrupted())
         return failure();
     }
-    if (module.getOps<KernelOp>().empty())
+    if (!hasOtherEntry && module.getOps<KernelOp>().empty())
       return emitError(module.getLoc(), "expected at least one 'tile.kernel'");
-    if (llvm::none_of(module.getOps<KernelOp>(),
-                      std::mem_fn(&KernelOp::isPublic)))
+    if (!hasOtherEntry && llvm::none_of(module.getOps<KernelOp>(),
+                                        std::mem_fn(&KernelOp::isPublic)))
       return emitError(module.getLoc(),
                        "expected a kernel that is not private");
     return success(succeeded(checkSignatures(module)) &&

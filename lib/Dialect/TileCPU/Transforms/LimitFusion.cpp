@@ -91,7 +91,7 @@ public:
       spans[op].second = next;
       if (isa<WriteOp, WriteEachOp, AccumulateOp, StoreOp, ScatterOp,
               AtomicAccess, SpawnOp>(op) ||
-          isBarrier(op))
+          isBarrier(op) || isGate(op))
         writers[getKey(op)][spans[op].first] = op;
     });
   }

@@ -5,6 +5,7 @@
 #include "tile/Dialect/Tile/IR/Scalars.h"
 #include "tile/Dialect/TileCPU/Transforms/Passes.h"
 
+#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -199,6 +200,21 @@ private:
   LLVM::LLVMFuncOp print, flush;
 };
 
+/// The task library defines these functions.
+void lowerGate(Operation *op) {
+  Emitter emitter(op);
+  auto enter = dyn_cast<EnterGateOp>(op);
+  Type i32 = emitter.getI32Type();
+  FailureOr<LLVM::LLVMFuncOp> function = LLVM::lookupOrCreateFn(
+      emitter, op->getParentOfType<ModuleOp>(),
+      enter ? "tileEnterGate" : "tileLeaveGate", i32,
+      enter ? i32 : emitter.getType<LLVM::LLVMVoidType>());
+  Value argument =
+      enter ? emitter.constant(i32, enter.getAdmitted()) : op->getOperand(0);
+  op->replaceAllUsesWith(LLVM::CallOp::create(emitter, *function, argument));
+  op->erase();
+}
+
 struct LowerEffects : cpu::impl::LowerEffectsPassBase<LowerEffects> {
   void runOnOperation() override {
     PrintLowering prints(getOperation());
@@ -209,6 +225,7 @@ struct LowerEffects : cpu::impl::LowerEffectsPassBase<LowerEffects> {
       if (failed(checkIsScalarized(op)))
         return failure();
       TypeSwitch<Operation *>(op)
+          .Case<EnterGateOp, LeaveGateOp>(lowerGate)
           .Case([&](PrintOp print) { prints.lower(print); })
           .Case<AtomicOp, AtomicCasOp, AtomicLoadOp, AtomicStoreOp>(
               [&](auto known) {

@@ -55,7 +55,7 @@ static std::optional<std::string> findObstacle(LoadOp load, Block *block) {
     return "the padding is not zero";
   // Rings are set up once for a CUDA block, and may make it persistent.
   auto kernel = load->getParentOfType<KernelOp>();
-  if (isInFamily(kernel) || findBarrier(kernel))
+  if (isInFamily(kernel) || findBarrier(kernel) || hasGate(kernel))
     return "the kernel spawns, is spawned or has barriers";
   if (mayBeWrittenIn(kernel, load.getView()))
     return "the kernel may write to the view";

@@ -54,6 +54,49 @@ def Tile_ClusterBarrierOp : Tile_Op<"cluster_barrier",
   let assemblyFormat = "$size attr-dict";
 }
 
+def Tile_EnterGateOp : Tile_Op<"enter_gate",
+    [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for a turn at the memory";
+  let description = [{
+    The block waits, first come first served, while `admitted` others that share its
+    main memory are inside the gate. A gate bears only on time: it orders no
+    accesses, and a block that has waited very long goes in anyway.
+
+    - C1: `admitted` is from 1 to 2^30.
+
+    ```mlir
+    tile.kernel @in_turns() {
+      %turn = tile.enter_gate 4
+      tile.leave_gate %turn
+      tile.return
+    }
+    ```
+  }];
+  let arguments = (ins
+    ConfinedAttr<Tile_Axis, [IntMinValue<1>, IntMaxValue<1073741824>]>:$admitted);
+  let results = (outs I32:$turn);
+  let assemblyFormat = "$admitted attr-dict";
+}
+
+def Tile_LeaveGateOp : Tile_Op<"leave_gate",
+    [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Ends a turn at the memory";
+  let description = [{
+    - C1: `turn` is an `i32`.
+
+    Unspecified: how long blocks wait, unless each turn is ended once.
+
+    ```mlir
+    func.func @give_way(%turn: i32) {
+      tile.leave_gate %turn
+      return
+    }
+    ```
+  }];
+  let arguments = (ins I32:$turn);
+  let assemblyFormat = "$turn attr-dict";
+}
+
 def Tile_Lock
     : Type<CPred<[{$_self == ::mlir::tile::PointerType::get(
                      ::mlir::IntegerType::get($_self.getContext(), 32))}]>,

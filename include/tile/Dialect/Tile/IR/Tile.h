@@ -58,6 +58,9 @@ int64_t getStorageBytes(Type element);
 /// Whether `type` is a pointer, a tile of pointers or a view.
 bool refersToMemory(Type type);
 
+/// The name location of a function's argument, or else `arg<number>`.
+std::string getArgumentName(BlockArgument argument);
+
 /// Text of a `tile.print`, and the conversion that follows it, if any.
 struct FormatPiece {
   /// With `%%` reduced to `%`.
@@ -91,6 +94,11 @@ bool isBarrier(Operation *op);
 
 /// The first barrier that is nested in `scope`, or null.
 Operation *findBarrier(Operation *scope);
+
+/// Whether `op` enters or leaves a gate, and whether `scope` holds one that
+/// does.
+bool isGate(Operation *op);
+bool hasGate(Operation *scope);
 
 /// These mark the accesses that begin and end an expanded `tile.critical`.
 inline constexpr StringLiteral kLocksAttrName = "tile.locks",

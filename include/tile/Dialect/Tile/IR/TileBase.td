@@ -59,7 +59,8 @@ def Tile_Dialect : Dialect {
     "::mlir::StringAttr":$variant_of,
     "::mlir::StringAttr":$family,
     "::mlir::IntegerAttr":$max_depth,
-    "::mlir::IntegerAttr":$max_tasks
+    "::mlir::IntegerAttr":$max_tasks,
+    "::mlir::IntegerAttr":$desynchronize
   );
   let extraClassDeclaration = [{
     /// The argument attribute that holds a `FactsAttr`.

@@ -51,6 +51,22 @@ def ExpandCriticalPass : Pass<"tile-expand-critical", "::mlir::ModuleOp"> {
                            "::mlir::scf::SCFDialect"];
 }
 
+def DesynchronizePass : Pass<"tile-desynchronize", "::mlir::ModuleOp"> {
+  let summary = "Drop the barriers that nothing needs, and gate the memory";
+  let description = [{
+    Requires inlined helpers and normal loops. Acts on kernels with the attribute
+    `tile.desynchronize`, which promise that no array they write overlaps itself.
+
+    A grid barrier goes if no block writes, on one side of it, what another reads or writes
+    on the other. Accesses are known to be apart if their arrays are, or if each
+    block keeps to its own tiles: those whose index is its `tile.block_id`, or goes
+    from there in steps of `tile.num_blocks`.
+
+    Unless the attribute is 0, each stretch between barriers that mostly moves memory
+    is put inside a gate that admits so many blocks. Remarks give each decision.
+  }];
+}
+
 def NormalizeLoopsPass : Pass<"tile-normalize-loops", "::mlir::ModuleOp"> {
   let summary = "Give every loop a signed `index` and a positive step";
   let description = [{

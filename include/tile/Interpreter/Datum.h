@@ -1,7 +1,7 @@
 //===- Datum.h - The interpreter's values -----------------------*- C++ -*-===//
 
-#ifndef TILE_LIB_INTERPRETER_DATUM_H
-#define TILE_LIB_INTERPRETER_DATUM_H
+#ifndef TILE_INTERPRETER_DATUM_H
+#define TILE_INTERPRETER_DATUM_H
 
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -110,4 +110,4 @@ void forEachPosition(ArrayRef<int64_t> shape,
 
 } // namespace mlir::tile::interpreter
 
-#endif // TILE_LIB_INTERPRETER_DATUM_H
+#endif // TILE_INTERPRETER_DATUM_H

@@ -1,10 +1,10 @@
 //===- Operations.h - Operations that only compute values -------*- C++ -*-===//
 
-#ifndef TILE_LIB_INTERPRETER_OPERATIONS_H
-#define TILE_LIB_INTERPRETER_OPERATIONS_H
+#ifndef TILE_INTERPRETER_OPERATIONS_H
+#define TILE_INTERPRETER_OPERATIONS_H
 
-#include "Datum.h"
 #include "tile/Dialect/Tile/IR/Tile.h"
+#include "tile/Interpreter/Datum.h"
 
 namespace mlir::tile::interpreter {
 
@@ -28,4 +28,4 @@ std::string evaluatePrint(PrintOp op, const Data &values);
 
 } // namespace mlir::tile::interpreter
 
-#endif // TILE_LIB_INTERPRETER_OPERATIONS_H
+#endif // TILE_INTERPRETER_OPERATIONS_H

@@ -1,0 +1,8 @@
+tile_tablegen(NestOps.td NestDialect.h.inc -gen-dialect-decls -dialect=nest)
+tile_tablegen(NestOps.td NestDialect.cpp.inc -gen-dialect-defs -dialect=nest)
+tile_tablegen(NestOps.td NestTypes.h.inc -gen-typedef-decls -typedefs-dialect=nest)
+tile_tablegen(NestOps.td NestTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=nest)
+tile_tablegen(NestOps.td NestEnums.h.inc -gen-enum-decls)
+tile_tablegen(NestOps.td NestEnums.cpp.inc -gen-enum-defs)
+tile_tablegen(NestOps.td NestOps.h.inc -gen-op-decls)
+tile_tablegen(NestOps.td NestOps.cpp.inc -gen-op-defs)

@@ -1,0 +1,1 @@
+add_tile_library(TileNestDialect NestDialect.cpp NestOps.cpp LINK TileDialect)
