@@ -4,8 +4,6 @@
 #include "State.h"
 #include "tile/Dialect/Nest/IR/Nest.h"
 
-#include "mlir/Transforms/RegionUtils.h"
-
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::frontend;
@@ -154,10 +152,14 @@ std::vector<Array> frontend::endPardo(KernelBuilder &b,
       llvm::map_to_vector(ValueRange(views).getTypes(), nest::getPartsType),
       state.getArguments(body.inputs));
   body.block->moveBefore(&pardo.getRegion(), pardo.getRegion().end());
-  SetVector<Value> captured;
-  getUsedValuesDefinedAbove(pardo.getRegion(), captured);
-  if (llvm::any_of(ValueRange(captured.getArrayRef()).getTypes(),
-                   llvm::IsaPred<nest::PartsType>))
+  // The blocks around it have no operations yet, which upstream's helper needs.
+  WalkResult walked = body.block->walk([&](Operation *op) -> WalkResult {
+    return success(llvm::all_of(op->getOperands(), [&](Value operand) {
+      Operation *holder = operand.getParentBlock()->getParentOp();
+      return !isa<nest::PartsType>(operand.getType()) || (holder && pardo->isAncestor(holder));
+    }));
+  });
+  if (walked.wasInterrupted())
     typeError("a child cannot use its parent's parts; give them to pardo as "
               "arguments");
   std::vector<Array> results;

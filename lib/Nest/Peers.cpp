@@ -7,10 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Peers.h"
+#include "Signal.h"
 
 #include "llvm/Support/xxhash.h"
-
-#include <barrier>
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -84,10 +83,10 @@ namespace {
 class ThreadPeers : public Peers {
 public:
   struct Table {
-    explicit Table(int64_t count)
-        : barrier(count), notes(count), offers(count) {}
+    Table(int64_t count, function_ref<void()> whileWaiting) : whileWaiting(whileWaiting), notes(count), offers(count) {}
 
-    std::barrier<> barrier;
+    function_ref<void()> whileWaiting;
+    Signal arrivals;
     std::vector<const std::vector<Note> *> notes;
     std::vector<std::pair<const View *, ArrayRef<Piece>>> offers;
   };
@@ -96,35 +95,41 @@ public:
       : Peers(position, count), table(std::move(table)) {}
 
 private:
+  void awaitAll() {
+    table->arrivals.raise();
+    table->arrivals.await(++barriers * count, table->whileWaiting);
+  }
+
   std::vector<Note> swap(const std::vector<Note> &notes) override {
     std::vector<Note> heard(count);
     table->notes[position] = &notes;
-    table->barrier.arrive_and_wait();
+    awaitAll();
     for (auto [note, sent] : llvm::zip(heard, table->notes))
       note = (*sent)[position];
-    table->barrier.arrive_and_wait();
+    awaitAll();
     return heard;
   }
 
   void move(const View &source, ArrayRef<Piece> pieces, const View &target,
             ArrayRef<int64_t>) override {
     table->offers[position] = {&source, pieces};
-    table->barrier.arrive_and_wait();
+    awaitAll();
     int64_t filled = 0;
     for (auto [offered, cut] : table->offers) {
       auto [first, rows] = cut[position];
       copy(offered->getRows(first, rows), target.getRows(filled, rows));
       filled += rows;
     }
-    table->barrier.arrive_and_wait();
+    awaitAll();
   }
 
   std::shared_ptr<Table> table;
+  uint64_t barriers = 0;
 };
 } // namespace
 
-std::vector<std::unique_ptr<Peers>> nest::makeThreadPeers(int64_t count) {
-  auto table = std::make_shared<ThreadPeers::Table>(count);
+std::vector<std::unique_ptr<Peers>> nest::makeThreadPeers(int64_t count, function_ref<void()> whileWaiting) {
+  auto table = std::make_shared<ThreadPeers::Table>(count, whileWaiting);
   std::vector<std::unique_ptr<Peers>> peers;
   for (int64_t position : llvm::seq(count))
     peers.push_back(std::make_unique<ThreadPeers>(position, count, table));

@@ -1,17 +1,14 @@
 //===- Place.cpp - A site of this process, and its thread -----------------===//
 
 #include "Place.h"
+#include "Signal.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
-#include <condition_variable>
-#include <thread>
-
 using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::nest;
-using namespace std::chrono_literals;
 
 static constexpr int64_t kMostChildren = 1024;
 
@@ -35,8 +32,7 @@ Binding::~Binding() {
 
 class Place::Worker {
 public:
-  explicit Worker(ArrayRef<int> processors)
-      : thread([this, processors] { serve(processors); }) {}
+  explicit Worker(ArrayRef<int> processors) : thread([this, processors] { serve(processors); }) {}
   ~Worker() {
     start(nullptr);
     thread.join();
@@ -44,44 +40,24 @@ public:
 
   void start(std::function<void()> next) {
     work = std::move(next);
-    setBusy(true);
+    ++jobs;
+    started.raise();
   }
 
-  /// Gives up after a while.
-  bool waitUntilBusyIs(bool wanted) {
-    // Supersteps follow one another sooner than a sleeper wakes.
-    for (auto end = std::chrono::steady_clock::now() + 200us;
-         std::chrono::steady_clock::now() < end; std::this_thread::yield())
-      if (isBusy == wanted)
-        return true;
-    std::unique_lock lock(mutex);
-    return changed.wait_for(lock, wanted ? 1h : 50ms,
-                            [&] { return isBusy == wanted; });
-  }
+  void await(function_ref<void()> meanwhile) { finished.await(jobs, meanwhile); }
 
 private:
-  void setBusy(bool busy) {
-    std::scoped_lock lock(mutex);
-    isBusy = busy;
-    changed.notify_all();
-  }
-
   void serve(ArrayRef<int> processors) {
     Binding binding(processors);
-    for (;;) {
-      if (!waitUntilBusyIs(true))
-        continue;
-      if (!work)
-        return;
+    for (uint64_t job = 1; started.await(job), work; ++job) {
       work();
-      setBusy(false);
+      finished.raise();
     }
   }
 
   std::function<void()> work;
-  std::atomic<bool> isBusy = false;
-  std::mutex mutex;
-  std::condition_variable changed;
+  uint64_t jobs = 0;
+  Signal started, finished;
   std::thread thread;
 };
 
@@ -149,6 +125,6 @@ void Place::runChildren(function_ref<void(int64_t)> work,
     work(0);
   }
   for (const std::unique_ptr<Place> &child : children)
-    while (child->worker && !child->worker->waitUntilBusyIs(false))
-      whileWaiting();
+    if (child->worker)
+      child->worker->await(whileWaiting);
 }

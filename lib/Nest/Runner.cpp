@@ -238,7 +238,8 @@ Items Runner::runChildren(PardoOp op, const Items &operands) {
                        : item;
   }
 
-  std::vector<std::unique_ptr<Peers>> group = makeThreadPeers(count);
+  auto poll = [&] { shared.shouldStop(); };
+  std::vector<std::unique_ptr<Peers>> group = makeThreadPeers(count, poll);
   std::vector<std::vector<View>> yielded(count);
   std::vector<std::exception_ptr> failures(count);
   place.runChildren(
@@ -256,7 +257,7 @@ Items Runner::runChildren(PardoOp op, const Items &operands) {
           failures[position] = std::current_exception();
         }
       },
-      [&] { shared.shouldStop(); });
+      poll);
   rethrowCause(failures);
 
   Items results;

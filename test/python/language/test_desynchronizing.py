@@ -57,8 +57,8 @@ def test_dependences_decide():
     ("read", "is_dropped"),
     [
         (lambda x: ct.load(x, (ct.bid(0), 0), (4, 4)), True),
-        (lambda x: ct.load(x, offset=(ct.bid(0) * 4, 9), shape=(2, 4)), True),
-        (lambda x: ct.load(x, offset=(ct.bid(0) * 4, 0), shape=(5, 4)), False),
+        (lambda x: x.tiled_view((2, 4), traversal_steps=(4, 1)).load((ct.bid(0), 9)), True),
+        (lambda x: x.tiled_view((5, 4), traversal_steps=(4, 1)).load((ct.bid(0), 0)), False),
         (lambda x: ct.load(x, (ct.bid(0), 0), (2, 4)), False),
         (lambda x: ct.load(x, (0, ct.bid(0)), (4, 4)), False),
         (lambda x: ct.load(x, (ct.bid(0), ct.bid(1)), (4, 4)), False),

@@ -88,10 +88,16 @@ static void collectNeighbours(Operation *from, bool forwards,
 
 /// Whether no two blocks along `axis` of the grid ever have the same `index`.
 static bool isOwnIndex(Value index, int64_t axis) {
-  if (scf::ForOp loop = scf::getForInductionVarOwner(index)) {
-    auto step = loop.getStep().getDefiningOp<NumBlocksOp>();
-    return step && step.getAxis() == axis &&
-           isOwnIndex(loop.getLowerBound(), axis);
+  auto isGridSize = [&](Value step) {
+    auto size = step.getDefiningOp<NumBlocksOp>();
+    return size && size.getAxis() == axis;
+  };
+  if (scf::ForOp loop = scf::getForInductionVarOwner(index))
+    return isGridSize(loop.getStep()) && isOwnIndex(loop.getLowerBound(), axis);
+  // The same loop, if it counts its trips.
+  if (auto sum = index.getDefiningOp<arith::AddIOp>()) {
+    auto passed = sum.getRhs().getDefiningOp<arith::MulIOp>();
+    return passed && scf::getForInductionVarOwner(passed.getLhs()) && isGridSize(passed.getRhs()) && isOwnIndex(sum.getLhs(), axis);
   }
   auto id = index.getDefiningOp<BlockIdOp>();
   return id && id.getAxis() == axis;
