@@ -1,7 +1,6 @@
 """Sets the cost model's predictions against measured times, for kernels that it was not fitted to."""
 
 import argparse
-import itertools
 import json
 import statistics
 import time
@@ -102,31 +101,30 @@ def list_programs(machine: ct.machine.Machine) -> Iterator[Case]:
         yield f"nested {module}", partial(nested.run, program, arguments, machine), explain
 
 
-def time_case(run: Callable[[], Any], on_gpu: bool) -> float:
-    """The median, from the start of the call until its results are there."""
+def time_turn(run: Callable[[], Any], on_gpu: bool) -> float:
+    """From the start of a call until its results are there."""
     times: list[float] = []
-    while len(times) < 8 or sum(times[1:]) < (0.05 if on_gpu else 0.3):
+    while len(times) < 2 or sum(times[1:]) < (0.005 if on_gpu else 0.03):
         start = time.perf_counter()
         run()
         if on_gpu:
             torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+    return statistics.mean(times[1:])
 
 
 def measure(device: str) -> Iterator[dict[str, Any]]:
-    machine = ct.machine.calibrate()
-    torch.set_default_device(device if device == "cuda" else None)
-    for name, run, predict in itertools.chain(
-        list_kernels(device == "cuda"), list_programs(machine)
-    ):
+    """The cases take turns, so that a shared machine's slow moments fall on them all."""
+    machine, on_gpu = ct.machine.calibrate(), device == "cuda"
+    torch.set_default_device(device if on_gpu else None)
+    cases = [*list_kernels(on_gpu), *list_programs(machine)]
+    turns = [[time_turn(run, on_gpu) for _, run, _ in cases] for _ in range(5 if on_gpu else 15)]
+    for (name, _, predict), *times in zip(cases, *turns, strict=True):
         costs = predict(machine)
         costs = costs if isinstance(costs, list) else [costs]
-        predicted, measured = sum(cost.seconds for cost in costs), time_case(run, device == "cuda")
-        print(
-            f"{name:32} {1e3 * predicted:9.4g} ms, measured {1e3 * measured:9.4g} ({predicted / measured - 1:+5.0%}), {costs[0].bound}",
-            flush=True,
-        )
+        predicted, measured = sum(cost.seconds for cost in costs), statistics.median(times)
+        error = f"{predicted / measured - 1:+5.0%}, bound by {costs[0].bound}"
+        print(f"{name:32} {1e3 * predicted:9.4g} ms, measured {1e3 * measured:9.4g}: {error}")
         yield {"device": device, "name": name, "predicted": predicted, "measured": measured}
 
 

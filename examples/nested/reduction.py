@@ -6,28 +6,24 @@ import tilec as ct
 from starting import parse_options, run_and_check
 from tilec import nested
 
-TILE = 256
+SPAN = 8192
 
 
 @ct.kernel
-def sum_kernel(x: ct.Array, sums: ct.Array, span: int) -> None:
-    """Each block adds up `span` tiles."""
-    first, total = ct.bid(0) * span, ct.zeros((TILE,), x.dtype)
-    for index in range(first, min(first + span, ct.num_tiles(x, 0, (TILE,)))):
-        total += ct.load(x, index, (TILE,), padding_value=0)
-    ct.store(sums, ct.bid(0), ct.sum(total))
+def sum_kernel(x: ct.Array, sums: ct.Array) -> None:
+    ct.store(sums, ct.bid(0), ct.sum(ct.load(x, ct.bid(0), (SPAN,), padding_value=0)))
 
 
-def sum_spans(x: ct.Array, span: int) -> ct.Array:
-    sums = nested.empty(max(ct.cdiv(x.shape[0], span * TILE), 1), x.dtype)
-    nested.launch(sum_kernel, sums.shape, (x, sums, span))
+def sum_spans(x: ct.Array) -> ct.Array:
+    sums = nested.empty(max(ct.cdiv(x.shape[0], SPAN), 1), x.dtype)
+    nested.launch(sum_kernel, sums.shape, (x, sums))
     return sums
 
 
 def add_up_here(x: ct.Array) -> ct.Tile:
-    sums = sum_spans(x, 64)
+    sums = sum_spans(x)
     while sums.shape[0] > 1:
-        sums = sum_spans(sums, 64)
+        sums = sum_spans(sums)
     return ct.load(sums, 0, ())
 
 

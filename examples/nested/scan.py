@@ -3,31 +3,30 @@
 import numpy as np
 
 import tilec as ct
-from reduction import TILE, add_up_here, sum_spans
+from reduction import SPAN, add_up_here, sum_spans
 from starting import parse_options, run_and_check
 from tilec import nested
 
-SPAN = 256
+TILE = 256
 
 
 @ct.kernel
-def scan_kernel(x: ct.Array, out: ct.Array, sums: ct.Array, start: ct.Tile) -> None:
-    """`sums` holds the total of each block's span."""
-    earlier = sums.slice(0, 0, ct.bid(0))
-    for index in range(ct.num_tiles(earlier, 0, (TILE,))):
-        start += ct.sum(ct.load(earlier, index, (TILE,), padding_value=0))
-    first = ct.bid(0) * SPAN
-    for index in range(first, min(first + SPAN, ct.num_tiles(x, 0, (TILE,)))):
+def scan_kernel(x: ct.Array, out: ct.Array, ends: ct.Array, start: ct.Tile, tiles: int) -> None:
+    """Each block takes so many tiles. `ends` has the running sum of `x` at the end of each block."""
+    start += ct.load(ends, ct.bid(0) - 1, (), padding_value=0)
+    first = ct.bid(0) * tiles
+    for index in range(first, min(first + tiles, ct.num_tiles(x, 0, (TILE,)))):
         running = start + ct.cumsum(ct.load(x, index, (TILE,), padding_value=0), 0)
         ct.store(out, index, running)
         start = running[-1]
 
 
 def scan_among_peers(x: ct.Array, out: ct.Array) -> None:
-    sums = sum_spans(x, SPAN)
-    totals = nested.aggregate(add_up_here(sums), "concat")
+    ends, zero = sum_spans(x), ct.zeros((), x.dtype)
+    nested.launch(scan_kernel, (1,), (ends, ends, ends, zero, ends.shape[0]))
+    totals = nested.aggregate(ct.load(ends, ends.shape[0] - 1, ()), "concat")
     start = add_up_here(totals.slice(0, 0, nested.position()))
-    nested.launch(scan_kernel, sums.shape, (x, out, sums, start))
+    nested.launch(scan_kernel, ends.shape, (x, out, ends, start, SPAN // TILE))
 
 
 def scan_part(x: ct.Array) -> ct.Array:

@@ -49,6 +49,7 @@ static void completeRates(Rates &rates, bool onGpu) {
   suppose(rates.scalar, onGpu ? 2e9 : 4e9);
   suppose(rates.elementwise, onGpu ? 2e11 : 4e10);
   suppose(rates.special, rates.elementwise / 12);
+  suppose(rates.rearranged, rates.elementwise / 12);
   double &single = rates.products["f32"];
   suppose(single, 1.6 * rates.elementwise);
   suppose(rates.products["f64"], single / 2);

@@ -11,6 +11,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <deque>
 #include <future>
 
 using namespace mlir;
@@ -21,23 +22,18 @@ using machine::Level;
 using machine::Node;
 using Progress = function_ref<void(StringRef)>;
 
-/// The median of at least `runs` times, and of more until `seconds` are over.
-static double timeRuns(function_ref<void()> work, size_t runs = 5,
-                       double seconds = 0.1) {
-  auto now = [] {
-    return std::chrono::duration<double>(
-               std::chrono::steady_clock::now().time_since_epoch())
-        .count();
-  };
+static double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// After a run to warm up, the mean of at least `runs`, and of more until `seconds` are over.
+static double timeRuns(function_ref<void()> work, int64_t runs, double seconds = 0) {
   work();
-  std::vector<double> times;
-  for (double first = now(); times.size() < runs || now() - first < seconds;) {
-    double start = now();
+  double start = now();
+  int64_t done = 0;
+  for (; done < runs || now() - start < seconds; ++done)
     work();
-    times.push_back(now() - start);
-  }
-  llvm::sort(times);
-  return times[times.size() / 2];
+  return (now() - start) / static_cast<double>(done);
 }
 
 static void forEachNode(Node &node, function_ref<void(Node &)> visit) {
@@ -61,24 +57,23 @@ public:
     for (Node *node = &rank; !node->isWorker();)
       path.push_back(node = &node->children.front());
     workers = path.front()->countWorkers();
-    elements = onGpu ? 4096 : 1024;
   }
 
   void measureAll(bool withMemory) {
     runtime::ThreadLimit limit(workers);
-    Probe idle(makeIdleProbe());
-    (onGpu ? *path.front() : rank).launch =
-        measureVectors(idle, workers, 1, 1).seconds;
-    std::vector<std::function<void()>> fits = measureRates();
-    if (withMemory)
-      llvm::append_range(fits, measureMemory());
-    measureProducts(fits);
+    const Sample &idle = addVectors(addProbe(makeIdleProbe()), workers, 1, 1);
+    fits.emplace_back([&] { (onGpu ? *path.front() : rank).launch = idle.seconds; });
+    planRates();
+    if (withMemory) {
+      planMemory();
+      planWaits();
+    }
+    planProducts();
+    timeSamples();
     // Each probe has a little of the other resources in it too.
     for (int round = 0; round < 3; ++round)
       for (const auto &fit : fits)
         fit();
-    if (withMemory)
-      measureWaits();
   }
 
   Node rank;
@@ -87,202 +82,166 @@ public:
 
 private:
   struct Probe {
-    explicit Probe(const std::string &text)
-        : parsed(text), kernel(getEntry(*parsed.module), compileAfresh) {}
+    explicit Probe(const std::string &text) : parsed(text), kernel(getEntry(*parsed.module), compileAfresh) {}
 
     Parsed parsed;
     Kernel kernel;
   };
   struct Sample {
     Work work;
-    double seconds;
+    std::function<void()> run;
+    double seconds = 0;
   };
 
+  Kernel &addProbe(const std::string &text) { return probes.emplace_back(text).kernel; }
+
   /// Its bytes are those of small numbers that are not zero, in any type.
-  View makeArray(Probe &probe, size_t argument, ArrayRef<int64_t> shape) {
-    Type element =
-        cast<ViewType>(probe.kernel.getOp().getArgumentTypes()[argument])
-            .getElementType();
+  View makeArray(const Kernel &probe, size_t argument, ArrayRef<int64_t> shape) {
+    Type element = cast<ViewType>(probe.getOp().getArgumentTypes()[argument]).getElementType();
     View view = View::allocate(&device, element, shape);
     constexpr int64_t kChunk = 1 << 20;
     std::vector<uint8_t> pattern(std::min(kChunk, view.countBytes()));
     for (auto [index, byte] : llvm::enumerate(pattern))
       byte = index % 2 ? 0x3c : static_cast<uint8_t>(index * index / 3 % 61);
     for (int64_t start = 0; start < view.countBytes(); start += kChunk)
-      device.write(view.getAddress() + start, pattern.data(),
-                   std::min(kChunk, view.countBytes() - start));
+      device.write(view.getAddress() + start, pattern.data(), std::min(kChunk, view.countBytes() - start));
     return view;
   }
 
-  Sample measure(Probe &probe, const runtime::Grid &grid,
-                 const Items &arguments) {
-    return {countWork(probe.kernel.getOp(), grid, arguments),
-            timeRuns([&] { probe.kernel.launch(device, grid, arguments); })};
+  const Sample &addSample(Kernel &probe, const runtime::Grid &grid, const Items &arguments) {
+    return samples.emplace_back(Sample{countWork(probe.getOp(), grid, arguments), [this, &probe, grid, arguments] { probe.launch(device, grid, arguments); }});
   }
 
-  Sample measureVectors(Probe &probe, int64_t blocks, int64_t trips,
-                        int64_t length) {
-    return measure(probe, {blocks, 1, 1},
-                   {makeArray(probe, 0, {length}),
-                    makeArray(probe, 1, {length}),
-                    interpreter::makeScalar(trips)});
+  const Sample &addVectors(Kernel &probe, int64_t blocks, int64_t trips, int64_t length) {
+    return addSample(probe, {blocks, 1, 1}, {makeArray(probe, 0, {length}), makeArray(probe, 1, {length}), interpreter::makeScalar(trips)});
   }
 
-  double predict(const Work &work) const {
-    machine::Site top = machine::makeSites(rank);
-    return estimate(work, machine::findGpuSite(top).resources).seconds;
+  /// They take turns, so that a shared machine's slow moments fall on them all.
+  void timeSamples() {
+    const double seconds = onGpu ? 1 : 6, turn = onGpu ? 0.003 : 0.015;
+    std::vector<std::vector<double>> times(samples.size());
+    for (Sample &sample : samples)
+      sample.run();
+    for (double start = now(); times.front().size() < 3 || now() - start < seconds;)
+      for (auto [sample, own] : llvm::zip(samples, times))
+        own.push_back(timeRuns(sample.run, 1, turn));
+    for (auto [sample, own] : llvm::zip(samples, times)) {
+      llvm::sort(own);
+      sample.seconds = own[own.size() / 2];
+    }
   }
 
-  /// Returns what sets `figure`, within these bounds, so that the model gives
-  /// the sample's time.
-  std::function<void()> planFit(const Sample &sample, double &figure,
-                                double slowest, double fastest) {
-    return [this, sample, &figure, slowest, fastest] {
-      double low = slowest, high = fastest;
+  /// Has `rate` set so that the model gives the sample's time. It stays from `least` to
+  /// `most` times the `amount` that the sample does in a second.
+  void planFit(const Sample &sample, double &rate, double amount, double least = 1, double most = 2) {
+    fits.emplace_back([=, this, &sample, &rate] {
+      double low = least * amount / sample.seconds, high = most * amount / sample.seconds;
       for (int step = 0; step < 24; ++step) {
-        figure = std::sqrt(low * high);
-        (predict(sample.work) > sample.seconds ? low : high) = figure;
+        rate = std::sqrt(low * high);
+        machine::Site top = machine::makeSites(rank);
+        (estimate(sample.work, machine::findGpuSite(top).resources).seconds > sample.seconds ? low : high) = rate;
       }
-    };
+    });
   }
 
-  /// No rate is taken to be more than twice what the probe got from it.
-  std::function<void()> planRate(const Sample &sample, double &rate,
-                                 double amount) {
-    double seen = amount / sample.seconds;
-    rate = seen;
-    return planFit(sample, rate, seen, 2 * seen);
-  }
-
-  std::vector<std::function<void()>> measureRates() {
+  void planRates() {
     machine::Rates &rates = path.back()->rates;
+    constexpr int64_t kSide = 64;
     int64_t blocks = workers * (onGpu ? 8 : 4), tile = onGpu ? 2048 : 256;
-    auto each = static_cast<double>(workers);
-    Probe scalar(makeScalarProbe()), plain(makeArithmeticProbe(tile, false)),
-        special(makeArithmeticProbe(tile, true));
-    Sample scalars =
-        measureVectors(scalar, blocks, onGpu ? 1 << 14 : 1 << 18, blocks);
-    Sample additions = measureVectors(plain, blocks, 4096, blocks * tile),
-           exponentials = measureVectors(special, blocks, 1024, blocks * tile);
-    return {
-        planRate(scalars, rates.scalar, scalars.work.scalars / each),
-        planRate(additions, rates.elementwise, additions.work.elements / each),
-        planRate(exponentials, rates.special,
-                 exponentials.work.specials / each)};
+    auto plan = [&](const std::string &text, int64_t trips, int64_t elements, double &rate, double Work::*amount) {
+      const Sample &sample = addVectors(addProbe(text), blocks, trips, blocks * elements);
+      planFit(sample, rate, sample.work.*amount / static_cast<double>(workers), 1, 4);
+    };
+    plan(makeScalarProbe(), onGpu ? 1 << 14 : 1 << 18, 1, rates.scalar, &Work::scalars);
+    plan(makeArithmeticProbe(tile, /*isSpecial=*/false), 4096, tile, rates.elementwise, &Work::elements);
+    plan(makeArithmeticProbe(tile, /*isSpecial=*/true), 1024, tile, rates.special, &Work::specials);
+    plan(makeTransposeProbe(kSide), 128, kSide * kSide, rates.rearranged, &Work::rearranged);
   }
 
-  /// Sweeps over `bytes` with a block for each worker, or on a GPU with many.
-  Sample stream(Probe &probe, double bytes, int64_t blocks, int64_t tile) {
-    int64_t trips =
-        std::max<int64_t>(std::llround(bytes / 4) / tile / blocks, 1);
-    return measureVectors(probe, blocks, trips, blocks * trips * tile);
+  const Sample &addSweep(Kernel &probe, double bytes, int64_t blocks, int64_t tile) {
+    int64_t trips = std::max<int64_t>(std::llround(bytes / 4) / tile / blocks, 1);
+    return addVectors(probe, blocks, trips, blocks * trips * tile);
   }
 
-  std::vector<std::function<void()>> measureMemory() {
-    constexpr int64_t kWidestTile = 32768;
-    Probe reader(makeStreamProbe(elements, false)),
-        copier(makeStreamProbe(elements, true));
-    // A multiprocessor needs many bytes in flight.
-    Probe loner(makeStreamProbe(onGpu ? kWidestTile : elements, onGpu));
-    std::vector<std::function<void()>> fits;
+  void planMemory() {
+    // A multiprocessor by itself needs many bytes in flight.
+    const int64_t tile = onGpu ? 4096 : 1024, tileAlone = onGpu ? 32768 : tile;
+    Kernel &reader = addProbe(makeStreamProbe(tile, /*writes=*/false)), &copier = addProbe(makeStreamProbe(tile, /*writes=*/true));
+    Kernel &loner = onGpu ? addProbe(makeStreamProbe(tileAlone, /*writes=*/true)) : reader;
     double cached = 0;
     for (Node *node : llvm::reverse(path)) {
       if (node->memory == 0 || node->level == Level::Block)
         continue;
       auto own = static_cast<double>(node->countWorkers());
       double copies = static_cast<double>(workers) / own;
-      double bytes = node == path.front()
-                         ? std::min(std::max(8 * cached, onGpu ? 1e9 : 256e6),
-                                    node->memory / 4)
-                         : node->memory * copies / 2;
-      int64_t blocks =
-          onGpu ? std::max<int64_t>(
-                      std::llround(bytes / 16) / elements / workers, 1) *
-                      workers
-                : workers;
-      Sample read = stream(reader, bytes, blocks, elements),
-             copied = stream(copier, bytes / 2, blocks, elements);
-      fits.push_back(planRate(read, node->bandwidth, read.work.read / copies));
-      node->writeBandwidth = node->bandwidth;
-      fits.push_back(planFit(copied, node->writeBandwidth, node->bandwidth / 8,
-                             4 * node->bandwidth));
+      double bytes = node == path.front() ? std::min(std::max(8 * cached, onGpu ? 1e9 : 256e6), node->memory / 4) : node->memory * copies / 3;
+      int64_t blocks = onGpu ? std::max<int64_t>(std::llround(bytes / 16) / tile / workers, 1) * workers : workers;
+      const Sample &read = addSweep(reader, bytes, blocks, tile), &copied = addSweep(copier, bytes / 2, blocks, tile);
       node->saturation = 1;
       if (own > 1) {
-        Sample alone = stream(loner, bytes / (onGpu ? 8 : 1), 1,
-                              onGpu ? kWidestTile : elements);
-        fits.emplace_back(
-            [node, own,
-             speed = (alone.work.read + alone.work.written) / alone.seconds] {
-              node->saturation = std::clamp(node->bandwidth / speed, 1.0, own);
-            });
-        fits.back()();
+        const Sample &alone = addSweep(loner, bytes / (onGpu ? 8 : 1), 1, tileAlone);
+        fits.emplace_back([node, own, &alone] {
+          node->saturation = std::clamp(node->bandwidth * alone.seconds / (alone.work.read + alone.work.written), 1.0, own);
+        });
       }
+      planFit(read, node->bandwidth, read.work.read / copies, 1, 4);
+      planFit(copied, node->writeBandwidth, copied.work.written / copies, 1, 8);
       cached += node->memory * copies;
     }
-    return fits;
   }
 
-  void measureProducts(std::vector<std::function<void()>> &fits) {
+  void planProducts() {
     struct Product {
       const char *name;
       DType operands, sum;
     };
-    std::vector<Product> products = {{"f32", DType::Float32, DType::Float32},
-                                     {"f64", DType::Float64, DType::Float64},
-                                     {"bf16", DType::BFloat16, DType::Float32},
-                                     {"f16", DType::Float16, DType::Float32}};
+    static constexpr Product kProducts[] = {{"f32", DType::Float32, DType::Float32}, {"f64", DType::Float64, DType::Float64},
+        {"bf16", DType::BFloat16, DType::Float32}, {"f16", DType::Float16, DType::Float32}};
     // The others get their typical shares of these.
     std::map<std::string, double> &rates = path.back()->rates.products;
     rates.clear();
-    for (auto [name, operands, sum] : products) {
+    // Whole waves of blocks, on matrices that are about square.
+    auto rows = static_cast<int64_t>(std::sqrt(workers));
+    while (workers % rows)
+      --rows;
+    int64_t waves = onGpu ? 2 : workers > 8 ? 4 : 6, depth = onGpu ? 4096 : 1024;
+    runtime::Grid grid = {waves * workers / rows, waves * rows, 1};
+    for (auto [name, operands, sum] : kProducts) {
       int64_t bits = getBitWidth(operands);
-      std::array<int64_t, 3> tile = {
-          128, onGpu && bits == 16 ? 256 : 128,
-          std::max<int64_t>(1024 / bits, onGpu ? 16 : 32)};
+      std::array<int64_t, 3> tile = {128, onGpu && bits == 16 ? 256 : 128, std::max<int64_t>(1024 / bits, 32)};
       if (onGpu && bits == 64)
         tile = {64, 64, 16};
-      // Whole waves of blocks, on matrices that are about square.
-      auto rows = static_cast<int64_t>(std::sqrt(workers));
-      while (workers % rows)
-        --rows;
-      int64_t waves = onGpu         ? 2
-                      : workers > 8 ? 4
-                                    : 6,
-              depth = onGpu ? 4096 : 1024;
-      runtime::Grid grid = {waves * workers / rows, waves * rows, 1};
       int64_t m = grid[0] * tile[0], n = grid[1] * tile[1];
-      Probe probe(makeProductProbe(operands, sum, tile));
-      Sample sample = measure(probe, grid,
-                              {makeArray(probe, 0, {m, depth}),
-                               makeArray(probe, 1, {depth, n}),
-                               makeArray(probe, 2, {m, n})});
-      fits.push_back(
-          planRate(sample, rates[name],
-                   sample.work.flops[name] / static_cast<double>(workers)));
+      Kernel &probe = addProbe(makeProductProbe(operands, sum, tile));
+      const Sample &sample = addSample(probe, grid, {makeArray(probe, 0, {m, depth}), makeArray(probe, 1, {depth, n}), makeArray(probe, 2, {m, n})});
+      planFit(sample, rates[name], sample.work.flops.at(name) / static_cast<double>(workers));
     }
   }
 
-  void measureWaits() {
+  void planWaits() {
     constexpr int64_t kBarriers = 256, kLinkElements = 8 << 20;
-    Probe probe(makeBarrierProbe());
-    double barrier =
-        measureVectors(probe, workers, kBarriers, 1).seconds / kBarriers;
-    for (Node *node : path)
-      node->barrier = node->isWorker() ? 0 : barrier;
+    Kernel &probe = addProbe(makeBarrierProbe());
+    const Sample &barriers = addVectors(probe, workers, kBarriers, 1);
+    fits.emplace_back([&] {
+      for (Node *node : llvm::drop_end(path))
+        node->barrier = barriers.seconds / kBarriers;
+    });
     if (!onGpu)
       return;
-    View far = makeArray(probe, 0, {kLinkElements}),
-         near = far.getDense(Device::getHost());
-    path.front()->link =
-        2 * static_cast<double>(far.countBytes()) / timeRuns([&] {
-          copy(near, far);
-          copy(far, near);
-        });
+    View far = makeArray(probe, 0, {kLinkElements}), near = far.getDense(Device::getHost());
+    const Sample &trip = samples.emplace_back(Sample{{}, [far, near] {
+      copy(near, far);
+      copy(far, near);
+    }});
+    fits.emplace_back([this, &trip, bytes = far.countBytes()] { path.front()->link = 2 * static_cast<double>(bytes) / trip.seconds; });
   }
 
   Device device;
   bool onGpu;
-  int64_t workers = 1, elements = 1;
+  int64_t workers = 1;
+  std::deque<Probe> probes;
+  std::deque<Sample> samples;
+  std::vector<std::function<void()>> fits;
 };
 } // namespace
 
@@ -358,10 +317,10 @@ static std::pair<double, double> measureNetwork() {
   std::pair<double, double> figures;
   ranks.together([&] {
     figures = {
-        timeRuns([&] { ranks.meet("a measurement"); }, 10 * kRuns, 0),
+        timeRuns([&] { ranks.meet("a measurement"); }, 10 * kRuns),
         static_cast<double>(words.countBytes()) /
             timeRuns([&] { exchange(ranks, "a measurement", words, pieces); },
-                     kRuns, 0)};
+                     kRuns)};
   });
   return figures;
 }

@@ -1,6 +1,7 @@
 //===- Kernel.cpp - A kernel that a program launches ----------------------===//
 
 #include "Kernel.h"
+#include "KernelCost.h"
 #include "tile/Analysis/Interface.h"
 #include "tile/Compiler/Compiler.h"
 #include "tile/Compiler/Pipelines.h"
@@ -80,10 +81,10 @@ std::string nest::compileAfresh(const std::string &text,
   return *image;
 }
 
-Kernel::Kernel(KernelOp op, Compiler compiler)
-    : module(isolate(op)), text(toText(*module)),
-      compiler(std::move(compiler)) {
-  OwningOpRef<ModuleOp> lowered = module->clone();
+Kernel::Kernel(KernelOp op, Compiler compiler) : compiler(std::move(compiler)) {
+  OwningOpRef<ModuleOp> lowered = isolate(op);
+  text = toText(*lowered);
+  simplified = simplify(*lowered);
   auto pm = PassManager::on<ModuleOp>(op.getContext());
   buildPreparePipeline(pm, /*variants=*/false, /*alignment=*/1);
   ErrorTrap trap(op.getContext());

@@ -39,8 +39,8 @@ class Kernel {
 public:
   Kernel(KernelOp op, Compiler compiler);
 
-  /// With its helpers inlined.
-  KernelOp getOp() const { return getEntry(*module); }
+  /// For the cost model.
+  KernelOp getOp() const { return getEntry(*simplified); }
   bool writes(size_t argument) const { return written[argument]; }
 
   /// The arrays are in the memory of `device`. `shouldStop` is for the
@@ -56,7 +56,7 @@ private:
   std::shared_ptr<const std::string> getImage(const std::string &architecture,
                                               const Facts &facts);
 
-  OwningOpRef<ModuleOp> module;
+  OwningOpRef<ModuleOp> simplified;
   std::string text;
   std::vector<bool> written;
   Compiler compiler;

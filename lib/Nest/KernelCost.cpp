@@ -23,9 +23,12 @@ void Cost::add(const Cost &other, double times) {
   isGuess |= other.isGuess;
 }
 
-/// Two resources overlap, but not perfectly.
-static double overlap(double first, double second) {
-  return std::cbrt(first * first * first + second * second * second);
+/// Resources overlap, but not perfectly; a GPU's many warps come nearer to it.
+static double overlap(std::initializer_list<double> times, bool onGpu) {
+  double power = onGpu ? 3 : 1.5, sum = 0;
+  for (double time : times)
+    sum += std::pow(time, power);
+  return std::pow(sum, 1 / power);
 }
 
 /// The part of `footprint` that a store of `capacity` keeps from one sweep to
@@ -55,14 +58,13 @@ static void addDistinctBytes(Cost &cost, const Work &work,
   }
 }
 
-/// Bytes that are used again come from the nearest store that holds their
-/// arrays, or else from the last cache, since neighbouring blocks use them at
-/// about the same time.
+/// Bytes that are used again come from the nearest cache that holds what a block uses,
+/// since neighbouring blocks use them at about the same time.
 static double timeRepeatedBytes(const Work &work, const Resources &resources,
                                 double active) {
   size_t level = 0;
   while (level + 2 < resources.stores.size() &&
-         work.footprint > resources.stores[level].bytes * active)
+         work.loaded / work.blocks > resources.stores[level].bytes)
     ++level;
   const Store &store = resources.stores[level];
   return (work.loaded - work.read +
@@ -71,16 +73,12 @@ static double timeRepeatedBytes(const Work &work, const Resources &resources,
 }
 
 static double timeArithmetic(const Work &work, const Resources &resources) {
-  // Starting a block, and moving four bytes between a register and the nearest
-  // cache.
-  const double scalarsForBlock = resources.isGpu ? 100 : 20,
-               additionsForWord = 1;
+  // Starting a block; and a slice, which mostly stays in a GPU's registers.
+  const double scalarsForBlock = resources.isGpu ? 100 : 20, additionsForSlice = resources.isGpu ? 0.5 : 2.5;
   const machine::Rates &rates = resources.rates;
-  double moved = std::max(work.loaded - work.multiplied, 0.0) + work.stored;
-  double seconds =
-      (work.scalars + scalarsForBlock * work.blocks) / rates.scalar +
-      (work.elements + additionsForWord * moved / 4) / rates.elementwise +
-      work.specials / rates.special;
+  double words = (std::max(work.loaded - work.multiplied, 0.0) + work.stored) / 4;
+  double seconds = (work.scalars + scalarsForBlock * work.blocks) / rates.scalar +
+                   (work.elements + words + additionsForSlice * work.sliced) / rates.elementwise + work.specials / rates.special + work.rearranged / rates.rearranged;
   for (const auto &[name, flops] : work.flops)
     seconds +=
         flops / rates.products.at(rates.products.contains(name) ? name : "f32");
@@ -108,7 +106,7 @@ Cost nest::estimate(const Work &work, const Resources &resources) {
   cost.resources["launch"] = resources.launch;
   cost.resources["barrier"] = resources.barrier * work.barriers / work.blocks;
   cost.seconds = resources.launch + cost.resources["barrier"] +
-                 overlap(compute, overlap(distinct, repeated));
+                 overlap({compute, distinct, repeated}, resources.isGpu);
   return cost;
 }
 
@@ -126,7 +124,7 @@ Cost nest::estimateCopy(double bytes, const Resources &resources) {
 
 Cost nest::predict(KernelOp kernel, const runtime::Grid &grid,
                    ArrayRef<Argument> arguments, const Resources &resources) {
-  OwningOpRef<ModuleOp> module = isolate(kernel);
+  OwningOpRef<ModuleOp> module = simplify(*isolate(kernel));
   Items items = toItems(kernel.getArgumentTypes(), arguments);
   for (auto [item, type] : llvm::zip(items, kernel.getArgumentTypes()))
     if (isa<PointerType>(type))

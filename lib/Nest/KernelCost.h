@@ -5,13 +5,17 @@
 
 #include "Evaluator.h"
 
+#include "mlir/IR/OwningOpRef.h"
+
 namespace mlir::tile::nest {
 
 /// What all the blocks of a launch do together, on any machine.
 struct Work {
   double blocks = 0;
   /// In the units of `machine::Rates`.
-  double scalars = 0, elements = 0, specials = 0;
+  double scalars = 0, elements = 0, specials = 0, rearranged = 0;
+  /// The elements of slices and concatenations.
+  double sliced = 0;
   std::map<std::string, double> flops;
   /// The bytes that are loaded and stored, and those among them that are
   /// distinct.
@@ -20,14 +24,17 @@ struct Work {
   double footprint = 0;
   /// The bytes of the operands of products, whose loads a GPU starts early.
   double multiplied = 0;
-  /// How many loads and barriers the blocks come to.
-  double loads = 0, barriers = 0;
+  /// How many barriers the blocks come to.
+  double barriers = 0;
   /// The bytes of the largest tile, which a GPU holds in registers.
   double largestTile = 0;
   bool isGuess = false;
 };
 
-/// The kernel's helpers must have been inlined.
+/// A copy of an isolated module, without the work that any back end would save.
+OwningOpRef<ModuleOp> simplify(ModuleOp isolated);
+
+/// `kernel` is from such a copy.
 Work countWork(KernelOp kernel, const runtime::Grid &grid,
                ArrayRef<Item> arguments);
 

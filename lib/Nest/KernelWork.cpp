@@ -5,6 +5,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -39,15 +41,19 @@ static double countSpecials(Operation *op) {
 
 /// How many additions `op` is worth.
 static double countAdditions(Operation *op) {
-  if (isa<arith::ConstantOp, arith::BitcastOp, BroadcastOp, IotaOp, ReshapeOp,
-          SliceOp, AssumeOp, OffsetOp>(op) ||
+  if (isa<arith::ConstantOp, arith::BitcastOp, BroadcastOp, IotaOp, ReshapeOp, AssumeOp, OffsetOp>(op) ||
       countSpecials(op) > 0)
     return 0;
   // It fuses into the addition.
   if (isa<arith::MulFOp>(op) && op->hasOneUse() &&
       isa<arith::AddFOp, arith::SubFOp>(*op->user_begin()))
     return 0;
-  return isa<PermuteOp, TakeOp>(op) ? 4 : 1;
+  return isa<ConcatOp, PermuteOp, SliceOp, TakeOp>(op) ? 0 : 1;
+}
+
+/// A product takes its operands in any order.
+static bool feedsProduct(Operation *op) {
+  return llvm::all_of(op->getUsers(), [](Operation *user) { return isa<DotOp>(user) || (isa<ReshapeOp>(user) && feedsProduct(user)); });
 }
 
 namespace {
@@ -166,6 +172,8 @@ private:
     bool isWide = op->getNumResults() == 1 &&
                   getElementTypeOrSelf(op->getResult(0)).isF64();
     work.elements += weight * elements * countAdditions(op) * (isWide ? 2 : 1);
+    work.rearranged += isa<PermuteOp, TakeOp>(op) && !feedsProduct(op) ? weight * elements : 0;
+    work.sliced += isa<ConcatOp, SliceOp>(op) ? weight * elements : 0;
     work.specials += weight * elements * countSpecials(op) * (isWide ? 4 : 1);
   }
 
@@ -183,7 +191,6 @@ private:
                length;
     }
     (isWrite ? work.stored : work.loaded) += bytes;
-    work.loads += isWrite ? 0 : weight;
     auto &[loaded, stored] = traffic[view ? view->buffer.get() : nullptr];
     (isWrite ? stored : loaded) += bytes;
   }
@@ -192,6 +199,17 @@ private:
   std::map<const Buffer *, std::pair<double, double>> traffic;
 };
 } // namespace
+
+OwningOpRef<ModuleOp> nest::simplify(ModuleOp isolated) {
+  OwningOpRef<ModuleOp> module = isolated.clone();
+  auto pm = PassManager::on<ModuleOp>(isolated.getContext());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+  pm.addPass(createLoopInvariantCodeMotionPass());
+  if (failed(pm.run(*module)))
+    fail("cannot simplify the kernel");
+  return module;
+}
 
 Work nest::countWork(KernelOp kernel, const runtime::Grid &grid,
                      ArrayRef<Item> arguments) {

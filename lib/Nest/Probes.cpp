@@ -75,6 +75,16 @@ std::string nest::makeArithmeticProbe(int64_t elements, bool isSpecial) {
   return p.b.finish();
 }
 
+std::string nest::makeTransposeProbe(int64_t side) {
+  VectorProbeBuilder p;
+  p.repeat(p.trips, p.block, [&](const Tile &, const Tile &carried) {
+    Tile tile = reshape(p.b, load(p.b, {p.x, {p.block}}, {side * side}, 0.0), {side, side});
+    store(p.b, {p.x, {p.block}}, reshape(p.b, swapAxes(p.b, tile, 0, 1), {side * side}));
+    return carried;
+  });
+  return p.b.finish();
+}
+
 std::string nest::makeStreamProbe(int64_t elements, bool writes) {
   VectorProbeBuilder p;
   Tile total = p.repeat(p.trips, full(p.b, {elements}, 0.0, DType::Float32),

@@ -36,8 +36,8 @@ struct Rates {
 
   /// Instructions on scalars.
   double scalar = 0;
-  /// Additions, and exponentials, of `f32` elements of tiles.
-  double elementwise = 0, special = 0;
+  /// Additions, exponentials and transpositions of `f32` elements of tiles.
+  double elementwise = 0, special = 0, rearranged = 0;
   /// The flops of matrix products, by the IR's name for their operands' type.
   std::map<std::string, double> products;
 };

@@ -36,7 +36,7 @@ def check_examples(rows, weights=None, machine=None):
 def check_splits(children, machine=None):
     """The model's, an uneven one, some with empty parts, and fewer rows than children."""
     uneven = np.arange(1.0, children + 1) ** 2
-    check_examples(101, None, machine)
+    check_examples(2001, None, machine)
     for weights in uneven, np.eye(children)[-1], uneven * (np.arange(children) != 1):
         check_examples(101, weights, machine)
     for rows in 0, 1, 2:

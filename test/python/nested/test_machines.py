@@ -80,7 +80,7 @@ def test_calibration_gives_every_figure(tmp_path):
         ),
         (rank(domain(bandwidth="fast")), "children.0..bandwidth: expected a positive number"),
         (rank(domain(cores(0))), "children.0..children.0..count: expected an integer from 1"),
-        (rank(domain(cores(1, rates={"f128": 1}))), "scalar, elementwise, special, or one of"),
+        (rank(domain(cores(1, rates={"f128": 1}))), "scalar, elementwise, special, rearranged, or one of"),
         (rank(domain(target="cuda:0")), "expected cpu, cpu:NAME or interp"),
         (rank(domain(cores(2**30), count=2**30)), "at most 10.12 parts"),
     ],
