@@ -28,7 +28,7 @@ readonly BUILD_PACKAGES=(
   nlohmann-json3-dev zlib1g-dev
 )
 readonly TEST_PACKAGES=(
-  flang-22 g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross openmpi-bin qemu-user
+  flang-22 g++ gdb libc6-dev-arm64-cross libgcc-12-dev-arm64-cross libopenmpi-dev openmpi-bin qemu-user
 )
 readonly SANITIZE_PACKAGES=(libclang-rt-22-dev)
 readonly LINT_PACKAGES=(clang-format-22 clang-tidy-22 git libopenmpi-dev shellcheck)

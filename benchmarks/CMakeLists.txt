@@ -8,3 +8,10 @@ add_custom_command(TARGET ExportMatmul POST_BUILD
 file(GLOB kernels openmp/*.c)
 add_library(OpenMPKernels OBJECT EXCLUDE_FROM_ALL ${kernels})
 target_compile_options(OpenMPKernels PRIVATE -fopenmp)
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_library(NestedPeer OBJECT EXCLUDE_FROM_ALL nested_peer.c)
+  target_compile_options(NestedPeer PRIVATE -fopenmp)
+  target_link_libraries(NestedPeer PRIVATE MPI::MPI_C)
+endif()

@@ -45,7 +45,7 @@ class Phases:
         self.machine = ct.machine.calibrate(ct.machine.Machine(tree))
         top = self.machine.to_dict()["children"][0]
         self.workers, self.saturation = count_workers(top), float(top["saturation"])
-        self.admit = admit or round(self.saturation)
+        self.admit = admit or self.machine.count_saturating(self.on_gpu)
         self.x = torch.randn(self.workers * tiles * TILE, device=device)
         self.y = torch.zeros_like(self.x)
         self.moved = 2 * self.x.nbytes * steps
@@ -122,9 +122,8 @@ def main() -> None:
     bench = Phases(options.device, options.tiles, options.steps, options.admit)
     bench.balance(options.compute)
     compute = bench.time_step("free", moves=False)
-    print(
-        f"{bench.workers} workers, of which {bench.saturation:.3g} saturate the memory; computing takes {1e6 * compute:.4g} us"
-    )
+    print(f"P = {bench.workers}, S = {bench.saturation:.3g}; the gate admits {bench.admit}")
+    print(f"computing takes {1e6 * compute:.4g} us")
     print("schedule   noise  measured  simulated (us a step)")
     for noise in options.noise:
         bench.set_rounds(bench.length, noise)

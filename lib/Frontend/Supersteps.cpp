@@ -156,7 +156,8 @@ std::vector<Array> frontend::endPardo(KernelBuilder &b,
   WalkResult walked = body.block->walk([&](Operation *op) -> WalkResult {
     return success(llvm::all_of(op->getOperands(), [&](Value operand) {
       Operation *holder = operand.getParentBlock()->getParentOp();
-      return !isa<nest::PartsType>(operand.getType()) || (holder && pardo->isAncestor(holder));
+      return !isa<nest::PartsType>(operand.getType()) ||
+             (holder && pardo->isAncestor(holder));
     }));
   });
   if (walked.wasInterrupted())

@@ -21,13 +21,15 @@ static constexpr std::pair<const char *, double Node::*> kFigures[] = {
     {"bandwidth", &Node::bandwidth},
     {"write_bandwidth", &Node::writeBandwidth},
     {"saturation", &Node::saturation},
+    {"knee", &Node::knee},
     {"barrier", &Node::barrier},
     {"link", &Node::link},
     {"launch", &Node::launch}};
 static constexpr std::pair<const char *, double Rates::*> kRates[] = {
     {"scalar", &Rates::scalar},
     {"elementwise", &Rates::elementwise},
-    {"special", &Rates::special}, {"rearranged", &Rates::rearranged}};
+    {"special", &Rates::special},
+    {"rearranged", &Rates::rearranged}};
 static constexpr const char *kProducts[] = {"f64",  "f32",      "tf32",   "f16",
                                             "bf16", "f8E4M3FN", "f8E5M2", "i8"};
 
@@ -129,8 +131,9 @@ private:
           llvm::find_if(kRates, [&](auto rate) { return key == rate.first; });
       if (known == std::end(kRates) && !llvm::is_contained(kProducts, key))
         reject(path,
-               llvm::formatv("scalar, elementwise, special, rearranged, or one of {0}",
-                             llvm::iterator_range(kProducts)),
+               llvm::formatv(
+                   "scalar, elementwise, special, rearranged, or one of {0}",
+                   llvm::iterator_range(kProducts)),
                key);
       (known == std::end(kRates) ? rates.products[key] : rates.*known->second) =
           readFigure(item.value(), join(path, key));

@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <cmath>
+
 using namespace mlir::tile;
 using namespace mlir::tile::machine;
 
@@ -21,11 +23,27 @@ int64_t Node::countWorkers() const {
   return workers;
 }
 
+double Node::getBandwidth(double workers) const {
+  auto [less, more] = std::minmax(workers, saturation);
+  double softening =
+      knee > 0 ? std::pow(1 + std::pow(less / more, knee), 1 / knee) : 1;
+  return bandwidth * workers / more / softening;
+}
+
+int64_t Node::countSaturating() const {
+  constexpr double kNear = 0.9;
+  double factor =
+      knee > 0 ? kNear / std::pow(1 - std::pow(kNear, knee), 1 / knee) : 1;
+  return std::llround(
+      std::clamp(std::ceil(saturation * factor), 1.0,
+                 static_cast<double>(std::max<int64_t>(countWorkers(), 1))));
+}
+
 static bool areAlike(const Node &first, const Node &second) {
   auto figures = [](const Node &node) {
     return std::tie(node.level, node.target, node.memory, node.bandwidth,
-                    node.writeBandwidth, node.saturation, node.barrier,
-                    node.link, node.launch, node.rates);
+                    node.writeBandwidth, node.saturation, node.knee,
+                    node.barrier, node.link, node.launch, node.rates);
   };
   return figures(first) == figures(second) &&
          llvm::equal(first.children, second.children,

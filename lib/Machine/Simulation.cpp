@@ -1,7 +1,6 @@
 //===- Simulation.cpp - Workers that share a bandwidth --------------------===//
 //
-// With n workers in the memory phase of a domain that S saturate, each moves
-// bytes at 1 / max(n, S) of its bandwidth. They all move at one speed, so a
+// The workers in the memory phase of a domain all move bytes at one speed. So a
 // single count of progress serves them all, and they finish in the order that
 // they came.
 //
@@ -138,8 +137,8 @@ private:
 
   /// The bandwidth of each, while so many move bytes.
   double getSpeed(int64_t movers) const {
-    return node.bandwidth /
-           std::max(static_cast<double>(movers), node.saturation);
+    auto count = static_cast<double>(std::max<int64_t>(movers, 1));
+    return node.getBandwidth(count) / count;
   }
 
   double compute(int64_t worker, double start) {
@@ -263,10 +262,8 @@ llvm::Expected<Simulated> machine::simulate(Node root, const Workload &workload,
     now = runAll([&](DomainRun &domain, const Node &node) {
       if (workload.schedule == Schedule::Free)
         return domain.runFreely(INT64_MAX);
-      return domain.runFreely(workload.admitted
-                                  ? workload.admitted
-                                  : static_cast<int64_t>(std::ceil(
-                                        std::min(node.saturation, 1e15))));
+      return domain.runFreely(workload.admitted ? workload.admitted
+                                                : node.countSaturating());
     });
     return result;
   }

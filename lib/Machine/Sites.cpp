@@ -42,7 +42,7 @@ static void enter(Resources &resources, const Node &node) {
     return;
   auto workers = static_cast<double>(node.countWorkers());
   if (resources.stores.empty())
-    resources.saturation = node.saturation;
+    resources.saturating = node.countSaturating();
   resources.stores.insert(resources.stores.begin(),
                           {node.memory / workers, node.bandwidth / workers,
                            node.bandwidth / node.saturation,

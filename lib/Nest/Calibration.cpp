@@ -23,11 +23,15 @@ using machine::Node;
 using Progress = function_ref<void(StringRef)>;
 
 static double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  return std::chrono::duration<double>(
+             std::chrono::steady_clock::now().time_since_epoch())
+      .count();
 }
 
-/// After a run to warm up, the mean of at least `runs`, and of more until `seconds` are over.
-static double timeRuns(function_ref<void()> work, int64_t runs, double seconds = 0) {
+/// After a run to warm up, the mean of at least `runs`, and of more until
+/// `seconds` are over.
+static double timeRuns(function_ref<void()> work, int64_t runs,
+                       double seconds = 0) {
   work();
   double start = now();
   int64_t done = 0;
@@ -62,7 +66,8 @@ public:
   void measureAll(bool withMemory) {
     runtime::ThreadLimit limit(workers);
     const Sample &idle = addVectors(addProbe(makeIdleProbe()), workers, 1, 1);
-    fits.emplace_back([&] { (onGpu ? *path.front() : rank).launch = idle.seconds; });
+    fits.emplace_back(
+        [&] { (onGpu ? *path.front() : rank).launch = idle.seconds; });
     planRates();
     if (withMemory) {
       planMemory();
@@ -82,7 +87,8 @@ public:
 
 private:
   struct Probe {
-    explicit Probe(const std::string &text) : parsed(text), kernel(getEntry(*parsed.module), compileAfresh) {}
+    explicit Probe(const std::string &text)
+        : parsed(text), kernel(getEntry(*parsed.module), compileAfresh) {}
 
     Parsed parsed;
     Kernel kernel;
@@ -93,27 +99,41 @@ private:
     double seconds = 0;
   };
 
-  Kernel &addProbe(const std::string &text) { return probes.emplace_back(text).kernel; }
+  Kernel &addProbe(const std::string &text) {
+    return probes.emplace_back(text).kernel;
+  }
 
   /// Its bytes are those of small numbers that are not zero, in any type.
-  View makeArray(const Kernel &probe, size_t argument, ArrayRef<int64_t> shape) {
-    Type element = cast<ViewType>(probe.getOp().getArgumentTypes()[argument]).getElementType();
+  View makeArray(const Kernel &probe, size_t argument,
+                 ArrayRef<int64_t> shape) {
+    Type element = cast<ViewType>(probe.getOp().getArgumentTypes()[argument])
+                       .getElementType();
     View view = View::allocate(&device, element, shape);
     constexpr int64_t kChunk = 1 << 20;
     std::vector<uint8_t> pattern(std::min(kChunk, view.countBytes()));
     for (auto [index, byte] : llvm::enumerate(pattern))
       byte = index % 2 ? 0x3c : static_cast<uint8_t>(index * index / 3 % 61);
     for (int64_t start = 0; start < view.countBytes(); start += kChunk)
-      device.write(view.getAddress() + start, pattern.data(), std::min(kChunk, view.countBytes() - start));
+      device.write(view.getAddress() + start, pattern.data(),
+                   std::min(kChunk, view.countBytes() - start));
     return view;
   }
 
-  const Sample &addSample(Kernel &probe, const runtime::Grid &grid, const Items &arguments) {
-    return samples.emplace_back(Sample{countWork(probe.getOp(), grid, arguments), [this, &probe, grid, arguments] { probe.launch(device, grid, arguments); }});
+  const Sample &addSample(Kernel &probe, const runtime::Grid &grid,
+                          const Items &arguments) {
+    return samples.emplace_back(
+        Sample{countWork(probe.getOp(), grid, arguments),
+               [this, &probe, grid, arguments] {
+                 probe.launch(device, grid, arguments);
+               }});
   }
 
-  const Sample &addVectors(Kernel &probe, int64_t blocks, int64_t trips, int64_t length) {
-    return addSample(probe, {blocks, 1, 1}, {makeArray(probe, 0, {length}), makeArray(probe, 1, {length}), interpreter::makeScalar(trips)});
+  const Sample &addVectors(Kernel &probe, int64_t blocks, int64_t trips,
+                           int64_t length) {
+    return addSample(probe, {blocks, 1, 1},
+                     {makeArray(probe, 0, {length}),
+                      makeArray(probe, 1, {length}),
+                      interpreter::makeScalar(trips)});
   }
 
   /// They take turns, so that a shared machine's slow moments fall on them all.
@@ -122,7 +142,8 @@ private:
     std::vector<std::vector<double>> times(samples.size());
     for (Sample &sample : samples)
       sample.run();
-    for (double start = now(); times.front().size() < 3 || now() - start < seconds;)
+    for (double start = now();
+         times.front().size() < 3 || now() - start < seconds;)
       for (auto [sample, own] : llvm::zip(samples, times))
         own.push_back(timeRuns(sample.run, 1, turn));
     for (auto [sample, own] : llvm::zip(samples, times)) {
@@ -131,15 +152,20 @@ private:
     }
   }
 
-  /// Has `rate` set so that the model gives the sample's time. It stays from `least` to
-  /// `most` times the `amount` that the sample does in a second.
-  void planFit(const Sample &sample, double &rate, double amount, double least = 1, double most = 2) {
+  /// Has `rate` set so that the model gives the sample's time. It stays from
+  /// `least` to `most` times the `amount` that the sample does in a second.
+  void planFit(const Sample &sample, double &rate, double amount,
+               double least = 1, double most = 2) {
     fits.emplace_back([=, this, &sample, &rate] {
-      double low = least * amount / sample.seconds, high = most * amount / sample.seconds;
+      double low = least * amount / sample.seconds,
+             high = most * amount / sample.seconds;
       for (int step = 0; step < 24; ++step) {
         rate = std::sqrt(low * high);
         machine::Site top = machine::makeSites(rank);
-        (estimate(sample.work, machine::findGpuSite(top).resources).seconds > sample.seconds ? low : high) = rate;
+        (estimate(sample.work, machine::findGpuSite(top).resources).seconds >
+                 sample.seconds
+             ? low
+             : high) = rate;
       }
     });
   }
@@ -148,44 +174,83 @@ private:
     machine::Rates &rates = path.back()->rates;
     constexpr int64_t kSide = 64;
     int64_t blocks = workers * (onGpu ? 8 : 4), tile = onGpu ? 2048 : 256;
-    auto plan = [&](const std::string &text, int64_t trips, int64_t elements, double &rate, double Work::*amount) {
-      const Sample &sample = addVectors(addProbe(text), blocks, trips, blocks * elements);
-      planFit(sample, rate, sample.work.*amount / static_cast<double>(workers), 1, 4);
+    auto plan = [&](const std::string &text, int64_t trips, int64_t elements,
+                    double &rate, double Work::*amount) {
+      const Sample &sample =
+          addVectors(addProbe(text), blocks, trips, blocks * elements);
+      planFit(sample, rate, sample.work.*amount / static_cast<double>(workers),
+              1, 4);
     };
-    plan(makeScalarProbe(), onGpu ? 1 << 14 : 1 << 18, 1, rates.scalar, &Work::scalars);
-    plan(makeArithmeticProbe(tile, /*isSpecial=*/false), 4096, tile, rates.elementwise, &Work::elements);
-    plan(makeArithmeticProbe(tile, /*isSpecial=*/true), 1024, tile, rates.special, &Work::specials);
-    plan(makeTransposeProbe(kSide), 128, kSide * kSide, rates.rearranged, &Work::rearranged);
+    plan(makeScalarProbe(), onGpu ? 1 << 14 : 1 << 18, 1, rates.scalar,
+         &Work::scalars);
+    plan(makeArithmeticProbe(tile, /*isSpecial=*/false), 4096, tile,
+         rates.elementwise, &Work::elements);
+    plan(makeArithmeticProbe(tile, /*isSpecial=*/true), 1024, tile,
+         rates.special, &Work::specials);
+    plan(makeTransposeProbe(kSide, /*inMemory=*/!onGpu), 128, kSide * kSide,
+         rates.rearranged, &Work::rearranged);
   }
 
-  const Sample &addSweep(Kernel &probe, double bytes, int64_t blocks, int64_t tile) {
-    int64_t trips = std::max<int64_t>(std::llround(bytes / 4) / tile / blocks, 1);
+  const Sample &addSweep(Kernel &probe, double bytes, int64_t blocks,
+                         int64_t tile) {
+    int64_t trips =
+        std::max<int64_t>(std::llround(bytes / 4) / tile / blocks, 1);
     return addVectors(probe, blocks, trips, blocks * trips * tile);
+  }
+
+  /// The sample has some of the workers, which the knee slows the more the
+  /// softer it is.
+  void planKnee(const Sample &sample, Node &node) {
+    fits.emplace_back([this, &sample, &node] {
+      double seconds = sample.seconds - (onGpu ? node : rank).launch;
+      double reached = (sample.work.read + sample.work.written) / seconds;
+      constexpr double kSoftest = 1.5, kSharpest = 16;
+      for (node.knee = kSoftest;
+           node.knee < kSharpest &&
+           node.getBandwidth(sample.work.blocks) < reached;)
+        node.knee *= 1.05;
+    });
   }
 
   void planMemory() {
     // A multiprocessor by itself needs many bytes in flight.
     const int64_t tile = onGpu ? 4096 : 1024, tileAlone = onGpu ? 32768 : tile;
-    Kernel &reader = addProbe(makeStreamProbe(tile, /*writes=*/false)), &copier = addProbe(makeStreamProbe(tile, /*writes=*/true));
-    Kernel &loner = onGpu ? addProbe(makeStreamProbe(tileAlone, /*writes=*/true)) : reader;
+    Kernel &reader = addProbe(makeStreamProbe(tile, /*writes=*/false)),
+           &copier = addProbe(makeStreamProbe(tile, /*writes=*/true));
+    Kernel &loner =
+        onGpu ? addProbe(makeStreamProbe(tileAlone, /*writes=*/true)) : reader;
     double cached = 0;
     for (Node *node : llvm::reverse(path)) {
       if (node->memory == 0 || node->level == Level::Block)
         continue;
       auto own = static_cast<double>(node->countWorkers());
       double copies = static_cast<double>(workers) / own;
-      double bytes = node == path.front() ? std::min(std::max(8 * cached, onGpu ? 1e9 : 256e6), node->memory / 4) : node->memory * copies / 3;
-      int64_t blocks = onGpu ? std::max<int64_t>(std::llround(bytes / 16) / tile / workers, 1) * workers : workers;
-      const Sample &read = addSweep(reader, bytes, blocks, tile), &copied = addSweep(copier, bytes / 2, blocks, tile);
+      double bytes = node == path.front()
+                         ? std::min(std::max(8 * cached, onGpu ? 1e9 : 256e6),
+                                    node->memory / 4)
+                         : node->memory * copies / 3;
+      int64_t blocks =
+          onGpu ? std::max<int64_t>(std::llround(bytes / 16) / tile / workers,
+                                    1) *
+                      workers
+                : workers;
+      const Sample &read = addSweep(reader, bytes, blocks, tile),
+                   &copied = addSweep(copier, bytes / 2, blocks, tile);
       node->saturation = 1;
       if (own > 1) {
-        const Sample &alone = addSweep(loner, bytes / (onGpu ? 8 : 1), 1, tileAlone);
+        const Sample &alone =
+            addSweep(loner, bytes / (onGpu ? 8 : 1), 1, tileAlone);
         fits.emplace_back([node, own, &alone] {
-          node->saturation = std::clamp(node->bandwidth * alone.seconds / (alone.work.read + alone.work.written), 1.0, own);
+          node->saturation =
+              std::clamp(node->bandwidth * alone.seconds /
+                             (alone.work.read + alone.work.written),
+                         1.0, own);
         });
       }
       planFit(read, node->bandwidth, read.work.read / copies, 1, 4);
       planFit(copied, node->writeBandwidth, copied.work.written / copies, 1, 8);
+      if (node == path.front() && workers >= 8)
+        planKnee(addSweep(loner, bytes / 2, workers / 4, tileAlone), *node);
       cached += node->memory * copies;
     }
   }
@@ -195,8 +260,11 @@ private:
       const char *name;
       DType operands, sum;
     };
-    static constexpr Product kProducts[] = {{"f32", DType::Float32, DType::Float32}, {"f64", DType::Float64, DType::Float64},
-        {"bf16", DType::BFloat16, DType::Float32}, {"f16", DType::Float16, DType::Float32}};
+    static constexpr Product kProducts[] = {
+        {"f32", DType::Float32, DType::Float32},
+        {"f64", DType::Float64, DType::Float64},
+        {"bf16", DType::BFloat16, DType::Float32},
+        {"f16", DType::Float16, DType::Float32}};
     // The others get their typical shares of these.
     std::map<std::string, double> &rates = path.back()->rates.products;
     rates.clear();
@@ -204,17 +272,25 @@ private:
     auto rows = static_cast<int64_t>(std::sqrt(workers));
     while (workers % rows)
       --rows;
-    int64_t waves = onGpu ? 2 : workers > 8 ? 4 : 6, depth = onGpu ? 4096 : 1024;
+    int64_t waves = onGpu         ? 2
+                    : workers > 8 ? 4
+                                  : 6,
+            depth = onGpu ? 4096 : 1024;
     runtime::Grid grid = {waves * workers / rows, waves * rows, 1};
     for (auto [name, operands, sum] : kProducts) {
       int64_t bits = getBitWidth(operands);
-      std::array<int64_t, 3> tile = {128, onGpu && bits == 16 ? 256 : 128, std::max<int64_t>(1024 / bits, 32)};
+      std::array<int64_t, 3> tile = {128, onGpu && bits == 16 ? 256 : 128,
+                                     std::max<int64_t>(1024 / bits, 32)};
       if (onGpu && bits == 64)
         tile = {64, 64, 16};
       int64_t m = grid[0] * tile[0], n = grid[1] * tile[1];
       Kernel &probe = addProbe(makeProductProbe(operands, sum, tile));
-      const Sample &sample = addSample(probe, grid, {makeArray(probe, 0, {m, depth}), makeArray(probe, 1, {depth, n}), makeArray(probe, 2, {m, n})});
-      planFit(sample, rates[name], sample.work.flops.at(name) / static_cast<double>(workers));
+      const Sample &sample = addSample(probe, grid,
+                                       {makeArray(probe, 0, {m, depth}),
+                                        makeArray(probe, 1, {depth, n}),
+                                        makeArray(probe, 2, {m, n})});
+      planFit(sample, rates[name],
+              sample.work.flops.at(name) / static_cast<double>(workers));
     }
   }
 
@@ -228,12 +304,15 @@ private:
     });
     if (!onGpu)
       return;
-    View far = makeArray(probe, 0, {kLinkElements}), near = far.getDense(Device::getHost());
+    View far = makeArray(probe, 0, {kLinkElements}),
+         near = far.getDense(Device::getHost());
     const Sample &trip = samples.emplace_back(Sample{{}, [far, near] {
-      copy(near, far);
-      copy(far, near);
-    }});
-    fits.emplace_back([this, &trip, bytes = far.countBytes()] { path.front()->link = 2 * static_cast<double>(bytes) / trip.seconds; });
+                                                       copy(near, far);
+                                                       copy(far, near);
+                                                     }});
+    fits.emplace_back([this, &trip, bytes = far.countBytes()] {
+      path.front()->link = 2 * static_cast<double>(bytes) / trip.seconds;
+    });
   }
 
   Device device;
@@ -257,6 +336,7 @@ static void adoptMemory(Node &node, ArrayRef<Node *> measured) {
     if (node.memory > 0 && node.level != Level::Block) {
       node.bandwidth = scale * model.bandwidth;
       node.writeBandwidth = scale * model.writeBandwidth;
+      node.knee = model.knee;
       node.saturation = std::max(scale * model.saturation, 1.0);
     }
     std::tie(node.barrier, node.link, node.launch) =

@@ -58,8 +58,8 @@ static void addDistinctBytes(Cost &cost, const Work &work,
   }
 }
 
-/// Bytes that are used again come from the nearest cache that holds what a block uses,
-/// since neighbouring blocks use them at about the same time.
+/// Bytes that are used again come from the nearest cache that holds what a
+/// block uses, since neighbouring blocks use them at about the same time.
 static double timeRepeatedBytes(const Work &work, const Resources &resources,
                                 double active) {
   size_t level = 0;
@@ -67,21 +67,35 @@ static double timeRepeatedBytes(const Work &work, const Resources &resources,
          work.loaded / work.blocks > resources.stores[level].bytes)
     ++level;
   const Store &store = resources.stores[level];
-  return (work.loaded - work.read +
-          store.writeCost * (work.stored - work.written)) /
+  // A GPU copies the operands of products in bulk, and once for a pair of
+  // blocks.
+  constexpr double kBulkSaving = 2.0 / 3;
+  double loaded = work.loaded - work.read;
+  loaded -=
+      resources.isGpu ? kBulkSaving * std::min(loaded, work.multiplied) : 0;
+  return (loaded + store.writeCost * (work.stored - work.written)) /
          resources.getBandwidth(store, active);
 }
 
 static double timeArithmetic(const Work &work, const Resources &resources) {
   // Starting a block; and a slice, which mostly stays in a GPU's registers.
-  const double scalarsForBlock = resources.isGpu ? 100 : 20, additionsForSlice = resources.isGpu ? 0.5 : 2.5;
+  const double scalarsForBlock = resources.isGpu ? 100 : 20,
+               additionsForSlice = resources.isGpu ? 0.5 : 2.5;
   const machine::Rates &rates = resources.rates;
-  double words = (std::max(work.loaded - work.multiplied, 0.0) + work.stored) / 4;
-  double seconds = (work.scalars + scalarsForBlock * work.blocks) / rates.scalar +
-                   (work.elements + words + additionsForSlice * work.sliced) / rates.elementwise + work.specials / rates.special + work.rearranged / rates.rearranged;
+  double words =
+      (std::max(work.loaded - work.multiplied, 0.0) + work.stored) / 4;
+  double seconds =
+      (work.scalars + scalarsForBlock * work.blocks) / rates.scalar +
+      (work.elements + words + additionsForSlice * work.sliced) /
+          rates.elementwise +
+      work.specials / rates.special + work.rearranged / rates.rearranged;
+  double multiplying = 0;
   for (const auto &[name, flops] : work.flops)
-    seconds +=
+    multiplying +=
         flops / rates.products.at(rates.products.contains(name) ? name : "f32");
+  // Tensor cores work beside the other units.
+  seconds = resources.isGpu ? overlap({seconds, multiplying}, /*onGpu=*/true)
+                            : seconds + multiplying;
   // What does not fit a multiprocessor's registers goes through memory each
   // time that it is used.
   constexpr double kRegisterBytes = 160 << 10;

@@ -41,7 +41,8 @@ static double countSpecials(Operation *op) {
 
 /// How many additions `op` is worth.
 static double countAdditions(Operation *op) {
-  if (isa<arith::ConstantOp, arith::BitcastOp, BroadcastOp, IotaOp, ReshapeOp, AssumeOp, OffsetOp>(op) ||
+  if (isa<arith::ConstantOp, arith::BitcastOp, BroadcastOp, IotaOp, ReshapeOp,
+          AssumeOp, OffsetOp>(op) ||
       countSpecials(op) > 0)
     return 0;
   // It fuses into the addition.
@@ -53,7 +54,9 @@ static double countAdditions(Operation *op) {
 
 /// A product takes its operands in any order.
 static bool feedsProduct(Operation *op) {
-  return llvm::all_of(op->getUsers(), [](Operation *user) { return isa<DotOp>(user) || (isa<ReshapeOp>(user) && feedsProduct(user)); });
+  return llvm::all_of(op->getUsers(), [](Operation *user) {
+    return isa<DotOp>(user) || (isa<ReshapeOp>(user) && feedsProduct(user));
+  });
 }
 
 namespace {
@@ -172,7 +175,8 @@ private:
     bool isWide = op->getNumResults() == 1 &&
                   getElementTypeOrSelf(op->getResult(0)).isF64();
     work.elements += weight * elements * countAdditions(op) * (isWide ? 2 : 1);
-    work.rearranged += isa<PermuteOp, TakeOp>(op) && !feedsProduct(op) ? weight * elements : 0;
+    work.rearranged +=
+        isa<PermuteOp, TakeOp>(op) && !feedsProduct(op) ? weight * elements : 0;
     work.sliced += isa<ConcatOp, SliceOp>(op) ? weight * elements : 0;
     work.specials += weight * elements * countSpecials(op) * (isWide ? 4 : 1);
   }

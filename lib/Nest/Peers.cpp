@@ -83,7 +83,8 @@ namespace {
 class ThreadPeers : public Peers {
 public:
   struct Table {
-    Table(int64_t count, function_ref<void()> whileWaiting) : whileWaiting(whileWaiting), notes(count), offers(count) {}
+    Table(int64_t count, function_ref<void()> whileWaiting)
+        : whileWaiting(whileWaiting), notes(count), offers(count) {}
 
     function_ref<void()> whileWaiting;
     Signal arrivals;
@@ -128,7 +129,8 @@ private:
 };
 } // namespace
 
-std::vector<std::unique_ptr<Peers>> nest::makeThreadPeers(int64_t count, function_ref<void()> whileWaiting) {
+std::vector<std::unique_ptr<Peers>>
+nest::makeThreadPeers(int64_t count, function_ref<void()> whileWaiting) {
   auto table = std::make_shared<ThreadPeers::Table>(count, whileWaiting);
   std::vector<std::unique_ptr<Peers>> peers;
   for (int64_t position : llvm::seq(count))

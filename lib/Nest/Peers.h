@@ -60,8 +60,10 @@ protected:
   bool hasParted = false;
 };
 
-/// A `Peers` for each of `count` threads of this process, which call `whileWaiting` now and then.
-std::vector<std::unique_ptr<Peers>> makeThreadPeers(int64_t count, function_ref<void()> whileWaiting = nullptr);
+/// A `Peers` for each of `count` threads of this process, which call
+/// `whileWaiting` now and then.
+std::vector<std::unique_ptr<Peers>>
+makeThreadPeers(int64_t count, function_ref<void()> whileWaiting = nullptr);
 
 } // namespace mlir::tile::nest
 

@@ -32,7 +32,8 @@ Binding::~Binding() {
 
 class Place::Worker {
 public:
-  explicit Worker(ArrayRef<int> processors) : thread([this, processors] { serve(processors); }) {}
+  explicit Worker(ArrayRef<int> processors)
+      : thread([this, processors] { serve(processors); }) {}
   ~Worker() {
     start(nullptr);
     thread.join();
@@ -44,7 +45,9 @@ public:
     started.raise();
   }
 
-  void await(function_ref<void()> meanwhile) { finished.await(jobs, meanwhile); }
+  void await(function_ref<void()> meanwhile) {
+    finished.await(jobs, meanwhile);
+  }
 
 private:
   void serve(ArrayRef<int> processors) {

@@ -4,6 +4,7 @@
 #define TILE_LIB_NEST_PLACE_H
 
 #include "Device.h"
+#include "ProgramCost.h"
 #include "tile/Machine/Sites.h"
 
 #include <optional>
@@ -42,6 +43,7 @@ public:
 
   const machine::Site &site;
   Device device;
+  KnownWeights weights;
 
 private:
   class Worker;

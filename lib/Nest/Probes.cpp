@@ -75,13 +75,21 @@ std::string nest::makeArithmeticProbe(int64_t elements, bool isSpecial) {
   return p.b.finish();
 }
 
-std::string nest::makeTransposeProbe(int64_t side) {
+std::string nest::makeTransposeProbe(int64_t side, bool inMemory) {
   VectorProbeBuilder p;
-  p.repeat(p.trips, p.block, [&](const Tile &, const Tile &carried) {
-    Tile tile = reshape(p.b, load(p.b, {p.x, {p.block}}, {side * side}, 0.0), {side, side});
-    store(p.b, {p.x, {p.block}}, reshape(p.b, swapAxes(p.b, tile, 0, 1), {side * side}));
-    return carried;
-  });
+  auto read = [&] {
+    return reshape(p.b, load(p.b, {p.x, {p.block}}, {side * side}, 0.0),
+                   {side, side});
+  };
+  auto write = [&](const Array &to, const Tile &tile) {
+    store(p.b, {to, {p.block}}, reshape(p.b, tile, {side * side}));
+  };
+  write(p.y, p.repeat(p.trips, read(), [&](const Tile &, const Tile &tile) {
+    if (!inMemory)
+      return p.multiplyAdd(swapAxes(p.b, tile, 0, 1), 0.5, tile);
+    write(p.x, swapAxes(p.b, read(), 0, 1));
+    return tile;
+  }));
   return p.b.finish();
 }
 

@@ -20,8 +20,8 @@ std::string makeScalarProbe();
 /// (x, y, trips): multiplies and adds, or takes exponentials, in a tile of
 /// `elements`.
 std::string makeArithmeticProbe(int64_t elements, bool isSpecial);
-/// (x, y, trips): transposes a square tile.
-std::string makeTransposeProbe(int64_t side);
+/// (x, y, trips): transposes a square tile, in `x` or as a value.
+std::string makeTransposeProbe(int64_t side, bool inMemory);
 /// (x, y, trips): each block reads so many tiles of `x`, and perhaps writes
 /// them to `y`.
 std::string makeStreamProbe(int64_t elements, bool writes);

@@ -39,6 +39,8 @@ static void check(ProgramOp program) {
 }
 
 Program::Program(ProgramOp op, const Compiler &compiler) : op(op) {
+  static std::atomic<int64_t> programs;
+  serial = ++programs;
   check(op);
   SmallVector<LaunchOp> launches;
   op.walk([&](Block *block) { noteLastUses(*block); });

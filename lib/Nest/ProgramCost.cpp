@@ -255,7 +255,7 @@ private:
   }
 
   Items execute(PardoOp op, const Items &operands) {
-    chooseCuts(program, op, operands, values, site);
+    chooseCuts(program, op, operands, values, site, weights);
     SmallVector<bool> areNew;
     for (const Item &operand : operands) {
       Parts &parts = getParts(operand);
@@ -331,6 +331,7 @@ private:
   const Site *parent;
   int64_t position;
   DenseSet<const Buffer *> written;
+  KnownWeights weights;
   Cost arrival;
   Items yielded;
 };
@@ -386,9 +387,41 @@ static std::vector<double> balance(const Program &program, PardoOp pardo,
   return weights;
 }
 
+/// Balancing takes milliseconds, which a superstep may not.
+static std::vector<double> findWeights(const Program &program, PardoOp pardo,
+                                       const Items &operands,
+                                       const Values &values, const Site &site,
+                                       KnownWeights &known) {
+  if (site.children.size() < 2)
+    return std::vector(countChildren(site), 1.0);
+  Extents key = {program.getSerial(),
+                 reinterpret_cast<intptr_t>(pardo.getOperation())};
+  for (const Item &operand : operands) {
+    const Parts &parts = getParts(operand);
+    key.append(parts.sizes);
+    for (const View &view :
+         parts.whole ? ArrayRef(*parts.whole) : ArrayRef(parts.views))
+      key.append(view.extents);
+  }
+  for (Value value : program.getCaptured(pardo)) {
+    const Item &item = values.at(value);
+    if (const View *view = std::get_if<View>(&item))
+      key.append(view->extents);
+    else if (getDatum(item) && value.getType().isIntOrIndex())
+      key.push_back(getIndex(item));
+  }
+  constexpr size_t kMostKnown = 1024;
+  if (known.size() > kMostKnown)
+    known.clear();
+  std::vector<double> &weights = known[key];
+  if (weights.empty())
+    weights = balance(program, pardo, operands, values, site);
+  return weights;
+}
+
 void nest::chooseCuts(const Program &program, PardoOp pardo,
                       const Items &operands, const Values &values,
-                      const Site &site) {
+                      const Site &site, KnownWeights &known) {
   std::vector<double> weights;
   for (const Item &operand : operands) {
     Parts &parts = getParts(operand);
@@ -399,9 +432,7 @@ void nest::chooseCuts(const Program &program, PardoOp pardo,
              llvm::sum_of(getParts(other).sizes) == parts.whole->countRows();
     });
     if (model == operands.end() && weights.empty())
-      weights = site.children.size() > 1
-                    ? balance(program, pardo, operands, values, site)
-                    : std::vector(countChildren(site), 1.0);
+      weights = findWeights(program, pardo, operands, values, site, known);
     parts.sizes = model == operands.end()
                       ? split(weights, parts.whole->countRows())
                       : getParts(*model).sizes;

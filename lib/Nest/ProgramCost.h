@@ -16,9 +16,13 @@ int64_t answer(Query query, const machine::Site &site, int64_t position,
 Extents splitByWeights(const Item &weights, Type type, int64_t rows,
                        int64_t children);
 
+/// The weights that the model has chosen, by all that they depend on.
+using KnownWeights = std::map<Extents, std::vector<double>>;
+
 /// Gives sizes to those of the operands of `pardo` that have none.
 void chooseCuts(const Program &program, PardoOp pardo, const Items &operands,
-                const Values &values, const machine::Site &site);
+                const Values &values, const machine::Site &site,
+                KnownWeights &known);
 
 } // namespace mlir::tile::nest
 

@@ -179,7 +179,7 @@ void Runner::cut(Parts &parts) {
 }
 
 Items Runner::execute(PardoOp op, const Items &operands) {
-  chooseCuts(shared.program, op, operands, values, site);
+  chooseCuts(shared.program, op, operands, values, site, place.weights);
   for (const Item &operand : operands)
     if (Parts &parts = getParts(operand); parts.whole) {
       cut(parts);

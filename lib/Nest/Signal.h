@@ -19,12 +19,14 @@ public:
     raised.notify_all();
   }
 
-  /// Waits until it has been raised so many `times`. Calls `meanwhile` now and then.
+  /// Waits until it has been raised so many `times`. Calls `meanwhile` now and
+  /// then.
   void await(uint64_t times, llvm::function_ref<void()> meanwhile = nullptr) {
     using namespace std::chrono_literals;
     auto isReached = [&] { return count >= times; };
     // Supersteps follow one another sooner than a sleeper wakes.
-    for (auto end = std::chrono::steady_clock::now() + 200us; !isReached() && std::chrono::steady_clock::now() < end;)
+    for (auto end = std::chrono::steady_clock::now() + 200us;
+         !isReached() && std::chrono::steady_clock::now() < end;)
       std::this_thread::yield();
     while (!isReached()) {
       if (meanwhile)

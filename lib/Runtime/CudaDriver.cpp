@@ -429,7 +429,10 @@ public:
     int device = 0, current = 0;
     void *context = nullptr;
     cuda::Result result = api.cuDeviceGet(&device, ordinal);
+    // With no context, asking for its device is an error that sanitizers
+    // report.
     if (result == cuda::Success &&
+        api.cuCtxGetCurrent(&context) == cuda::Success && context &&
         api.cuCtxGetDevice(&current) == cuda::Success && current == device)
       return {};
     if (result == cuda::Success)

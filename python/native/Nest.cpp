@@ -178,8 +178,8 @@ static void bindCosts(nb::module_ &module) {
       .def_ro("resources", &nest::Cost::resources)
       .def_ro("is_guess", &nest::Cost::isGuess)
       .def("get_bound", &nest::Cost::getBound);
-  module.def("get_saturation", [](const std::string &machine, bool onGpu) {
-    return getResources(machine, onGpu).saturation;
+  module.def("count_saturating", [](const std::string &machine, bool onGpu) {
+    return getResources(machine, onGpu).saturating;
   });
   module.def(
       "predict_kernel",

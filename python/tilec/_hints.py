@@ -83,7 +83,9 @@ class Hints:
             if hint is not None and (architecture.startswith("sm_") or name in _FOR_EVERY_TARGET):
                 numbers[name] = hint
         if self.desynchronize and "admit" not in numbers:
-            from .machine import _count_saturating
+            from .machine import _get_local
 
-            numbers["admit"] = _count_saturating(architecture.startswith("sm_"))
+            numbers["admit"] = min(
+                _get_local().count_saturating(architecture.startswith("sm_")), 2**30
+            )
         return numbers

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,6 +28,10 @@ class Machine:
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(self._text))
+
+    def count_saturating(self, on_gpu: bool = False) -> int:
+        """How many cores, or multiprocessors, it takes to saturate the first main memory."""
+        return _native.count_saturating(self._text, on_gpu)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         Path(path).write_text(self._text, encoding="utf-8")
@@ -78,10 +81,6 @@ def _check(machine: object) -> Machine:
 def _get_local(machine: Machine | None = None) -> Machine:
     """For what concerns one rank, and so must not wait for the others."""
     return _find(os.environ.get("TILEC_MACHINE"), True) if machine is None else _check(machine)
-
-
-def _count_saturating(on_gpu: bool) -> int:
-    return min(math.ceil(_native.get_saturation(_get_local()._text, on_gpu)), 2**30)
 
 
 class Simulated(NamedTuple):

@@ -5,6 +5,7 @@
 #include "tile/Compiler/Registration.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 #include "tile/Frontend/TileIR.h"
+#include "tile/Machine/Sites.h"
 #include "tile/Runtime/Facts.h"
 #include "tile/Runtime/Module.h"
 #include "tile/Simulator/Simulator.h"
@@ -94,6 +95,15 @@ static void readTileIR(StringRef bytes) {
   }
 }
 
+static void readMachine(StringRef text) {
+  if (auto root = llvm::expectedToOptional(machine::parse(text, "machine"))) {
+    require(
+        llvm::expectedToOptional(machine::parse(machine::print(*root), "again"))
+            .has_value());
+    machine::makeSites(*root);
+  }
+}
+
 static void (*parser)(StringRef) = nullptr;
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer fixes the names.
@@ -105,11 +115,12 @@ extern "C" int LLVMFuzzerInitialize(const int *argc, char ***argv) {
                  .Case("--description", readDescription)
                  .Case("--artifact", readArtifact)
                  .Case("--program", readProgram)
+                 .Case("--machine", readMachine)
                  .Case("--tileir", readTileIR)
                  .Default(parser);
   if (!parser) {
     llvm::errs() << "error: expected --array, --argument, --description, "
-                    "--artifact, --program or --tileir\n";
+                    "--artifact, --machine, --program or --tileir\n";
     std::exit(1);
   }
   return 0;

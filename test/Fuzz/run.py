@@ -54,6 +54,7 @@ def make_seeds(build):
         "description": [bytes(map(int, numbers.split(b","))).rstrip(b"\0") for numbers in lists],
         "artifact": [codes[0], *codes[3:]],
         "program": [text.encode() for text in re.findall(r"```mlir\n(.*?)```", manual, re.DOTALL)],
+        "machine": [(PROJECT / "examples/nested/cluster.json").read_bytes()],
         "tileir": make_bytecodes(build),
     }
 

@@ -49,6 +49,10 @@ struct Node {
   }
   /// Those of one copy. Only a GPU's own count includes its blocks.
   int64_t countWorkers() const;
+  /// Of its memory, for so many workers together.
+  double getBandwidth(double workers) const;
+  /// How many workers it takes to come near the whole bandwidth.
+  int64_t countSaturating() const;
 
   Level level = Level::Rank;
   /// How many copies of it its parent has.
@@ -61,8 +65,10 @@ struct Node {
   double memory = 0;
   /// Of its memory, for all its workers together.
   double bandwidth = 0, writeBandwidth = 0;
-  /// How many workers it takes to reach that.
+  /// That over the bandwidth of one worker alone.
   double saturation = 0;
+  /// How sharply the bandwidth levels off as workers join; zero for a corner.
+  double knee = 0;
   /// Among its children.
   double barrier = 0;
   /// The bandwidth between its parent's memory and its own.

@@ -26,7 +26,7 @@ struct Resources {
   std::vector<Store> stores = {};
   double launch = 0, barrier = 0;
   /// How many workers saturate one main memory.
-  double saturation = 1;
+  int64_t saturating = 1;
 
   /// Of `store`, for so many active workers together.
   double getBandwidth(const Store &store, double active) const {

@@ -44,6 +44,8 @@ public:
                      ArrayRef<Argument> arguments) const;
 
   ProgramOp getOp() const { return op; }
+  /// Differs for any two programs of a process.
+  int64_t getSerial() const { return serial; }
   Kernel &getKernel(LaunchOp launch) const;
   /// The arrays and parts that nothing uses after `user`.
   ArrayRef<Value> getLastUsed(Operation *user) const;
@@ -54,6 +56,7 @@ private:
   void noteLastUses(Block &block);
 
   ProgramOp op;
+  int64_t serial;
   DenseMap<StringAttr, std::unique_ptr<Kernel>> kernels;
   DenseMap<Operation *, SmallVector<Value>> lastUsed, captured;
 };

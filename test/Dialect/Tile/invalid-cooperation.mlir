@@ -123,3 +123,26 @@ tile.kernel @grid_barrier_c1(%n: index) {
 tile.kernel private @hidden() {
   tile.return
 }
+
+// -----
+
+tile.kernel @enter_gate_c1() {
+  // expected-error @below {{attribute 'admitted' failed to satisfy constraint}}
+  %turn = tile.enter_gate 0
+  tile.return
+}
+
+// -----
+
+tile.kernel @leave_gate_c1(%turn: i64) {
+  // expected-error @below {{must be 32-bit signless integer}}
+  "tile.leave_gate"(%turn) : (i64) -> ()
+  tile.return
+}
+
+// -----
+
+// expected-error @below {{to be an i64 from 0 to}}
+tile.kernel @admits_too_few() attributes {tile.desynchronize = -1} {
+  tile.return
+}

@@ -80,7 +80,10 @@ def test_calibration_gives_every_figure(tmp_path):
         ),
         (rank(domain(bandwidth="fast")), "children.0..bandwidth: expected a positive number"),
         (rank(domain(cores(0))), "children.0..children.0..count: expected an integer from 1"),
-        (rank(domain(cores(1, rates={"f128": 1}))), "scalar, elementwise, special, rearranged, or one of"),
+        (
+            rank(domain(cores(1, rates={"f128": 1}))),
+            "scalar, elementwise, special, rearranged, or one of",
+        ),
         (rank(domain(target="cuda:0")), "expected cpu, cpu:NAME or interp"),
         (rank(domain(cores(2**30), count=2**30)), "at most 10.12 parts"),
     ],
@@ -112,6 +115,12 @@ def test_simulation_agrees_with_the_formulas():
     assert simulate("gated", admit=1) == pytest.approx(16.003)
     noisy = [simulate(schedule, noise=0.1) for schedule in ("gated", "free", "lock-step")]
     assert 4.3 < noisy[0] < noisy[1] < 7 < noisy[2]
+
+
+def test_a_soft_knee_takes_more_workers_to_saturate():
+    soft = Machine(rank(domain(cores(16), bandwidth=4, saturation=4, knee=2)))
+    assert (SIXTEEN.count_saturating(), soft.count_saturating()) == (4, 9)
+    assert simulate("gated", soft, admit=4) == pytest.approx(4 * 2**0.5, 0.001)
 
 
 def test_simulation_takes_a_million_workers():

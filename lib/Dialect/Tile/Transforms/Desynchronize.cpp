@@ -97,7 +97,8 @@ static bool isOwnIndex(Value index, int64_t axis) {
   // The same loop, if it counts its trips.
   if (auto sum = index.getDefiningOp<arith::AddIOp>()) {
     auto passed = sum.getRhs().getDefiningOp<arith::MulIOp>();
-    return passed && scf::getForInductionVarOwner(passed.getLhs()) && isGridSize(passed.getRhs()) && isOwnIndex(sum.getLhs(), axis);
+    return passed && scf::getForInductionVarOwner(passed.getLhs()) &&
+           isGridSize(passed.getRhs()) && isOwnIndex(sum.getLhs(), axis);
   }
   auto id = index.getDefiningOp<BlockIdOp>();
   return id && id.getAxis() == axis;
