@@ -1,4 +1,4 @@
-"""The rows of supersteps: against MPI and OpenMP in C, against even splits, and against lock-step."""
+"""The rows of supersteps: against MPI and OpenMP in C, even splits, and lock-step."""
 
 import json
 import os

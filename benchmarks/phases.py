@@ -133,9 +133,8 @@ def main() -> None:
             if not torch.equal(bench.run(schedule), expected):
                 sys.exit(f"error: {schedule} gives another result than lock-step")
             measured, simulated = bench.time_step(schedule), bench.simulate(schedule, compute)
-            print(
-                f"{schedule:10} {noise:5} {1e6 * measured:9.4g} {1e6 * simulated:10.4g} ({simulated / measured - 1:+.0%})"
-            )
+            times = f"{1e6 * measured:9.4g} {1e6 * simulated:10.4g}"
+            print(f"{schedule:10} {noise:5} {times} ({simulated / measured - 1:+.0%})")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Sets the cost model's predictions against measured times, for kernels that it was not fitted to."""
+"""Sets the cost model's predictions against the times of kernels that calibration does not run."""
 
 import argparse
 import json

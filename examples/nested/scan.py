@@ -12,7 +12,7 @@ TILE = 256
 
 @ct.kernel
 def scan_kernel(x: ct.Array, out: ct.Array, ends: ct.Array, start: ct.Tile, tiles: int) -> None:
-    """Each block takes so many tiles. `ends` has the running sum of `x` at the end of each block."""
+    """Each block takes so many tiles. `ends` has the running sum at the end of each block."""
     start += ct.load(ends, ct.bid(0) - 1, (), padding_value=0)
     first = ct.bid(0) * tiles
     for index in range(first, min(first + tiles, ct.num_tiles(x, 0, (TILE,)))):

@@ -51,6 +51,10 @@ static Value getRows(State &state, const Array &array, StringRef what) {
 
 static Value getList(State &state, const Variable &list, StringRef what) {
   Value value = state.get(list);
+  if (DType dtype =
+          std::visit([](const auto &held) { return held.dtype; }, list);
+      isUnsigned(dtype))
+    typeError("expected {0} to have a signed dtype, got {1}", what, dtype);
   if (!nest::isList(value.getType()))
     typeError("expected {0} to have one axis", what);
   return value;

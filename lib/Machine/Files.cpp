@@ -147,6 +147,9 @@ private:
     for (auto [name, figure] : kFigures)
       if (key == name) {
         node.*figure = readFigure(value, place);
+        if ((key == "knee" || key == "saturation") &&
+            (value < 1 || value > 1e9))
+          reject(place, "a number from 1 to 1e9", value);
         return;
       }
     if (key == "count") {

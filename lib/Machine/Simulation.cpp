@@ -107,7 +107,8 @@ public:
       double moved = moving.empty()
                          ? INFINITY
                          : now + (moving.front().goal - progress) / speed;
-      if (!computing.empty() && computing.top().first < moved) {
+      if (moving.empty() ||
+          (!computing.empty() && computing.top().first < moved)) {
         progress += (computing.top().first - now) * speed;
         now = computing.top().first;
         waiting.push_back(computing.top());

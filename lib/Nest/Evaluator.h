@@ -16,9 +16,14 @@ using interpreter::DatumRef;
 
 /// The arrays of a site's children.
 struct Parts {
+  void add(const View &part) {
+    sizes.push_back(part.countRows());
+    views.push_back(part);
+  }
+
   /// What was scattered, until it is cut.
   std::optional<View> whole = std::nullopt;
-  /// The rows of each part, if they were cut from one array.
+  /// The rows of each part, once they are chosen.
   Extents sizes = {};
   /// The parts that this process holds.
   std::vector<View> views = {};

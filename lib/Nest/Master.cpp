@@ -90,8 +90,11 @@ private:
     Items results;
     for (const View &view :
          runChild(op, place, ranks, parts, std::move(captured)))
-      results.push_back(std::make_shared<Parts>(Parts{.views = {view}}));
-    ranks.meet("the end of a pardo");
+      results.push_back(std::make_shared<Parts>(
+          Parts{.sizes = ranks.meet("the end of a pardo", {view.countRows()}),
+                .views = {view}}));
+    if (results.empty())
+      ranks.meet("the end of a pardo");
     return results;
   }
 

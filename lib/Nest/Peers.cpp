@@ -51,6 +51,11 @@ Extents Peers::meet(StringRef what, ArrayRef<int64_t> numbers) {
   return told;
 }
 
+void Peers::announceFailure(StringRef cause) {
+  hasParted = true;
+  swap(std::vector<Note>(count, Note(Note::Failed, cause)));
+}
+
 void Peers::together(function_ref<void()> work) {
   hasParted = false;
   try {
@@ -61,8 +66,8 @@ void Peers::together(function_ref<void()> work) {
     StringRef cause = dynamic_cast<const Error *>(&error)
                           ? error.what()
                           : "it could not compile or allocate";
-    if (!std::exchange(hasParted, true))
-      swap(std::vector<Note>(count, Note(Note::Failed, cause)));
+    if (!hasParted)
+      announceFailure(cause);
     throw;
   }
 }

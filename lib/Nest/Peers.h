@@ -17,6 +17,9 @@ public:
   /// Throws unless all succeed.
   void together(function_ref<void()> work);
 
+  /// Fails the next meeting of the others.
+  void announceFailure(StringRef cause);
+
   /// Waits until every peer is at a meeting, and throws unless all are at
   /// `what`. Tells each its entry in `numbers`, or the only one, and returns
   /// what they tell.

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -38,10 +39,27 @@ static void check(ProgramOp program) {
   trap.require(failure(walked.wasInterrupted()));
 }
 
+static uint64_t getDigest(ProgramOp program) {
+  OwningOpRef<Operation *> copy = program->getParentOp()->clone();
+  copy.get()->walk([](KernelOp kernel) {
+    kernel->setDiscardableAttrs(ArrayRef<NamedAttribute>());
+  });
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  copy.get()->print(stream, OpPrintingFlags().assumeVerified());
+  return llvm::xxh3_64bits(text);
+}
+
+void nest::abandonRun(const std::string &cause, const RunOptions &options) {
+  RanksScope scope(options);
+  getRanks().announceFailure(cause);
+}
+
 Program::Program(ProgramOp op, const Compiler &compiler) : op(op) {
   static std::atomic<int64_t> programs;
   serial = ++programs;
   check(op);
+  digest = getDigest(op);
   SmallVector<LaunchOp> launches;
   op.walk([&](Block *block) { noteLastUses(*block); });
   op.walk([&](LaunchOp launch) { launches.push_back(launch); });
@@ -134,7 +152,15 @@ void Program::run(Session &session, ArrayRef<Argument> arguments,
   ranks.together([&] {
     Place &place = session.start();
     Items items = toItems(op.getArgumentTypes(), arguments);
-    ranks.meet(("the start of '" + op.getSymName() + "'").str());
+    Extents digests =
+        ranks.meet(llvm::formatv("the start of '{0}'{1}", op.getSymName(),
+                                 op.getPeers() ? " among peers" : "")
+                       .str(),
+                   {static_cast<int64_t>(digest)});
+    if (!op.getPeers() && !llvm::all_equal(digests))
+      fail("expected every rank to run the same program, got different ones; "
+           "their arguments must have the same types, and their constants the "
+           "same values");
     Run shared = {*this, options};
     StagedArguments staged(items, place.device);
     if (ranks.count > 1 && !op.getPeers())

@@ -60,10 +60,10 @@ Extents nest::splitByWeights(const Item &weights, Type type, int64_t rows,
   if (!llvm::all_of(
           known,
           [](double weight) { return weight >= 0 && std::isfinite(weight); }) ||
-      llvm::sum_of(known) == 0)
+      (llvm::sum_of(known) == 0 && rows > 0))
     fail("expected finite weights of 0 or more that are not all 0, got {0}",
          llvm::iterator_range(known));
-  return split(known, rows);
+  return rows > 0 ? split(known, rows) : Extents(children, 0);
 }
 
 namespace {
@@ -255,7 +255,7 @@ private:
   }
 
   Items execute(PardoOp op, const Items &operands) {
-    chooseCuts(program, op, operands, values, site, weights);
+    chooseCuts(program, op, operands, values, site, weights, cuts);
     SmallVector<bool> areNew;
     for (const Item &operand : operands) {
       Parts &parts = getParts(operand);
@@ -287,7 +287,7 @@ private:
                           slowest->arrival.seconds + slowest->total.seconds)
         slowest = estimator.get();
       for (auto [result, own] : llvm::zip(results, estimator->yielded))
-        getParts(result).views.push_back(getView(own));
+        getParts(result).add(getView(own));
     }
 
     Cost cost =
@@ -332,6 +332,7 @@ private:
   int64_t position;
   DenseSet<const Buffer *> written;
   KnownWeights weights;
+  Cuts cuts;
   Cost arrival;
   Items yielded;
 };
@@ -356,16 +357,11 @@ static std::vector<double> balance(const Program &program, PardoOp pardo,
       for (const Item &operand : operands) {
         const Parts &given = getParts(operand);
         areNew.push_back(given.whole.has_value());
-        // A rank holds only its own part, which stands for the others'.
-        const View &model =
-            given.whole
-                ? *given.whole
-                : given.views[std::min<size_t>(last, given.views.size() - 1)];
+        const View &model = given.whole ? *given.whole : given.views.front();
         int64_t rows =
-            !given.sizes.empty() ? given.sizes[last]
-            : given.whole
+            given.sizes.empty()
                 ? std::llround(share * static_cast<double>(model.countRows()))
-                : model.countRows();
+                : given.sizes[last];
         parts.push_back(model.allocateRows(/*device=*/nullptr, rows));
       }
       double time =
@@ -421,21 +417,27 @@ static std::vector<double> findWeights(const Program &program, PardoOp pardo,
 
 void nest::chooseCuts(const Program &program, PardoOp pardo,
                       const Items &operands, const Values &values,
-                      const Site &site, KnownWeights &known) {
+                      const Site &site, KnownWeights &known, Cuts &cuts) {
   std::vector<double> weights;
   for (const Item &operand : operands) {
     Parts &parts = getParts(operand);
-    if (!parts.whole || !parts.sizes.empty())
+    if (!parts.sizes.empty())
       continue;
+    int64_t rows = parts.whole->countRows();
     const Item *model = llvm::find_if(operands, [&](const Item &other) {
       return !getParts(other).sizes.empty() &&
-             llvm::sum_of(getParts(other).sizes) == parts.whole->countRows();
+             llvm::sum_of(getParts(other).sizes) == rows;
     });
-    if (model == operands.end() && weights.empty())
-      weights = findWeights(program, pardo, operands, values, site, known);
-    parts.sizes = model == operands.end()
-                      ? split(weights, parts.whole->countRows())
-                      : getParts(*model).sizes;
+    if (model != operands.end()) {
+      parts.sizes = getParts(*model).sizes;
+    } else if (cuts.contains(rows)) {
+      parts.sizes = cuts[rows];
+    } else {
+      if (weights.empty())
+        weights = findWeights(program, pardo, operands, values, site, known);
+      parts.sizes = split(weights, rows);
+    }
+    cuts.try_emplace(rows, parts.sizes);
   }
 }
 

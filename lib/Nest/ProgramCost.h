@@ -19,10 +19,13 @@ Extents splitByWeights(const Item &weights, Type type, int64_t rows,
 /// The weights that the model has chosen, by all that they depend on.
 using KnownWeights = std::map<Extents, std::vector<double>>;
 
+/// The cuts that a site has made with no weights, by the rows that it cut.
+using Cuts = std::map<int64_t, Extents>;
+
 /// Gives sizes to those of the operands of `pardo` that have none.
 void chooseCuts(const Program &program, PardoOp pardo, const Items &operands,
                 const Values &values, const machine::Site &site,
-                KnownWeights &known);
+                KnownWeights &known, Cuts &cuts);
 
 } // namespace mlir::tile::nest
 

@@ -179,7 +179,7 @@ void Runner::cut(Parts &parts) {
 }
 
 Items Runner::execute(PardoOp op, const Items &operands) {
-  chooseCuts(shared.program, op, operands, values, site, place.weights);
+  chooseCuts(shared.program, op, operands, values, site, place.weights, cuts);
   for (const Item &operand : operands)
     if (Parts &parts = getParts(operand); parts.whole) {
       cut(parts);
@@ -264,7 +264,7 @@ Items Runner::runChildren(PardoOp op, const Items &operands) {
   for (size_t number : llvm::seq<size_t>(op.getNumResults())) {
     auto parts = std::make_shared<Parts>();
     for (const std::vector<View> &own : yielded)
-      parts->views.push_back(own[number]);
+      parts->add(own[number]);
     results.push_back(parts);
   }
   return results;

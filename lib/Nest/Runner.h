@@ -78,6 +78,8 @@ private:
   Items execute(nest::ScatterOp op, const Items &operands);
   Items execute(SiteOp op, const Items &operands);
   Items execute(StoreOp op, const Items &operands);
+
+  Cuts cuts;
 };
 
 /// Runs a program at a network. Every rank follows the control flow, so that

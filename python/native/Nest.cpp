@@ -58,8 +58,13 @@ static nest::ProgramOp getProgram(python::Program &source) {
 }
 
 namespace {
-/// The seconds that the calling thread's next run waits for other ranks.
-thread_local double timeout = nest::RunOptions().timeout;
+/// What Python says of the calling thread's run, beside its arguments.
+struct PendingRun {
+  double timeout = nest::RunOptions().timeout;
+  /// Whether the other ranks have heard from this one.
+  bool hasStarted = false;
+};
+thread_local PendingRun pending;
 
 class NestedProgram : public python::Executable {
 public:
@@ -87,9 +92,10 @@ public:
     for (auto [argument, actual] : llvm::zip(arguments, call.actuals))
       argument.isReadOnly = actual.readOnly;
     python::Interruption interruption;
+    pending.hasStarted = true;
     try {
       program.run(*session, arguments,
-                  {timeout, [&] { return interruption.poll(); }});
+                  {pending.timeout, [&] { return interruption.poll(); }});
     } catch (const nest::Error &) {
       interruption.rethrow();
       throw;
@@ -238,5 +244,12 @@ void python::bindNest(nb::module_ &module) {
         return std::make_unique<NestedProgram>(text, std::move(session),
                                                std::move(compile));
       });
-  module.def("set_timeout", [](double seconds) { timeout = seconds; });
+  module.def("prepare_run", [](double timeout) { pending = {timeout}; });
+  module.def(
+      "abandon_run",
+      [](const std::string &cause) {
+        if (!pending.hasStarted)
+          nest::abandonRun(cause, {pending.timeout});
+      },
+      Unlocked());
 }

@@ -34,8 +34,8 @@ class kernel:
     Where the host launches a kernel that spawns, `max_depth` and `max_tasks` limit how deep tasks
     nest and how many there are at once. With `native_spawn`, CUDA launches them on a GPU.
 
-    `desynchronize` drops the grid barriers that nothing needs, and lets `admit` blocks at a time into
-    the phases that move memory: by default as many as saturate it, and with 0 all of them.
+    `desynchronize` drops the grid barriers that nothing needs, and lets `admit` blocks at a time
+    into the phases that move memory: by default as many as saturate it, and with 0 all of them.
     """
 
     def __init__(

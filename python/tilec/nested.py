@@ -1,6 +1,7 @@
 """Programs of supersteps, which nest over ranks, GPUs, domains and cores. See docs/machines.md."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -113,8 +114,8 @@ class program:
     """Marks a function as a program, which `run` starts at the top of a machine.
 
     It is written as a kernel is, but launches kernels for its work. Under MPI, the arguments that
-    count are rank 0's, and the ranks are the children. With `@program(peers=True)`, each rank has its
-    own arguments, and the others are its peers.
+    count are rank 0's, and the ranks are the children. With `@program(peers=True)`, each rank has
+    its own arguments, and the others are its peers.
     """
 
     def __init__(
@@ -162,9 +163,19 @@ def run(
 
     The arrays are on the host. A rank fails if it waits `timeout` seconds for another.
     """
-    if not isinstance(what, program) or not what._function:
-        raise TileTypeError(f"expected a function marked as a program, got {type(what).__name__}")
-    if not timeout > 0:
-        raise TileValueError(f"expected a positive number of seconds, got {timeout!r}")
-    _native.set_timeout(timeout)
-    _native.launch(None, (1,), what._place_on(machine), args)
+    is_valid = isinstance(timeout, int | float) and timeout > 0
+    _native.prepare_run(timeout if is_valid else math.inf)
+    # Finding the machine takes all the ranks, which then fail together.
+    if machine is None and not os.environ.get("TILEC_MACHINE"):
+        machine = default()
+    try:
+        if not isinstance(what, program) or not what._function:
+            raise TileTypeError(
+                f"expected a function marked as a program, got {type(what).__name__}"
+            )
+        if not is_valid:
+            raise TileValueError(f"expected a positive number of seconds, got {timeout!r}")
+        _native.launch(None, (1,), what._place_on(machine), args)
+    except Exception as error:
+        _native.abandon_run(str(error).encode(errors="replace").decode())
+        raise

@@ -27,6 +27,10 @@ struct RunOptions {
   std::function<bool()> shouldStop = nullptr;
 };
 
+/// For a rank that cannot start the run that the others are starting: has them
+/// fail too.
+void abandonRun(const std::string &cause, const RunOptions &options = {});
+
 class Program {
 public:
   /// Checks the module of `op`, which must outlive this and stay as it is.
@@ -57,6 +61,8 @@ private:
 
   ProgramOp op;
   int64_t serial;
+  /// Of what it does, wherever it came from and whatever its hints.
+  uint64_t digest;
   DenseMap<StringAttr, std::unique_ptr<Kernel>> kernels;
   DenseMap<Operation *, SmallVector<Value>> lastUsed, captured;
 };

@@ -146,3 +146,13 @@ tile.kernel @leave_gate_c1(%turn: i64) {
 tile.kernel @admits_too_few() attributes {tile.desynchronize = -1} {
   tile.return
 }
+
+// -----
+
+tile.kernel @cluster_barrier_c2() {
+  // expected-note @below {{the other is here}}
+  tile.grid_barrier
+  // expected-error @below {{could deadlock with a barrier of another kind or size}}
+  tile.cluster_barrier 2
+  tile.return
+}

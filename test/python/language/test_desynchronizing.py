@@ -102,3 +102,20 @@ def test_a_phase_that_computes_has_no_gate():
 def test_a_gate_is_only_for_a_desynchronised_kernel():
     with pytest.raises(ct.TileValueError, match="desynchronize=True beside admit"):
         ct.kernel(admit=3)
+
+
+def test_blocks_that_share_their_tiles_are_never_let_go(monkeypatch):
+    monkeypatch.setenv("TILEC_TARGET", "cpu")
+
+    @ct.kernel(desynchronize=True, admit=0)
+    def increase(x, by_block: ct.Constant[bool]):
+        at = ct.bid(0) if by_block else 0
+        tile = ct.load(x, at, (8,))
+        ct.grid_barrier()
+        ct.store(x, at, tile + 1)
+
+    x = np.zeros(8, "i4")
+    ct.launch(None, (8,), increase, (x, False))
+    with pytest.raises(ct.TileError, match="one block along each axis that it does not ask for"):
+        ct.launch(None, (1, 8), increase, (x, True))
+    assert x.tolist() == [1] * 8

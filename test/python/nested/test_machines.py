@@ -37,7 +37,7 @@ def test_discovery_finds_the_cores_that_may_be_used():
 def test_discovery_follows_hwloc(tools):
     tree = find(
         tools,
-        HWLOC_SYNTHETIC="pack:2 [numa(memory=4000000)] l3:1(size=2000000) l2:1(size=1000) core:1 pu:1",
+        HWLOC_SYNTHETIC="pack:2 [numa(memory=4000000)] l3:1(size=2000000) l2:1(size=1000) pu:1",
     )
     nodes = [
         (node["level"], copies, node.get("memory"))
@@ -82,8 +82,9 @@ def test_calibration_gives_every_figure(tmp_path):
         (rank(domain(cores(0))), "children.0..children.0..count: expected an integer from 1"),
         (
             rank(domain(cores(1, rates={"f128": 1}))),
-            "scalar, elementwise, special, rearranged, or one of",
+            "expected scalar, elementwise, special",
         ),
+        (rank(domain(knee=1e-4)), "knee: expected a number from 1"),
         (rank(domain(target="cuda:0")), "expected cpu, cpu:NAME or interp"),
         (rank(domain(cores(2**30), count=2**30)), "at most 10.12 parts"),
     ],

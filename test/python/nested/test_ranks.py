@@ -23,8 +23,12 @@ def test_only_rank_0_has_the_masters_arrays(on_ranks):
     @nested.program
     def program(x, scale, out):
         print("once")
+
+        def work(mine):
+            return nested.aggregate(mine.shape[0]) + ct.load(x, nested.position(), ())
+
         for _ in range(ct.load(x, 0, ()) * scale):
-            parts = nested.pardo(lambda mine: nested.aggregate(mine.shape[0]) + ct.load(x, nested.position(), ()), nested.scatter(x))
+            parts = nested.pardo(work, nested.scatter(x))
             nested.gather(parts, out.slice(0, 1, 4))
 
     is_first = nested.rank() == 0
@@ -43,6 +47,7 @@ def test_only_rank_0_has_the_masters_arrays(on_ranks):
         ("x.astype('f4') if me == 1 else x,", "of f32 rows"),
         ("np.ones(3) if me == 2 else x,", "3 long"),
         ("-x if me == 1 else x,", "a negative number"),
+        ("'text' if me == 1 else x,", "argument 'x'"),
     ],
 )
 def test_ranks_that_disagree_all_fail_and_can_go_on(on_ranks, arguments, message):
@@ -80,6 +85,27 @@ def test_a_dead_rank_ends_the_job(on_ranks, fate, message):
     """
     )
     assert message in on_ranks(3, script, succeeds=False)
+
+
+def test_a_masters_ranks_must_have_the_same_program(on_ranks):
+    script = """
+    nested.run(nested.program(lambda x, scale: None), (np.ones(3), 0 if nested.rank() else 2.5))
+    """
+    assert "arguments must have the same types" in on_ranks(2, script, succeeds=False)
+
+
+def test_what_ranks_return_guides_later_cuts(on_ranks):
+    script = """
+    @nested.program
+    def program(x, out):
+        earlier = nested.pardo(lambda mine: mine, nested.scatter(x, [1, 4]))
+        nested.gather(nested.pardo(lambda _, mine: mine.shape[0], earlier, nested.scatter(x)), out)
+
+    out = np.zeros(2, "i8")
+    nested.run(program, (np.ones(10), out))
+    print(out)
+    """
+    assert "[2 8]" in on_ranks(2, script)
 
 
 def test_the_machine_must_have_the_ranks_that_run(on_ranks):

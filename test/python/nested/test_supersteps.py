@@ -243,6 +243,7 @@ MISTAKES = [
     (lambda x: nested.gather(x), "expected what scatter or pardo gives"),
     (lambda x: nested.aggregate(x, "mean"), "a way to combine among"),
     (lambda x: ct.store(x, ct.bid(0), 1), "can be used only in a kernel"),
+    (lambda x: nested.scatter(x, nested.zeros(3, ct.uint16)), "weights to have a signed dtype"),
     (reuse_parts, "a child cannot use its parent's parts"),
 ]
 
@@ -297,3 +298,36 @@ def test_the_child_of_a_fork_has_threads_of_its_own():
         nested.run(program, (out,), flat(3))
         os._exit(out.tolist() != [0, 1, 2])
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_equal_lengths_are_cut_alike_on_unequal_children():
+    def program(x, out):
+        earlier, apart = (
+            nested.pardo(lambda mine: mine, nested.scatter(x, [3, 1])),
+            nested.scatter(x),
+        )
+        nested.pardo(lambda mine: None, apart)
+        sizes = nested.pardo(
+            lambda *parts: tuple(each.shape[0] for each in parts), earlier, nested.scatter(x), apart
+        )
+        for row in ct.static_iter(range(3)):
+            nested.gather(sizes[row], out.slice(0, 2 * row, 2 * row + 2))
+
+    out = zeros(6)
+    run(program, zeros(100), out, machine=beside_two_cores("cpu"))
+    assert out.tolist() == [75, 25] * 3
+
+
+def test_no_rows_need_no_weight():
+    out = zeros(3) + 9
+    run(
+        lambda x, out: (
+            nested.gather(
+                nested.pardo(lambda mine: mine.shape[0], nested.scatter(x, [0, 0, 0])), out
+            )
+            and None
+        ),
+        zeros(0),
+        out,
+    )
+    assert not out.any()

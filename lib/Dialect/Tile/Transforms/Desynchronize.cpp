@@ -135,9 +135,8 @@ struct TileAccess {
 
 class Dependences {
 public:
-  /// Blocks that differ only along an axis that they never ask for do the same
-  /// writes, which would be a race whatever the barriers.
   explicit Dependences(KernelOp kernel) {
+    axes.insert(0);
     kernel.walk([&](Operation *op) {
       if (auto id = dyn_cast<BlockIdOp>(op))
         axes.insert(id.getAxis());
@@ -148,7 +147,7 @@ public:
 
   /// An operation in `before` that another block's in `after` may depend on.
   Operation *findCause(ArrayRef<Operation *> before,
-                       ArrayRef<Operation *> after) const {
+                       ArrayRef<Operation *> after) {
     const auto *found = llvm::find_if(before, [&](Operation *first) {
       return llvm::any_of(
           after, [&](Operation *second) { return conflict(first, second); });
@@ -156,8 +155,25 @@ public:
     return found == before.end() ? nullptr : *found;
   }
 
+  /// Blocks that differ only along an axis that they never ask for would share
+  /// their tiles.
+  void assertOtherAxesAreFlat(KernelOp kernel) const {
+    auto builder =
+        ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
+    for (int64_t axis : {1, 2})
+      if (comparesTiles && !axes.contains(axis)) {
+        Value isFlat =
+            arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                                  NumBlocksOp::create(builder, axis),
+                                  arith::ConstantIndexOp::create(builder, 1));
+        AssertOp::create(builder, isFlat,
+                         "a desynchronised kernel has one block along each "
+                         "axis that it does not ask for");
+      }
+  }
+
 private:
-  bool conflict(Operation *first, Operation *second) const {
+  bool conflict(Operation *first, Operation *second) {
     if (!isa<LoadOp, StoreOp, GatherOp, ScatterOp>(first) ||
         !isa<LoadOp, StoreOp, GatherOp, ScatterOp>(second))
       return true;
@@ -167,10 +183,11 @@ private:
         mayMeet |= (writesOne || writesOther) && mayAlias(one, other);
       });
     });
+    comparesTiles |= mayMeet;
     return mayMeet && !keepToOwnTiles(TileAccess(first), TileAccess(second));
   }
 
-  bool keepToOwnTiles(const TileAccess &first, const TileAccess &second) const {
+  bool keepToOwnTiles(const TileAccess &first, const TileAccess &second) {
     auto argument = dyn_cast_or_null<BlockArgument>(first.view);
     if (!argument || !isa<KernelOp>(argument.getOwner()->getParentOp()) ||
         first.view != second.view)
@@ -185,13 +202,15 @@ private:
     });
   }
 
+  /// Those along which blocks are told apart.
   llvm::SmallSetVector<int64_t, 3> axes;
+  bool comparesTiles = false;
 };
 } // namespace
 
 static void dropBarriers(KernelOp kernel, ArrayRef<Operation *> barriers) {
   Dependences dependences(kernel);
-  bool areInStep = llvm::all_of(barriers, isReachedByAll);
+  bool hasDropped = false, areInStep = llvm::all_of(barriers, isReachedByAll);
   for (Operation *barrier : barriers) {
     SetVector<Operation *> before, after;
     if (areInStep) {
@@ -214,7 +233,10 @@ static void dropBarriers(KernelOp kernel, ArrayRef<Operation *> barriers) {
     emitRemark(barrier->getLoc())
         << "in " << kernel.getSymName() << ", the barrier is dropped";
     barrier->erase();
+    hasDropped = true;
   }
+  if (hasDropped)
+    dependences.assertOtherAxesAreFlat(kernel);
 }
 
 //===----------------------------------------------------------------------===//

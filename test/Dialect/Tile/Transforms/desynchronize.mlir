@@ -13,7 +13,6 @@ tile.kernel @own_tiles(%x: !tile.view<?xf32>, %tiles: index) attributes {tile.de
   %block = tile.block_id 0
   %blocks = tile.num_blocks 0
   %own = arith.muli %block, %width : index
-  // expected-note @below {{which is here}}
   tile.store %zeros, %x[%own] : tensor<1024xf32>, !tile.view<?xf32>
   // expected-remark @below {{the barrier is dropped}}
   tile.grid_barrier
@@ -21,6 +20,7 @@ tile.kernel @own_tiles(%x: !tile.view<?xf32>, %tiles: index) attributes {tile.de
     %start = arith.muli %index, %width : index
     %tile = tile.load %x[%start] : !tile.view<?xf32> -> tensor<1024xf32>
     %twice = arith.addf %tile, %tile : tensor<1024xf32>
+    // expected-note @below {{which is here}}
     tile.store %twice, %x[%start] : tensor<1024xf32>, !tile.view<?xf32>
   }
   // expected-remark @below {{admits 3 blocks at a time}}

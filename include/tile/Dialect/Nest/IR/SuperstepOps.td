@@ -12,11 +12,12 @@ def Nest_ScatterOp : Nest_Op<"scatter",
   let description = [{
     The parts follow one another, and may be empty. Their rows are in proportion to
     `weights`, so weights that add up to the rows are the parts' sizes. It is an
-    error unless there is one for each child, none is negative, and some is not 0.
+    error unless there is one for each child, none is negative, and they are not
+    all 0 while there are rows.
 
     With no weights, the first `nest.pardo` to take the parts chooses the cuts: as
-    those of another scattered array with as many rows that it takes, or else so that
-    the cost model has the children finish together.
+    those of other parts with as many rows that it takes; or else as the site first cut
+    so many rows; or else so that the cost model has the children finish together.
 
     - C1: the result holds views of the source's rank and element type.
 

@@ -60,11 +60,13 @@ def DesynchronizePass : Pass<"tile-desynchronize", "::mlir::ModuleOp"> {
     A grid barrier goes if no block writes, on one side of it, what another reads or writes
     on the other. Accesses are known to be apart if their arrays are, or if each
     block keeps to its own tiles: those whose index is its `tile.block_id`, or goes
-    from there in steps of `tile.num_blocks`.
+    from there in steps of `tile.num_blocks`. The kernel then asserts that the grid
+    has one block along axis 1 or 2, if it never asks for that axis.
 
     Unless the attribute is 0, each stretch between barriers that mostly moves memory
     is put inside a gate that admits so many blocks. Remarks give each decision.
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def NormalizeLoopsPass : Pass<"tile-normalize-loops", "::mlir::ModuleOp"> {
