@@ -28,7 +28,7 @@ def crosses(features: Any, x: Any, y: Any, level: Any, functions: Any = ct) -> A
 
 def must_split(features: ct.Array, x: ct.Tile, y: ct.Tile, level: ct.Tile) -> ct.Tile:
     rows = [ct.load(features, (row, 0), (1, MOST_FEATURES), padding_value=0) for row in range(4)]
-    return ct.max(crosses(rows, x, y, level).astype(ct.int32)) > 0
+    return ct.greater(ct.max(crosses(rows, x, y, level).astype(ct.int32)), 0)
 
 
 def append(cells: ct.Array, count: ct.Array, x: ct.Tile, y: ct.Tile, level: ct.Tile) -> None:

@@ -38,8 +38,8 @@ def find_neighbours(rows: ct.Tile | int) -> tuple[ct.Array, ct.Tile, ct.Tile]:
     above = below = ct.int64(-1)
     for peer in range(nested.peers()):
         if rows > 0 and ct.load(sizes, peer, ()) > 0:
-            above = peer if peer < me else above
-            below = peer if peer > me and below < 0 else below
+            above = ct.where(peer < me, peer, above)
+            below = ct.where((peer > me) & (below < 0), peer, below)
     counts = nested.zeros(nested.peers(), ct.int32)
     # A store before the start is dropped.
     ct.store(counts, above, 1)

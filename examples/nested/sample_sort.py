@@ -17,7 +17,10 @@ def search(
         middle = low + (high - low) // 2
         key = ct.gather(keys, middle)
         goes_on = (low < high) & ((key < wanted) | (is_late & (key == wanted)))
-        low, high = ct.where(goes_on, middle + 1, low), ct.where(goes_on, high, min(middle, high))
+        low, high = (
+            ct.where(goes_on, middle + 1, low),
+            ct.where(goes_on, high, ct.minimum(middle, high)),
+        )
     return low
 
 
@@ -26,8 +29,8 @@ def merge_kernel(keys: ct.Array, out: ct.Array, length: ct.Tile) -> None:
     """Merges pairs of sorted runs. A key moves on by the keys of the other run that precede it."""
     count, run = keys.shape[0], ct.int32(length)
     at = ct.bid(0) * TILE + ct.arange(TILE, dtype=ct.int32)
-    key, other = ct.gather(keys, at), min((at // run ^ 1) * run, count)
-    passed = search(keys, other, other + min(run, count - other), key, other < at) - other
+    key, other = ct.gather(keys, at), ct.minimum((at // run ^ 1) * run, count)
+    passed = search(keys, other, other + ct.minimum(run, count - other), key, other < at) - other
     ct.scatter(out, at // run // 2 * 2 * run + at % run + passed, key, mask=at < count)
 
 

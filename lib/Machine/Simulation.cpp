@@ -208,7 +208,7 @@ static llvm::Error check(const Workload &workload,
                                        : "expected a machine with cores");
   for (double figure :
        {workload.computeSeconds, workload.bytes, workload.noise})
-    if (!(figure >= 0 && figure <= 1e30))
+    if (std::isnan(figure) || figure < 0 || figure > 1e30)
       return llvm::createStringError(llvm::formatv(
           "expected the seconds, bytes and noise to be 0 or more, got {0}",
           figure));

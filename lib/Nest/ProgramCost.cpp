@@ -437,8 +437,10 @@ void nest::chooseCuts(const Program &program, PardoOp pardo,
         weights = findWeights(program, pardo, operands, values, site, known);
       parts.sizes = split(weights, rows);
     }
-    cuts.try_emplace(rows, parts.sizes);
   }
+  for (const Item &operand : operands)
+    if (const Parts &parts = getParts(operand); parts.whole)
+      cuts.try_emplace(parts.whole->countRows(), parts.sizes);
 }
 
 Prediction Program::predict(const Site &top,

@@ -19,7 +19,7 @@ Extents splitByWeights(const Item &weights, Type type, int64_t rows,
 /// The weights that the model has chosen, by all that they depend on.
 using KnownWeights = std::map<Extents, std::vector<double>>;
 
-/// The cuts that a site has made with no weights, by the rows that it cut.
+/// The cuts that a site has first made, by the rows that it cut.
 using Cuts = std::map<int64_t, Extents>;
 
 /// Gives sizes to those of the operands of `pardo` that have none.

@@ -71,8 +71,9 @@ private:
         !outcome.failed() && !gpu.taskSymbol.empty())
       outcome =
           driver.getFunction(module, gpu.taskSymbol, gpu.sharedBytes, task);
-    if (outcome.failed() || !(gpu.persistent || hasGridBarrier ||
-                              gpu.cooperation == Cooperation::Queue))
+    bool isResident = gpu.persistent || hasGridBarrier ||
+                      gpu.cooperation == Cooperation::Queue;
+    if (outcome.failed() || !isResident)
       return outcome;
     outcome = driver.countResidentBlocks(function.handle,
                                          {.blocks = 1,

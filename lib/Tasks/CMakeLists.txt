@@ -32,4 +32,12 @@ endforeach()
 add_custom_target(tile-task-library DEPENDS ${parts})
 add_dependencies(tile-headers tile-task-library)
 
+# These are never built. They tell clang-tidy how the library is compiled.
+foreach(target Cpu Gpu)
+  file(GLOB sources Library/${target}/*.c)
+  add_library(Tile${target}TaskSources OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_compile_options(Tile${target}TaskSources PRIVATE ${${target}_flags} -ffreestanding)
+  target_include_directories(Tile${target}TaskSources PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endforeach()
+
 add_tile_library(TileTasks Library.cpp)

@@ -80,8 +80,8 @@ def explain(program: Program) -> Explanation:
     )
     if target.startswith("cpu"):
         return Explanation(target, stages, code, remarks)
-    usage = (*_read_launch_shape(code), *_count_registers(code, target))
-    return Explanation(target, stages, code, remarks, *usage)
+    registers, spilled = _count_registers(code, target)
+    return Explanation(target, stages, code, remarks, *_read_launch_shape(code), registers, spilled)
 
 
 def _read_launch_shape(ptx: str) -> tuple[int, int]:

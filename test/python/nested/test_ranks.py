@@ -57,7 +57,7 @@ def test_ranks_that_disagree_all_fail_and_can_go_on(on_ranks, arguments, message
         + f"""
     try:
         nested.run(meet, ({arguments}))
-    except ct.TileRuntimeError as error:
+    except ct.TileError as error:
         sys.stdout.write(f"caught {{error.message}}\\n")
     nested.run(meet, (x,))
     assert x[0] == 9
