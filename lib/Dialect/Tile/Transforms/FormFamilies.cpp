@@ -33,6 +33,7 @@ static void formFamily(KernelOp root, SymbolTable &originals,
     }
     spawn.setKernel(copied);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
   for (size_t next = 0; next < members.size(); ++next)
     members[next]->walk(redirect);
   if (members.size() > 1)
