@@ -35,7 +35,7 @@ def product_and_error(a, b):
 
 
 def test_every_example_is_tested():
-    tested = {"matmul", "matmul_f32", "matmul_gelu", "softmax", "vector_add"}
+    tested = {"matmul", "matmul_f32", "matmul_gelu", "softmax", "spawn_tree", "vector_add"}
     assert {path.stem for path in EXAMPLES.glob("*.mlir")} == tested
 
 
@@ -128,6 +128,14 @@ def test_vector_add_in_place(target, mode):
     expected = 2 * x.f64
     target.run(EXAMPLES / "vector_add.mlir", x, x, x, grid=(3,))
     check_equal(x, expected)
+
+
+def test_spawn_tree(target, mode):
+    count = random("i32", (1,), "dense", writable=True)
+    count.bits[...] = 0
+    target.run(EXAMPLES / "spawn_tree.mlir", count, 4, grid=(3,))
+    # Each block gives a continuation.
+    check_equal(count, np.array([3 * 2**4 * 2**3]))
 
 
 def test_grid_larger_than_the_arrays(target, mode):

@@ -281,6 +281,8 @@ def test_an_interrupt_stops_every_child():
         while nested.position() == 2:
             pass
 
+    # A job in the background starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         run(in_children(spin), zeros(3))
