@@ -11,5 +11,5 @@ add_tile_library(TileCompiler
   Parser.cpp
   Registration.cpp
 
-  LINK TileCPUBackend TileGPUBackend TileLinalgToTile TileNestDialect TileRuntime
+  LINK TileCPUBackend TileForkTransforms TileGPUBackend TileLinalgToTile TileNestDialect TileRuntime
 )

@@ -4,6 +4,8 @@
 #include "Backends.h"
 #include "tile/Conversion/LinalgToTile/Passes.h"
 #include "tile/Conversion/MathToArith/Passes.h"
+#include "tile/Dialect/Fork/IR/Fork.h"
+#include "tile/Dialect/Fork/Transforms/Passes.h"
 #include "tile/Dialect/Nest/IR/Nest.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -22,9 +24,9 @@ using namespace mlir;
 
 void tile::registerDialects(DialectRegistry &registry) {
   registry.insert<TileDialect, arith::ArithDialect, cf::ControlFlowDialect,
-                  func::FuncDialect, LLVM::LLVMDialect, math::MathDialect,
-                  nest::NestDialect, scf::SCFDialect, ub::UBDialect,
-                  vector::VectorDialect>();
+                  fork::ForkDialect, func::FuncDialect, LLVM::LLVMDialect,
+                  math::MathDialect, nest::NestDialect, scf::SCFDialect,
+                  ub::UBDialect, vector::VectorDialect>();
   func::registerInlinerExtension(registry);
   registerLinalgDialects(registry);
   registerCpuDialects(registry);
@@ -36,6 +38,7 @@ void tile::registerPasses() {
   registerCSE();
   registerLoopInvariantCodeMotion();
   registerTilePasses();
+  fork::registerForkPasses();
   registerLinalgToTilePasses();
   registerMathToArithPasses();
   registerCpuPasses();

@@ -8,9 +8,10 @@ add_tile_library(TileInterpreter
   Memory.cpp
   Printing.cpp
   Races.cpp
+  Recursion.cpp
   Tiles.cpp
 
-  LINK TileDialect
+  LINK TileDialect TileForkDialect
 )
 # The reference must round as written, whatever the host can fuse.
 target_compile_options(TileInterpreter PRIVATE -ffp-contract=off)

@@ -8,7 +8,7 @@ set(Cpu_flags --target=x86_64-linux -fno-asynchronous-unwind-tables)
 set(Gpu_flags --target=nvptx64-nvidia-cuda -march=sm_75 -fconvergent-functions)
 
 set(parts)
-foreach(source Cpu/DomainGates.c Cpu/Phases.c Cpu/Spawning.c Cpu/Team.mlir
+foreach(source Cpu/DomainGates.c Cpu/Nodes.c Cpu/Phases.c Cpu/Spawning.c Cpu/Team.mlir
                Gpu/Barrier.c Gpu/DeviceGate.c Gpu/Native.c Gpu/Queue.c)
   cmake_path(GET source STEM name)
   cmake_path(GET source PARENT_PATH target)

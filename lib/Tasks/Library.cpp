@@ -56,6 +56,11 @@ static const Part kParts[] = {
 #include "tile/Tasks/DomainGates.inc"
     },
     {
+        TaskTarget::Cpu,
+        "tileNode",
+#include "tile/Tasks/Nodes.inc"
+    },
+    {
         TaskTarget::Gpu,
         "Gate",
 #include "tile/Tasks/DeviceGate.inc"

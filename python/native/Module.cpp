@@ -102,5 +102,6 @@ NB_MODULE(_native, module) {
   bindCompiler(module);
   bindLaunch(module);
   bindNest(module);
+  bindRecursion(module);
   bindTools(module);
 }

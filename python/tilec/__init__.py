@@ -163,10 +163,13 @@ from ._launch import ByTarget, compiler_timeout, kernel, launch
 
 if typing.TYPE_CHECKING:
     from . import machine, nested, ops
+    from ._parallel import parallel
 else:
 
     def __getattr__(name: str) -> object:
         """These are imported on first use."""
+        if name == "parallel":
+            return importlib.import_module("tilec._parallel").parallel
         if name not in ("cutile", "machine", "nested", "ops"):
             raise AttributeError(f"module 'tilec' has no attribute {name!r}")
         return importlib.import_module(f"tilec.{name}")
@@ -301,6 +304,7 @@ __all__ = [
     "ones",
     "ops",
     "pack_to_bytes",
+    "parallel",
     "permute",
     "pow",
     "print",

@@ -85,7 +85,7 @@ static Error reportCodeToDebuggers(orc::LLJIT &jit) {
 }
 
 Expected<std::unique_ptr<ObjectLoader>>
-ObjectLoader::load(StringRef objectBytes) {
+ObjectLoader::load(StringRef objectBytes, StringRef anySymbol) {
   initializeLLVMTargets();
   auto jit = orc::LLJITBuilder()
                  .setPlatformSetUp(orc::setUpInactivePlatform)
@@ -117,7 +117,7 @@ ObjectLoader::load(StringRef objectBytes) {
     return error;
 
   // The first lookup links the whole object.
-  if (auto found = (*jit)->lookup(runtime::kDescriptionSymbol); !found) {
+  if (auto found = (*jit)->lookup(anySymbol); !found) {
     std::string effect = toString(found.takeError());
     return createStringError("cannot link the object: " +
                              (causes->empty() ? effect : *causes));

@@ -15,6 +15,7 @@ from .dtypes import FLOATS, sample
 PAGES = [
     PROJECT / "README.md",
     PROJECT / "docs/machines.md",
+    PROJECT / "docs/recursion.md",
     PROJECT / "docs/spawn.md",
     *sorted((PROJECT / "docs/tutorial").glob("*.md")),
 ]

@@ -20,8 +20,10 @@ namespace mlir::tile {
 /// as the loader does.
 class ObjectLoader {
 public:
+  /// The object must export `anySymbol`.
   static llvm::Expected<std::unique_ptr<ObjectLoader>>
-  load(llvm::StringRef objectBytes);
+  load(llvm::StringRef objectBytes,
+       llvm::StringRef anySymbol = runtime::kDescriptionSymbol);
 
   ~ObjectLoader();
 

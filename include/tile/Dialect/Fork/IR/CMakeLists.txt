@@ -1,0 +1,6 @@
+tile_tablegen(ForkOps.td ForkDialect.h.inc -gen-dialect-decls -dialect=fork)
+tile_tablegen(ForkOps.td ForkDialect.cpp.inc -gen-dialect-defs -dialect=fork)
+tile_tablegen(ForkOps.td ForkTypes.h.inc -gen-typedef-decls -typedefs-dialect=fork)
+tile_tablegen(ForkOps.td ForkTypes.cpp.inc -gen-typedef-defs -typedefs-dialect=fork)
+tile_tablegen(ForkOps.td ForkOps.h.inc -gen-op-decls)
+tile_tablegen(ForkOps.td ForkOps.cpp.inc -gen-op-defs)

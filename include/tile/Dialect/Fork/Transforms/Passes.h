@@ -1,0 +1,23 @@
+//===- Passes.h - Passes on recursive programs ------------------*- C++ -*-===//
+
+#ifndef TILE_DIALECT_FORK_TRANSFORMS_PASSES_H
+#define TILE_DIALECT_FORK_TRANSFORMS_PASSES_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace mlir::tile::fork {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tile/Dialect/Fork/Transforms/Passes.h.inc"
+
+/// The public function of a checked module.
+func::FuncOp getEntry(ModuleOp module);
+
+/// From a program to the `llvm` dialect.
+void buildCpuPipeline(OpPassManager &pm);
+
+} // namespace mlir::tile::fork
+
+#endif // TILE_DIALECT_FORK_TRANSFORMS_PASSES_H

@@ -1,0 +1,10 @@
+add_tile_library(TileForkDialect IR/Fork.cpp)
+
+add_tile_library(TileForkTransforms
+  Transforms/CheckRecursion.cpp
+  Transforms/CountReferences.cpp
+  Transforms/LoopTailCalls.cpp
+  Transforms/LowerRecursion.cpp
+
+  LINK TileForkDialect TileTasks
+)

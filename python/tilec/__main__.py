@@ -1,0 +1,55 @@
+"""Runs the parallel function `main` of a file, and times it."""
+
+import argparse
+import ast
+import os
+import sys
+import time
+import types
+from pathlib import Path
+
+from ._errors import TileError
+from ._parallel import parallel
+
+
+def _parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m tilec", description=__doc__)
+    parser.add_argument("command", choices=["run"])
+    parser.add_argument("file", type=Path)
+    parser.add_argument("arguments", nargs="*", type=ast.literal_eval, help="as Python's literals")
+    parser.add_argument("--target", choices=["cpu", "interp"], default="cpu")
+    try:
+        return parser.parse_intermixed_args()
+    except SyntaxError as error:
+        parser.error(f"expected a literal, got {error.text!r}")
+
+
+def main() -> None:
+    options = _parse_options()
+    os.environ["TILEC_TARGET"] = options.target
+    if not options.file.is_file():
+        sys.exit(f"error: expected a file, got '{options.file}'")
+    sys.path.insert(0, str(options.file.parent))
+    # Annotations are read from the module, which must therefore outlive its own code.
+    module = sys.modules["tilec_program"] = types.ModuleType("tilec_program")
+    exec(compile(options.file.read_bytes(), options.file, "exec"), vars(module))
+    function = getattr(module, "main", None)
+    if not isinstance(function, parallel):
+        sys.exit(f"error: expected '{options.file}' to mark a function 'main' with @tilec.parallel")
+    try:
+        start = time.perf_counter()
+        function.compile(*options.arguments)
+        compiled = time.perf_counter()
+        result = function(*options.arguments)
+    except (TileError, ArithmeticError, MemoryError, RecursionError, TypeError) as error:
+        sys.exit(f"error: {error}")
+    seconds = time.perf_counter() - compiled
+    print(result)
+    print(
+        f"{seconds:.3g} s on {options.target}, after {compiled - start:.3g} s to compile",
+        file=sys.stderr,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,154 @@
+"""The types of recursive programs, and how annotations spell them."""
+
+import collections.abc
+import dataclasses
+import functools
+import sys
+import types
+import typing
+from dataclasses import dataclass
+from typing import Any
+
+from .._errors import TileTypeError
+
+REFERENCE = "!fork.ref"
+
+
+@dataclass(frozen=True)
+class Scalar:
+    name: str
+    ir: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+# Each can stand for those after it.
+NUMBERS = BOOL, INT, FLOAT = Scalar("bool", "i1"), Scalar("int", "i64"), Scalar("float", "f64")
+
+
+@dataclass(frozen=True)
+class Tuple:
+    items: tuple["Type", ...]
+
+    def __str__(self) -> str:
+        return f"tuple[{', '.join(map(str, self.items))}]"
+
+
+@dataclass(frozen=True)
+class Data:
+    """A union of frozen dataclasses, and perhaps of None."""
+
+    classes: frozenset[type]
+
+    def list_classes(self) -> list[type]:
+        return sorted(self.classes, key=lambda each: (each.__qualname__, each.__module__))
+
+    def __str__(self) -> str:
+        return " | ".join(each.__name__.replace("NoneType", "None") for each in self.list_classes())
+
+
+NONE = Data(frozenset([types.NoneType]))
+
+
+@dataclass(frozen=True)
+class Function:
+    parameters: tuple["Type", ...]
+    result: "Type"
+
+    def __str__(self) -> str:
+        return f"Callable[[{', '.join(map(str, self.parameters))}], {self.result}]"
+
+
+@dataclass(frozen=True)
+class Array:
+    """Of one axis. It is passed as its address, its length and its stride in bytes."""
+
+    dtype: str
+
+    def __str__(self) -> str:
+        return f"NDArray[{self.dtype}]"
+
+
+Type = Scalar | Tuple | Data | Function | Array
+DTYPES = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32)]
+DTYPES += ["int64", "float32", "float64"]
+
+
+def list_words(kind: Type) -> list[str]:
+    """The IR's types for the words that make up a value."""
+    if isinstance(kind, Tuple):
+        return [word for item in kind.items for word in list_words(item)]
+    if isinstance(kind, Array):
+        return ["i64"] * 3
+    return [kind.ir if isinstance(kind, Scalar) else REFERENCE]
+
+
+def order_fields(words: list[str]) -> list[int]:
+    """Which word goes to each field of a node, whose references come first."""
+    return sorted(range(len(words)), key=lambda index: words[index] != REFERENCE)
+
+
+def join(first: Type, second: Type) -> Type | None:
+    """The least type that both can stand for."""
+    if isinstance(first, Scalar) and isinstance(second, Scalar):
+        return max(first, second, key=NUMBERS.index)
+    if isinstance(first, Data) and isinstance(second, Data):
+        return Data(first.classes | second.classes)
+    if isinstance(first, Tuple) and isinstance(second, Tuple):
+        items = tuple(filter(None, map(join, first.items, second.items)))
+        return Tuple(items) if len(first.items) == len(second.items) == len(items) else None
+    return first if first == second else None
+
+
+def read_annotation(annotation: Any) -> Type:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if type(annotation).__name__ == "TypeAliasType":
+        return read_annotation(annotation.__value__)
+    if annotation in (bool, int, float):
+        return NUMBERS[(bool, int, float).index(annotation)]
+    if annotation in (None, types.NoneType):
+        return NONE
+    if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
+        return Data(frozenset([annotation]))
+    if origin is tuple and ... not in arguments:
+        return Tuple(tuple(map(read_annotation, arguments)))
+    if origin is collections.abc.Callable and arguments and arguments[0] is not ...:
+        return Function(tuple(map(read_annotation, arguments[0])), read_annotation(arguments[1]))
+    if origin in (typing.Union, types.UnionType):
+        members = [each for each in map(read_annotation, arguments) if isinstance(each, Data)]
+        if len(members) == len(arguments):
+            return Data(frozenset().union(*(each.classes for each in members)))
+    if "numpy" in sys.modules and getattr(origin, "__name__", "") in ("ndarray", "NDArray"):
+        element = (typing.get_args(arguments[-1]) or arguments)[0]
+        if getattr(element, "__name__", "") in DTYPES:
+            return Array(element.__name__)
+    raise TileTypeError(
+        "expected bool, int, float, a tuple, a Callable, an NDArray of numbers, "
+        f"a frozen dataclass, or a union of dataclasses and None, got {annotation!r}"
+    )
+
+
+def get_fields(kind: Any) -> dict[str, Type]:
+    return _read_fields(kind)
+
+
+@functools.cache
+def _read_fields(kind: Any) -> dict[str, Type]:
+    if kind is types.NoneType:
+        return {}
+    fields, options = dataclasses.fields(kind), vars(kind).get("__dataclass_params__")
+    is_plain = all(field.init for field in fields) and not hasattr(kind, "__post_init__")
+    if not (options and options.frozen and options.init and is_plain):
+        raise TileTypeError(
+            f"expected {kind.__name__} to be a frozen dataclass that does nothing when it is made"
+        )
+    try:
+        hints = typing.get_type_hints(kind)
+    except NameError as error:
+        raise TileTypeError(f"cannot read the annotations of {kind.__name__}: {error}") from None
+    return {field.name: read_annotation(hints[field.name]) for field in fields}
+
+
+def get_layout(kind: type) -> Tuple:
+    return Tuple(tuple(get_fields(kind).values()))

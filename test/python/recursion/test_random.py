@@ -1,0 +1,126 @@
+"""Random programs give CPython's results."""
+
+import importlib.util
+import random
+import sys
+
+import pytest
+
+import tilec as ct
+
+PRELUDE = """
+from __future__ import annotations
+from collections.abc import Callable
+from dataclasses import dataclass
+
+@dataclass(frozen=True)
+class Tip:
+    key: int
+
+@dataclass(frozen=True)
+class Pair:
+    left: Tree
+    key: int
+    right: Tree
+
+Tree = Tip | Pair | None
+Map = Callable[[int], int]
+"""
+KINDS = "int", "Tree", "Map"
+
+
+class Writer:
+    """Three functions that call one another, with less fuel each time."""
+
+    def __init__(self, seed):
+        self.random, self.seed, self.names = random.Random(seed), seed, 0
+
+    def name(self):
+        self.names += 1
+        return f"v{self.names}"
+
+    def expression(self, kind, scope, depth, may_call=True):
+        def part(wanted, within=scope, calls=may_call):
+            return self.expression(wanted, within, depth - 1, calls)
+
+        def closure():
+            name = self.name()
+            return f"(lambda {name}: {part('int', {**scope, name: 'int'}, False)})"
+
+        def pick(wanted):
+            return self.random.choice([name for name in scope if scope[name] == wanted])
+
+        if depth <= 0:
+            return pick(kind)
+        forms = {
+            "int": [
+                lambda: str(self.random.randint(-9, 9)),
+                lambda: f"({part('int')} {self.random.choice('+-*^&|')} {part('int')}) % 1009",
+                lambda: f"({part('int')} // ({part('int')} | 1))",
+                lambda: f"{pick('Map')}({part('int')})",
+            ],
+            "Tree": [
+                lambda: self.random.choice(["None", f"Tip({part('int')})"]),
+                lambda: f"Pair({part('Tree')}, {part('int')}, {part('Tree')})",
+            ],
+            "Map": [closure],
+        }[kind]
+        forms += [
+            lambda: pick(kind),
+            lambda: f"({part(kind)} if {part('int')} % 3 else {part(kind)})",
+        ]
+        if may_call:
+            forms.append(
+                lambda: f"make_{kind}_{self.seed}(fuel - 1, {', '.join(map(part, KINDS))})"
+            )
+        return f"({self.random.choice(forms)()})"
+
+    def block(self, kind, scope, depth, indent):
+        pad, name, new = "    " * indent, self.name(), self.random.choice(KINDS)
+        lines = [f"{pad}{name}: {new} = {self.expression(new, scope, 2)}"]
+        scope = {**scope, name: new}
+        if new == "Tree" and self.random.random() < 0.3:
+            lines += [f"{pad}for i in range(n % 3):", f"{pad}    {name} = Pair({name}, i, tree)"]
+        if depth:
+            left, key, right = self.name(), self.name(), self.name()
+            subject = self.random.choice([each for each in scope if scope[each] == "Tree"])
+            cases = [
+                (f"Pair({left}, {key}, {right})", {left: "Tree", key: "int", right: "Tree"}),
+                (f"Pair(Tip({key}), _, None | Pair()) if {key} % 2", {key: "int"}),
+                (f"Tip({key})", {key: "int"}),
+            ]
+            lines.append(f"{pad}match {subject}:")
+            for pattern, bound in self.random.sample(cases, 2):
+                lines += [
+                    f"{pad}    case {pattern}:",
+                    *self.block(kind, scope | bound, depth - 1, indent + 2),
+                ]
+        return [*lines, f"{pad}return {self.expression(kind, scope, 2)}"]
+
+    def write(self):
+        lines, scope = [], dict(zip(("n", "tree", "f"), KINDS, strict=True))
+        for name, kind in scope.items():
+            lines += [
+                f"def make_{kind}_{self.seed}(fuel: int, n: int, tree: Tree, f: Map) -> {kind}:"
+            ]
+            lines += ["    if fuel == 0:", f"        return {name}", *self.block(kind, scope, 1, 1)]
+        start = f"3, {self.seed}, Pair(Tip(1), 2, Pair(None, 3, Tip(4))), lambda x: x % 7 + 1"
+        calls = [f"make_{kind}_{self.seed}({start})" for kind in KINDS]
+        lines += [
+            f"def main_{self.seed}() -> tuple[int, Tree, int]:",
+            f"    return {', '.join(calls)}(5)",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("first", range(0, 100, 25))
+def test_random_programs(first, tmp_path, monkeypatch):
+    seeds, path = range(first, first + 25), tmp_path / "programs.py"
+    path.write_text(PRELUDE + "".join(Writer(seed).write() for seed in seeds))
+    spec = importlib.util.spec_from_file_location("programs", path)
+    module = importlib.util.module_from_spec(spec)
+    monkeypatch.setitem(sys.modules, "programs", module)
+    spec.loader.exec_module(module)
+    for seed in seeds:
+        main = getattr(module, f"main_{seed}")
+        assert ct.parallel(main)() == main(), f"seed {seed}"
