@@ -9,6 +9,8 @@ file(GLOB kernels openmp/*.c)
 add_library(OpenMPKernels OBJECT EXCLUDE_FROM_ALL ${kernels})
 target_compile_options(OpenMPKernels PRIVATE -fopenmp)
 
+add_library(BitonicPeer OBJECT EXCLUDE_FROM_ALL bitonic.cpp)
+
 find_package(MPI QUIET COMPONENTS C)
 if(MPI_C_FOUND)
   add_library(NestedPeer OBJECT EXCLUDE_FROM_ALL nested_peer.c)

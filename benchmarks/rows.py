@@ -71,7 +71,7 @@ class Row:
 
 @dataclass
 class Apart:
-    """A row that other processes check and time."""
+    """A row that checks and times its sides by itself."""
 
     group: str
     name: str

@@ -27,6 +27,7 @@ import nested_rows
 import openmp_rows
 import product_rows
 import pruning_rows
+import recursion_rows
 import solver_rows
 import spawning_rows
 import tuned_rows
@@ -59,7 +60,13 @@ def list_rows(device: str) -> list[Row | Apart | Overhead]:
     ]
     rows = [row for table in tables for row in table.ROWS[device]]
     compiles = [*list_compilings(rows), *SCALINGS] if device == "cpu" else []
-    return [*rows, *nested_rows.APART[device], *OVERHEADS[device], *compiles]
+    return [
+        *rows,
+        *nested_rows.APART[device],
+        *recursion_rows.APART[device],
+        *OVERHEADS[device],
+        *compiles,
+    ]
 
 
 def judge(ratio: float, floor: float | None) -> str:

@@ -163,13 +163,13 @@ from ._launch import ByTarget, compiler_timeout, kernel, launch
 
 if typing.TYPE_CHECKING:
     from . import machine, nested, ops
-    from ._parallel import parallel
+    from ._parallel import fold, parallel, unfold
 else:
 
     def __getattr__(name: str) -> object:
         """These are imported on first use."""
-        if name == "parallel":
-            return importlib.import_module("tilec._parallel").parallel
+        if name in ("fold", "parallel", "unfold"):
+            return getattr(importlib.import_module("tilec._parallel"), name)
         if name not in ("cutile", "machine", "nested", "ops"):
             raise AttributeError(f"module 'tilec' has no attribute {name!r}")
         return importlib.import_module(f"tilec.{name}")
@@ -265,6 +265,7 @@ __all__ = [
     "float64",
     "floor",
     "floordiv",
+    "fold",
     "full",
     "function",
     "gather",
@@ -340,6 +341,7 @@ __all__ = [
     "uint16",
     "uint32",
     "uint64",
+    "unfold",
     "unpack_from_bytes",
     "where",
     "zeros",

@@ -16,10 +16,13 @@ from .._errors import TileError, TileRecursionError, TileTypeError, TileValueErr
 from .._frontend import source
 from .emitter import Emitter, pack
 from .expressions import Expressions
+from .folding import fold, unfold
 from .functions import Scope
 from .module import Module, call
 from .types import list_words
-from .values import Reader, Writer
+from .values import Reader, Writer, list_numbers
+
+__all__ = ["fold", "parallel", "unfold"]
 
 # Pages cost nothing until they are touched.
 _NO_RESERVE = 0x4000
@@ -120,6 +123,15 @@ class parallel:
     def compile(self, /, *args: Any, **kwargs: Any) -> None:
         """Does now the compiling that a call with these arguments would."""
         _load(self.to_mlir(*args, **kwargs), _get_target())
+
+    def fill(self, out: Any, /, *args: Any, **kwargs: Any) -> None:
+        """Calls the function, and puts the numbers in its result into a NumPy array."""
+        if type(out).__name__ != "ndarray":
+            raise TileTypeError(f"expected a NumPy array to fill, got {type(out).__name__}")
+        numbers = list_numbers(self(*args, **kwargs))
+        if len(numbers) != out.size:
+            raise TileValueError(f"expected a result of {out.size} numbers, got {len(numbers)}")
+        out.flat[:] = numbers
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if not self._parallel_function:

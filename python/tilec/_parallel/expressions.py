@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._errors import TileError, TileSyntaxError, TileTypeError
 from .emitter import Emitter, Path, Value, pack
+from .folding import compile_fold, compile_unfold, fold, unfold
 from .module import Module, call
 from .numbers import Arithmetic
 from .types import BOOL, FLOAT, INT, Array, Data, Function, Tuple, Type, get_fields
@@ -51,7 +52,12 @@ class Expressions:
         """`expected` gives a lambda its type."""
         with self.at(node):
             if self.scope.is_static(node):
-                return self.make_constant(self.scope.resolve(node), expected)
+                named = self.scope.resolve(node)
+                if isinstance(named, type) and isinstance(expected, Function):
+                    return self._evaluate_Lambda(
+                        _wrap_class(node, len(expected.parameters)), expected
+                    )
+                return self.make_constant(named, expected)
             method = getattr(self, f"_evaluate_{type(node).__name__}", None)
             if not method:
                 raise TileSyntaxError(f"a parallel function cannot use {type(node).__name__}")
@@ -243,7 +249,7 @@ class Expressions:
                     left = right
                     failed.append(other)
                 return [self.ir.path], failed
-            case ast.Call(args=[subject, kind]) if self._find_static(node.func) is isinstance:
+            case ast.Call(args=[subject, kind]) if self.find_static(node.func) is isinstance:
                 return self.test_class(self.evaluate(subject), self.scope.resolve(kind), subject)
         return None
 
@@ -271,11 +277,13 @@ class Expressions:
             no.variables[subject.id] = Value(Data(value.type.classes - set(matching)), value.words)
         return [yes], [no]
 
-    def _find_static(self, node: ast.expr) -> Any:
+    def find_static(self, node: ast.expr) -> Any:
         return self.scope.resolve(node) if self.scope.is_static(node) else None
 
     def _evaluate_Call(self, node: ast.Call, expected: Type | None) -> Value:
-        callee = self._find_static(node.func)
+        callee = self.find_static(node.func)
+        if callee is fold or callee is unfold:
+            return (compile_fold if callee is fold else compile_unfold)(self, node, expected)
         if callee is isinstance and len(node.args) == 2:
             return self._evaluate_Compare(node, expected)
         if isinstance(callee, type) and dataclasses.is_dataclass(callee):
@@ -345,6 +353,16 @@ class Expressions:
                 return self.ir.convert(value, FLOAT)
         name = getattr(callee, "__name__", type(callee).__name__)
         raise TileTypeError(f"a parallel function cannot call {name} with these arguments")
+
+
+def _wrap_class(name: ast.expr, count: int) -> ast.Lambda:
+    """A class, as a function that makes its instances."""
+    parameters = [f"field {number}" for number in range(count)]
+    listed = ast.arguments([], [ast.arg(each) for each in parameters], None, [], [], None, [])
+    made = ast.Lambda(
+        listed, ast.Call(name, [ast.Name(each, ast.Load()) for each in parameters], [])
+    )
+    return ast.fix_missing_locations(ast.copy_location(made, name))
 
 
 def _expect_items(expected: Type | None, count: int) -> Sequence[Type | None]:

@@ -205,7 +205,7 @@ class Statements(Expressions):
         source = node.iter
         if not (
             isinstance(source, ast.Call)
-            and self._find_static(source.func) is range
+            and self.find_static(source.func) is range
             and 1 <= len(source.args) <= 3
         ):
             raise TileTypeError("a parallel function can loop only over a range")

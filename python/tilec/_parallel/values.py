@@ -86,6 +86,23 @@ class Writer:
         return self._places[id(node)]
 
 
+def list_numbers(value: Any) -> list[bool | int | float]:
+    """Those in its tuples and dataclasses, from left to right."""
+    numbers, pending = [], [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, int | float):
+            numbers.append(item)
+        else:
+            parts = (
+                item
+                if isinstance(item, tuple)
+                else [getattr(item, name) for name in get_fields(type(item))]
+            )
+            pending += reversed(parts)
+    return numbers
+
+
 class Reader:
     def __init__(self, classes: Sequence[Any]) -> None:
         """`classes` has the key of each constructor, by its tag."""

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 import bitonic
 import evaluator
 import queens
+import render
 import tilec as ct
 import tree_sum
 from bitonic import Leaf, Node, Tree
@@ -52,6 +53,30 @@ def test_examples():
     check(tree_sum.main.__wrapped__, [8])
     check(evaluator.main.__wrapped__, [9, 0.7])
     assert [queens.main(size) for size in (1, 3, 6)] == [1, 0, 4]
+
+
+def test_a_shader_fills_an_array():
+    pixels, shader = np.zeros((5, 5), "i4"), render.make_julia(-0.8, 0.156)
+    render.render.fill(pixels, shader, 5)
+    assert pixels.tolist() == [
+        [shader(2 * x / 5 - 1, 1 - 2 * y / 5) for x in range(5)] for y in range(5)
+    ]
+    with pytest.raises(ct.TileValueError, match="a result of 25 numbers, got 4"):
+        render.render.fill(pixels, shader, 2)
+
+
+def test_fold_and_unfold_take_any_recursive_data():
+    def add_halves(count: int, scale: float) -> float:
+        links: Link | None = ct.unfold(
+            count,
+            lambda n: n == 0,
+            lambda n: None,
+            lambda n: (n - 1,),
+            lambda rest: Link((0.5, True), rest),
+        )
+        return ct.fold(links, {None: lambda: 0.0, Link: lambda head, rest: scale * head[0] + rest})
+
+    check(add_halves, [0, 1.0], [7, 3.0])
 
 
 def test_the_command(where):
