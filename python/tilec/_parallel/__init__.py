@@ -103,7 +103,9 @@ class parallel:
     def _prepare(self, args: Any, kwargs: Any) -> tuple[_Program, dict[str, Any]]:
         """Returns the program, and the arguments that it takes at run time."""
         assert self._parallel_function
-        bound = inspect.signature(self._parallel_function).bind(*args, **kwargs)
+        bound = inspect.signature(self._parallel_function, follow_wrapped=False).bind(
+            *args, **kwargs
+        )
         bound.apply_defaults()
         given = tuple(map(Scope.unwrap, bound.arguments.values()))
         program = self._programs.get(given)

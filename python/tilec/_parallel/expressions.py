@@ -7,7 +7,7 @@ import dataclasses
 import inspect
 import math
 import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -69,10 +69,23 @@ class Expressions:
             return self.ir.convert(self.evaluate(node, kind), kind)
 
     def make_constant(self, value: Any, expected: Type | None) -> Value:
+        """What the constant shares, its nodes share too."""
+        made: dict[tuple[int, Type | None], Value] = {}
+
+        def make(part: Any, wanted: Type | None) -> Value:
+            if (id(part), wanted) not in made:
+                made[id(part), wanted] = self._make_part(part, wanted, make)
+            return made[id(part), wanted]
+
+        return make(value, expected)
+
+    def _make_part(
+        self, value: Any, expected: Type | None, make: Callable[[Any, Type | None], Value]
+    ) -> Value:
         if type(value) in (bool, int, float):
             return self.ir.constant(value)
         if type(value) is tuple:
-            return pack(map(self.make_constant, value, _expect_items(expected, len(value))))
+            return pack(map(make, value, _expect_items(expected, len(value))))
         if function := self.scope.unwrap(value):
             symbol, kind = self.scope.request(function, expected)
             return self.module.add_closure(kind, symbol, Tuple(()), False).make(
@@ -80,9 +93,7 @@ class Expressions:
             )
         if value is None or (dataclasses.is_dataclass(value) and not isinstance(value, type)):
             fields = get_fields(type(value)).items()
-            return self._make_node(
-                type(value), [self.make_constant(getattr(value, n), t) for n, t in fields]
-            )
+            return self._make_node(type(value), [make(getattr(value, n), t) for n, t in fields])
         raise TileTypeError(
             f"expected an immutable value or a function, got {type(value).__name__}"
         )
@@ -119,7 +130,10 @@ class Expressions:
     def _evaluate_Subscript(self, node: ast.Subscript, _: Type | None) -> Value:
         holder, index = self.evaluate(node.value), get_literal(node.slice)
         if isinstance(holder.type, Array):
-            return self._read(holder, holder.type.dtype, self.evaluate_as(node.slice, INT))
+            at = self.evaluate(node.slice)
+            if at.type != INT:
+                raise TileTypeError(f"expected an int for the index, got {at.type}")
+            return self._read(holder, holder.type.dtype, at)
         items = holder.split() if isinstance(holder.type, Tuple) else []
         if type(index) is not int or not -len(items) <= index < len(items):
             raise TileTypeError(
@@ -153,7 +167,7 @@ class Expressions:
             return self.numbers.combine(type(node.op), left, right)
         if type(exponent := get_literal(node.right)) is not int or exponent < 0:
             raise TileTypeError("an int can be raised only to a literal power of 0 or more")
-        return self.numbers.raise_to(left, exponent)
+        return self.numbers.raise_to(self.numbers.unify(left)[0], exponent)
 
     def _evaluate_UnaryOp(self, node: ast.UnaryOp, expected: Type | None) -> Value:
         if isinstance(node.op, ast.Not):
@@ -263,7 +277,10 @@ class Expressions:
             raise TileTypeError(
                 f"expected a dataclass or None to test against a class, got {value.type}"
             )
-        matching = [each for each in value.type.list_classes() if issubclass(each, wanted)]
+        try:
+            matching = [each for each in value.type.list_classes() if issubclass(each, wanted)]
+        except TypeError as error:
+            raise TileTypeError(f"cannot test against {wanted}: {error}") from None
         if len(matching) in (0, len(value.type.classes)):
             return ([self.ir.path], []) if matching else ([], [self.ir.path])
         found = self.ir.constant(False)
@@ -293,7 +310,11 @@ class Expressions:
         if function := self.scope.unwrap(callee):
             symbol, kind = self.scope.request(function, None)
             parameters = list(
-                zip(inspect.signature(function).parameters, kind.parameters, strict=True)
+                zip(
+                    inspect.signature(function, follow_wrapped=False).parameters,
+                    kind.parameters,
+                    strict=True,
+                )
             )
             return call(self.ir, symbol, self._bind(node, function, parameters), kind.result)
         if node.keywords:
@@ -312,13 +333,21 @@ class Expressions:
         )
 
     def _bind(self, node: ast.Call, callee: Any, parameters: list[tuple[str, Type]]) -> list[Value]:
-        signature, kinds = inspect.signature(callee), dict(parameters)
+        signature, kinds = inspect.signature(callee, follow_wrapped=False), dict(parameters)
         try:
             bound = signature.bind(
                 *node.args, **{each.arg or "**": each.value for each in node.keywords}
             )
         except TypeError as error:
             raise TileTypeError(f"cannot call {callee.__name__}: {error}") from None
+        maker = inspect.getattr_static(callee, "__init__") if isinstance(callee, type) else callee
+        defaults = maker.__defaults__
+        self.module.guards.append(lambda: maker.__defaults__ is defaults)
+        for field in dataclasses.fields(callee) if isinstance(callee, type) else ():
+            if field.default is dataclasses.MISSING and field.name not in bound.arguments:
+                raise TileTypeError(
+                    f"expected a value for '{field.name}', whose default is no constant"
+                )
         # Python evaluates arguments in the order that they are written.
         written = sorted(
             bound.arguments.items(), key=lambda item: (item[1].lineno, item[1].col_offset)

@@ -23,7 +23,7 @@ def fold(value: Any, handlers: Mapping[Any, Any], /) -> Any:
     """Calls the handler of the value's class with its fields, having folded those that have one."""
 
     def get_key(node: Any) -> type | None:
-        return None if node is None else type(node)
+        return None if node is None and None in handlers else type(node)
 
     fields = [] if value is None else [getattr(value, f.name) for f in dataclasses.fields(value)]
     return handlers[get_key(value)](

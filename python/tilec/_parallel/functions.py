@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import inspect
 import types
 import typing
 from collections.abc import Sequence
@@ -129,6 +130,10 @@ class Scope:
     def request(self, function: types.FunctionType, expected: Type | None) -> tuple[str, Function]:
         """Has a function of Python's compiled. Returns its symbol and type."""
         scope = Scope(self.module, function)
+        if inspect.isgeneratorfunction(function):
+            raise TileSyntaxError(
+                f"a parallel function cannot call the generator {function.__name__}"
+            )
         kind = scope.get_type(scope.definition, expected)
         if (function, kind) not in self.module.compiled:
             symbol = self.module.compiled[function, kind] = self.module.make_symbol(

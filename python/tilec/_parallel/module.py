@@ -4,7 +4,7 @@ import types
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from .._errors import Position
+from .._errors import Position, TileTypeError
 from .emitter import Emitter, Value, pack, quote
 from .types import (
     BOOL,
@@ -86,6 +86,8 @@ class Module:
         return "@" + quote(f"{name}.{self._symbols}")
 
     def _add_constructor(self, key: Hashable, name: str, layout: Tuple) -> Constructor:
+        if len(list_words(layout)) > 255:
+            raise TileTypeError(f"expected {name} to hold at most 255 numbers and references")
         if key not in self.constructors:
             self.constructors[key] = Constructor(self.make_symbol(name), layout)
         return self.constructors[key]

@@ -54,6 +54,19 @@ class Statements(Expressions):
 
     def give(self, node: ast.expr) -> None:
         """Each arm of a conditional returns by itself, so that its call is a tail call."""
+        if isinstance(node, ast.BoolOp):
+            for operand in node.values[:-1]:
+                going, stopped = self.branch(operand, keeps=True)[
+                    :: 1 if isinstance(node.op, ast.And) else -1
+                ]
+                if stopped:
+                    self.ir.emit(
+                        f"return {self.ir.convert(self._choose(stopped), self.result).annotate()}"
+                    )
+                if not self.ir.merge(going):
+                    return
+            self.give(node.values[-1])
+            return
         if not isinstance(node, ast.IfExp):
             self.ir.emit(f"return {self.evaluate_as(node, self.result).annotate()}")
             return
@@ -121,6 +134,8 @@ class Statements(Expressions):
             if isinstance(node.exc, ast.Call)
             else ast.Call(node.exc or ast.Constant(None), [], [])
         )
+        if node.cause or made.keywords:
+            raise TileSyntaxError("a parallel function raises with no cause and no keywords")
         error = self.scope.resolve(made.func)
         if (
             not (
@@ -207,6 +222,7 @@ class Statements(Expressions):
             isinstance(source, ast.Call)
             and self.find_static(source.func) is range
             and 1 <= len(source.args) <= 3
+            and not source.keywords
         ):
             raise TileTypeError("a parallel function can loop only over a range")
         step = get_literal(source.args[2]) if len(source.args) == 3 else 1
@@ -320,7 +336,7 @@ class Statements(Expressions):
                         raise TileTypeError("expected a pattern to name one class of the union")
                     if not keep(self.test_class(value, kind, subject)):
                         return False
-                    if len(names) != len(patterns) or not set(names) <= set(get_fields(kind)):
+                    if len(set(names)) != len(patterns) or not set(names) <= set(get_fields(kind)):
                         raise TileTypeError(f"expected patterns for the fields of {kind.__name__}")
                     opened = self.module.get_constructor(kind).open(self.ir, value) if names else []
                     fields = dict(zip(get_fields(kind), opened, strict=False))
@@ -336,4 +352,4 @@ def _get_message(node: ast.expr | None) -> str:
     message = get_literal(node) if node else ""
     if not isinstance(message, str):
         raise TileTypeError("expected the message to be a literal string")
-    return message
+    return message.replace("\0", "\\0")

@@ -3,6 +3,7 @@
 import collections.abc
 import dataclasses
 import functools
+import inspect
 import sys
 import types
 import typing
@@ -129,6 +130,23 @@ def read_annotation(annotation: Any) -> Type:
     )
 
 
+def _is_plain(kind: Any) -> bool:
+    """Whether an instance just holds what it is given."""
+    names = {field.name for field in dataclasses.fields(kind)}
+    code = getattr(kind.__init__, "__code__", None)
+    defaults = [inspect.getattr_static(kind, name, None) for name in names]
+    return (
+        getattr(code, "co_filename", "") == "<string>"
+        and type(kind).__call__ is type.__call__
+        and (kind.__new__, kind.__getattribute__) == (object.__new__, object.__getattribute__)
+        and not hasattr(kind, "__post_init__")
+        and set(inspect.signature(kind).parameters) == names
+        and not any(
+            hasattr(each, "__set__") and not inspect.ismemberdescriptor(each) for each in defaults
+        )
+    )
+
+
 def get_fields(kind: Any) -> dict[str, Type]:
     return _read_fields(kind)
 
@@ -138,14 +156,13 @@ def _read_fields(kind: Any) -> dict[str, Type]:
     if kind is types.NoneType:
         return {}
     fields, options = dataclasses.fields(kind), vars(kind).get("__dataclass_params__")
-    is_plain = all(field.init for field in fields) and not hasattr(kind, "__post_init__")
-    if not (options and options.frozen and options.init and is_plain):
+    if not (options and options.frozen and _is_plain(kind)):
         raise TileTypeError(
             f"expected {kind.__name__} to be a frozen dataclass that does nothing when it is made"
         )
     try:
         hints = typing.get_type_hints(kind)
-    except NameError as error:
+    except (AttributeError, NameError, SyntaxError, TypeError) as error:
         raise TileTypeError(f"cannot read the annotations of {kind.__name__}: {error}") from None
     return {field.name: read_annotation(hints[field.name]) for field in fields}
 

@@ -69,7 +69,7 @@ class Writer:
                 )
             return [value.ctypes.data, len(value), value.strides[0] & _MASK]
         if kind == FLOAT and isinstance(value, int | float):
-            return list(struct.unpack("Q", struct.pack("d", value)))
+            return list(struct.unpack("Q", struct.pack("d", float(value))))
         if (kind == INT and isinstance(value, int)) or (kind == BOOL and isinstance(value, bool)):
             if not -(2**63) <= value < 2**63:
                 raise OverflowError(f"{value} does not fit 64 bits")

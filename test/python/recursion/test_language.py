@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import os
@@ -298,3 +299,55 @@ def test_mistakes(function, line, message):
 def test_arguments_are_checked_all_the_way_down():
     with pytest.raises(ct.TileTypeError, match=r"argument 'tree': expected int, got str"):
         ct.parallel(bitonic.survey)(Node(Leaf(1), Leaf("2")))
+
+
+def subtract(a: int, b: int = 1) -> int:
+    return a - b
+
+
+def test_a_wrapper_has_its_own_signature_and_defaults():
+    @functools.wraps(subtract, assigned=())
+    def swapped(b: int, a: int = 100) -> int:
+        return subtract(a, b)
+
+    def use(x: int) -> int:
+        return swapped(x) + 1000 * swapped(a=x, b=1)
+
+    compiled = ct.parallel(use)
+    assert (ct.parallel(swapped)(5), compiled(5)) == (95, 4095)
+    swapped.__defaults__ = (7,)
+    assert compiled(5) == 4002
+
+
+@dataclass(frozen=True)
+class Size:
+    number: int
+
+    def __init__(self, number):
+        object.__setattr__(self, "number", abs(number))
+
+
+def test_a_class_that_makes_itself_is_refused():
+    def make(number: int) -> int:
+        return Size(number).number
+
+    with pytest.raises(ct.TileTypeError, match="does nothing when it is made"):
+        ct.parallel(make)(-3)
+
+
+def test_a_power_of_a_constant_is_accurate():
+    def power(x: float) -> float:
+        return 8.0**x
+
+    assert math.isclose(ct.parallel(power)(21.0 * 14.3), power(21.0 * 14.3), rel_tol=3e-16)
+
+
+def test_a_tail_call_after_or_takes_no_stack_and_constants_stay_shared():
+    shared = Leaf(1)
+    for _ in range(40):
+        shared = Node(shared, shared)
+
+    def descend(n: int) -> bool:
+        return (n == 0 and isinstance(shared, Node)) or descend(n - 1)
+
+    assert ct.parallel(descend, stack_bytes=4096)(1000)

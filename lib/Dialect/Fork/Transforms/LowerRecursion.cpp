@@ -261,6 +261,17 @@ private:
   Value run;
 };
 
+/// LLVM rewrites powers of constants in ways that lose many bits.
+void hideOperands(LLVM::PowOp power) {
+  ImplicitLocOpBuilder builder(power.getLoc(), power);
+  for (OpOperand &operand : power->getOpOperands())
+    operand.set(LLVM::CallIntrinsicOp::create(
+                    builder, power.getType(),
+                    builder.getStringAttr("llvm.arithmetic.fence"),
+                    operand.get())
+                    .getResult(0));
+}
+
 struct LowerRecursion
     : tile::fork::impl::LowerRecursionPassBase<LowerRecursion> {
   void runOnOperation() override {
@@ -284,6 +295,7 @@ struct LowerRecursion
     target.addLegalOp<ModuleOp>();
     if (failed(applyFullConversion(module, target, std::move(patterns))))
       return signalPassFailure();
+    module.walk(hideOperands);
     linkTaskLibrary(module, TaskTarget::Cpu);
   }
 };
