@@ -94,6 +94,8 @@ private:
       return reinterpret_cast<const TileNode *>(operands.front())->tag ==
              std::bit_cast<TileNode>(headers.at(constructor.getAttr())).tag;
     };
+    if (isa<tile::fork::WantedOp>(op))
+      return {true};
     if (auto make = dyn_cast<tile::fork::MakeOp>(op))
       return {allocate(make, operands)};
     if (auto test = dyn_cast<tile::fork::IsOp>(op))

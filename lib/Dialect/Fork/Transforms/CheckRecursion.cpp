@@ -29,7 +29,7 @@ static LogicalResult checkOperation(Operation *op) {
       isTopLevel
           ? isa<ConstructorOp>(op) || (function && !function.isExternal())
           : isa<cf::BranchOp, cf::CondBranchOp, func::CallOp, func::ReturnOp,
-                FailOp, IsOp, MakeOp, ReadOp>(op) ||
+                FailOp, IsOp, MakeOp, ReadOp, WantedOp>(op) ||
                 (open && !open.getLast()) ||
                 (isa_and_present<arith::ArithDialect, math::MathDialect>(
                      op->getDialect()) &&

@@ -143,6 +143,26 @@ def Fork_ReadOp : Fork_Op<"read", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "$address attr-dict `:` type($result)";
 }
 
+def Fork_WantedOp : Fork_Op<"wanted"> {
+  let summary = "Whether other workers seem to be short of tasks";
+  let description = [{
+    It chooses between two ways to the same result, of which one makes more tasks.
+
+    - C1: the result is an `i1`.
+
+    Unspecified: the result. On the interpreter it is true.
+
+    ```mlir
+    func.func @should_look_ahead() -> i1 {
+      %wanted = fork.wanted
+      return %wanted : i1
+    }
+    ```
+  }];
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
 def Fork_FailOp : Fork_Op<"fail", [Terminator]> {
   let summary = "Ends the whole program with an error";
   let description = [{

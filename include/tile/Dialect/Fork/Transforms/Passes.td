@@ -22,6 +22,17 @@ def LoopTailCallsPass : Pass<"fork-loop-tail-calls", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
 }
 
+def LookAheadPass : Pass<"fork-look-ahead", "::mlir::ModuleOp"> {
+  let summary = "Make the independent calls of a loop's iterations ahead of time";
+  let description = [{
+    Where neither a loop's course nor the arguments of a lengthy call in it depend on that
+    call's earlier results, a new function makes the coming calls and lists their results.
+    The loop turns to it while tasks are `fork.wanted`, and uses the results in order.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+                           "::mlir::tile::fork::ForkDialect"];
+}
+
 def CountReferencesPass : Pass<"fork-count-references", "::mlir::func::FuncOp"> {
   let summary = "Free each node at its last use";
   let description = [{
