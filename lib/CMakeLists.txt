@@ -1,6 +1,7 @@
 add_subdirectory(Analysis)
 add_subdirectory(CAPI)
 add_subdirectory(Compiler)
+add_subdirectory(Conversion/ForkToLLVM)
 add_subdirectory(Conversion/LinalgToTile)
 add_subdirectory(Conversion/MathToArith)
 add_subdirectory(Conversion/OpenMPToRuntime)

@@ -17,6 +17,7 @@ nanobind_add_module(TilePython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Module.cpp
   native/Nest.cpp
   native/Recursion.cpp
+  native/RecursiveCode.cpp
   native/Scalars.cpp
   native/TileIR.cpp
 )

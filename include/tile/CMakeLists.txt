@@ -1,3 +1,4 @@
+add_subdirectory(Conversion/ForkToLLVM)
 add_subdirectory(Conversion/LinalgToTile)
 add_subdirectory(Conversion/MathToArith)
 add_subdirectory(Conversion/OpenMPToRuntime)

@@ -22,6 +22,13 @@ void registerGpuPasses();
 FailureOr<std::string> compileForGpu(ModuleOp module,
                                      const CompileOptions &options);
 
+void registerRecursionPasses();
+/// Whether a function of `module` is marked `fork.entry`.
+bool isRecursiveProgram(ModuleOp module);
+/// Lowers `module` in place and returns the artifact, for any target.
+FailureOr<std::string> compileRecursion(ModuleOp module,
+                                        const CompileOptions &options);
+
 /// Lowers `module` in place and returns a bundle, or its header.
 FailureOr<std::string> compileBundle(ModuleOp module,
                                      const CompileOptions &options);

@@ -3,6 +3,7 @@ add_tile_library(TileLineTables LineTables.cpp)
 
 add_subdirectory(CPU)
 add_subdirectory(GPU)
+add_subdirectory(Recursion)
 
 add_tile_library(TileCompiler
   Bundle.cpp
@@ -11,5 +12,6 @@ add_tile_library(TileCompiler
   Parser.cpp
   Registration.cpp
 
-  LINK TileCPUBackend TileForkTransforms TileGPUBackend TileLinalgToTile TileNestDialect TileRuntime
+  LINK TileCPUBackend TileGPUBackend TileLinalgToTile TileNestDialect TileRecursionBackend
+       TileRuntime
 )

@@ -43,6 +43,8 @@ FailureOr<std::string> tile::compile(ModuleOp module,
   if (options.output == OutputKind::Program)
     return printProgram(module, getFaithfulFlags());
   OwningOpRef<ModuleOp> copy = module.clone();
+  if (isRecursiveProgram(module))
+    return compileRecursion(*copy, options);
   if (options.output == OutputKind::Bundle ||
       options.output == OutputKind::BundleHeader)
     return compileBundle(*copy, options);

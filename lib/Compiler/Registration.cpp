@@ -5,7 +5,6 @@
 #include "tile/Conversion/LinalgToTile/Passes.h"
 #include "tile/Conversion/MathToArith/Passes.h"
 #include "tile/Dialect/Fork/IR/Fork.h"
-#include "tile/Dialect/Fork/Transforms/Passes.h"
 #include "tile/Dialect/Nest/IR/Nest.h"
 #include "tile/Dialect/Tile/Transforms/Passes.h"
 
@@ -38,9 +37,9 @@ void tile::registerPasses() {
   registerCSE();
   registerLoopInvariantCodeMotion();
   registerTilePasses();
-  fork::registerForkPasses();
   registerLinalgToTilePasses();
   registerMathToArithPasses();
   registerCpuPasses();
   registerGpuPasses();
+  registerRecursionPasses();
 }

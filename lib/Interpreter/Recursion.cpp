@@ -3,10 +3,10 @@
 #include "tile/Interpreter/Recursion.h"
 #include "tile/Dialect/Fork/IR/Fork.h"
 #include "tile/Interpreter/Operations.h"
+#include "tile/Tasks/Heap.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
-#include <atomic>
 #include <deque>
 
 using namespace mlir;
@@ -19,28 +19,32 @@ using Words = SmallVector<uint64_t>;
 /// Has a stack of its own, so depth costs none of the thread's.
 class Machine {
 public:
-  Machine(ModuleOp module, TileRecursion &run, size_t mostCalls)
-      : symbols(module), headers(tile::fork::getHeaders(module)), run(run),
-        mostCalls(mostCalls) {}
+  Machine(ModuleOp module, TileCall &call)
+      : symbols(module), headers(tile::fork::getHeaders(module)), call(call) {}
 
-  std::string call(func::FuncOp entry, MutableArrayRef<uint64_t> words) {
+  void run(func::FuncOp entry) {
     frames.emplace_back();
-    enter(&entry.front(), words.take_front(entry.getNumArguments()));
-    while (failure.empty()) {
+    enter(&entry.front(), {call.words, entry.getNumArguments()});
+    while (failure.empty() && call.status == TileCallReturned) {
       Operation *op = frames.back().next;
       Words operands = llvm::map_to_vector(op->getOperands(), [&](Value value) {
         return frames.back().values.at(value);
       });
       if (isa<func::ReturnOp>(op) && frames.size() == 1) {
-        llvm::copy(operands, words.begin());
+        llvm::copy(operands, call.words);
         break;
       }
       step(op, operands);
     }
-    return failure;
+    if (failure.empty())
+      return;
+    call.status = TileCallFailed;
+    failure.copy(call.report, sizeof(call.report) - 1);
   }
 
 private:
+  static constexpr size_t kBytesPerCall = 512, kBlocksBetweenStops = 256;
+
   struct Frame {
     Operation *next = nullptr;
     DenseMap<Value, uint64_t> values;
@@ -50,8 +54,10 @@ private:
     for (auto [value, word] : llvm::zip_equal(block->getArguments(), arguments))
       frames.back().values[value] = word;
     frames.back().next = &block->front();
-    if (frames.size() > mostCalls ||
-        std::atomic_ref(run.stackLimit).load() == UINTPTR_MAX)
+    if (++blocks % kBlocksBetweenStops == 0 && call.shouldStop &&
+        call.shouldStop(call.stopData))
+      call.status = TileCallStopped;
+    if (frames.size() > call.stackBytes / kBytesPerCall)
       failure = tile::fork::reportFullStack(block->getParentOp()->getLoc());
   }
 
@@ -126,29 +132,26 @@ private:
   }
 
   uint64_t allocate(tile::fork::MakeOp op, ArrayRef<uint64_t> fields) {
-    auto *node = reinterpret_cast<uint64_t *>(run.unused);
-    if (run.end - run.unused < 8 * (1 + std::ssize(fields))) {
+    auto *node = reinterpret_cast<uint64_t *>(call.heap + call.heapBytesUsed);
+    call.heapBytesUsed += sizeof(*node) * (1 + fields.size());
+    if (call.heapBytesUsed > call.heapBytes) {
       failure = tile::fork::reportFullHeap(op.getLoc());
       return 0;
     }
     *node = headers.at(op.getConstructorAttr().getAttr());
-    run.unused = reinterpret_cast<char *>(llvm::copy(fields, node + 1));
+    llvm::copy(fields, node + 1);
     return reinterpret_cast<uintptr_t>(node);
   }
 
   SymbolTable symbols;
   DenseMap<StringAttr, uint64_t> headers;
-  TileRecursion &run;
-  size_t mostCalls;
+  TileCall &call;
+  size_t blocks = 0;
   std::deque<Frame> frames;
   std::string failure;
 };
 } // namespace
 
-std::string interpreter::interpretRecursion(func::FuncOp entry,
-                                            MutableArrayRef<uint64_t> words,
-                                            TileRecursion &run,
-                                            size_t mostCalls) {
-  return Machine(entry->getParentOfType<ModuleOp>(), run, mostCalls)
-      .call(entry, words);
+void interpreter::interpretRecursion(func::FuncOp entry, TileCall &call) {
+  Machine(entry->getParentOfType<ModuleOp>(), call).run(entry);
 }

@@ -8,8 +8,8 @@ set(Cpu_flags --target=x86_64-linux -fno-asynchronous-unwind-tables)
 set(Gpu_flags --target=nvptx64-nvidia-cuda -march=sm_75 -fconvergent-functions)
 
 set(parts)
-foreach(source Cpu/DomainGates.c Cpu/Nodes.c Cpu/Phases.c Cpu/Spawning.c Cpu/Team.mlir
-               Gpu/Barrier.c Gpu/DeviceGate.c Gpu/Native.c Gpu/Queue.c)
+foreach(source Cpu/DomainGates.c Cpu/Phases.c Cpu/Recursion.c Cpu/Spawning.c Cpu/Team.mlir
+               Gpu/Barrier.c Gpu/DeviceGate.c Gpu/Native.c Gpu/Queue.c Gpu/Warps.c)
   cmake_path(GET source STEM name)
   cmake_path(GET source PARENT_PATH target)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/Library/${source})
@@ -29,6 +29,14 @@ foreach(source Cpu/DomainGates.c Cpu/Nodes.c Cpu/Phases.c Cpu/Spawning.c Cpu/Tea
     DEPENDS ${source} Embed.cmake)
   list(APPEND parts ${part})
 endforeach()
+# The headers of recursive programs repeat this one.
+set(source ${PROJECT_SOURCE_DIR}/include/tile/Tasks/Call.h)
+set(part ${PROJECT_BINARY_DIR}/include/tile/Tasks/Call.inc)
+add_custom_command(OUTPUT ${part}
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${source} -DOUTPUT=${part}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/Embed.cmake
+  DEPENDS ${source} Embed.cmake)
+list(APPEND parts ${part})
 add_custom_target(tile-task-library DEPENDS ${parts})
 add_dependencies(tile-headers tile-task-library)
 

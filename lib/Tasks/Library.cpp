@@ -32,6 +32,11 @@ static const Part kParts[] = {
     },
     {
         TaskTarget::Cpu,
+        "tileRunRecursion",
+#include "tile/Tasks/Recursion.inc"
+    },
+    {
+        TaskTarget::Cpu,
         "tileForEach",
 #include "tile/Tasks/Team.inc"
     },
@@ -56,9 +61,9 @@ static const Part kParts[] = {
 #include "tile/Tasks/DomainGates.inc"
     },
     {
-        TaskTarget::Cpu,
-        "tileNode",
-#include "tile/Tasks/Nodes.inc"
+        TaskTarget::Gpu,
+        "tileRunRecursion",
+#include "tile/Tasks/Warps.inc"
     },
     {
         TaskTarget::Gpu,

@@ -65,10 +65,10 @@ Compilation python::compileKernel(const std::string &text,
                                   const std::string &ompRuntime, bool explain) {
   Compilation result;
   Program program(text);
-  KernelOp kernel = program.getKernel();
-  MLIRContext *context = kernel.getContext();
+  MLIRContext *context = program.getModule().getContext();
   program.require(
-      success(facts.empty() || facts.size() == kernel.getNumArguments()),
+      success(facts.empty() ||
+              facts.size() == program.getKernel().getNumArguments()),
       LaunchError::Compiler);
   for (auto [index, spelling] : llvm::enumerate(facts)) {
     if (spelling.empty())
@@ -76,7 +76,7 @@ Compilation python::compileKernel(const std::string &text,
     auto parsed =
         dyn_cast_or_null<FactsAttr>(parseAttribute(spelling, context));
     program.require(success(bool(parsed)), LaunchError::Compiler);
-    kernel.setFacts(index, parsed);
+    program.getKernel().setFacts(index, parsed);
   }
   if (explain)
     context->registerActionHandler(

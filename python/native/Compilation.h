@@ -48,8 +48,8 @@ struct Compilation {
 };
 
 /// Compiles for "cpu", "cpu:NAME" or a GPU architecture, given the text of
-/// `#tile.facts`, or an empty one, for each parameter. To `explain` is to
-/// record the stages, and to give assembly in place of an object.
+/// `#tile.facts`, or an empty one, for each parameter of a kernel. To `explain`
+/// is to record the stages, and to give assembly in place of an object.
 Compilation compileKernel(const std::string &text,
                           const std::vector<std::string> &facts,
                           const std::string &target,

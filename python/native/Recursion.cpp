@@ -1,133 +1,64 @@
-//===- Recursion.cpp - Running recursive programs -------------------------===//
+//===- Recursion.cpp - Running recursive programs from Python -------------===//
 
-#include "tile/Interpreter/Recursion.h"
 #include "Bindings.h"
-#include "Compilation.h"
-#include "Interruption.h"
-#include "tile/Dialect/Fork/Transforms/Passes.h"
-#include "tile/Target/CPU/Export.h"
-#include "tile/Target/CPU/ObjectLoader.h"
+#include "RecursiveCode.h"
 
-#include "mlir/Pass/PassManager.h"
-#include "llvm/ADT/ScopeExit.h"
-#include "llvm/Target/TargetMachine.h"
-
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
-#include <future>
-#include <pthread.h>
-
-using namespace mlir;
 using namespace mlir::tile;
-using python::LaunchError;
+using namespace mlir::tile::python;
 namespace nb = nanobind;
+using namespace nb::literals;
 
-template <typename Result>
-static Result orThrow(llvm::Expected<Result> result) {
-  return result ? std::move(*result)
-                : throw LaunchError(LaunchError::Compiler,
-                                    toString(result.takeError()));
-}
-
-/// Runs `work` on a thread with a stack of `bytes`. Calls `poll` until it has
-/// ended.
-static void runWithStack(size_t bytes, std::packaged_task<void()> work,
-                         function_ref<void()> poll) {
-  std::future<void> done = work.get_future();
-  pthread_attr_t attributes;
-  pthread_t thread = {};
-  pthread_attr_init(&attributes);
-  llvm::scope_exit destroy([&] { pthread_attr_destroy(&attributes); });
-  auto start = [](void *task) -> void * {
-    (*static_cast<decltype(&work)>(task))();
-    return nullptr;
-  };
-  if (pthread_attr_setstacksize(&attributes, bytes) != 0 ||
-      pthread_create(&thread, &attributes, start, &work) != 0)
+/// `words` has room for the results too, which it returns.
+static std::pair<TileCall, std::vector<uint64_t>>
+runCall(CallMemory &memory, std::vector<uint64_t> words, const nb::bytes &image,
+        size_t heapBytes, size_t stackBytes, uint32_t threads,
+        TileCallMeasure measure) {
+  std::string_view nodes(image.c_str(), image.size());
+  nb::gil_scoped_release released;
+  TileCall call = {};
+  call.heap = reinterpret_cast<char *>(memory.getAddress() + nodes.size());
+  call.heapBytes = heapBytes - nodes.size();
+  call.stackBytes = stackBytes;
+  call.threads = threads;
+  call.measure = measure;
+  memory.run(call, words, nodes);
+  if (call.status == TileCallRefused)
     throw std::bad_alloc();
-  while (done.wait_for(std::chrono::milliseconds(50)) !=
-         std::future_status::ready)
-    poll();
-  pthread_join(thread, nullptr);
-  done.get();
+  call.heapBytesUsed = std::min(call.heapBytesUsed, call.heapBytes);
+  return {call, words};
 }
-
-namespace {
-class Recursion {
-public:
-  Recursion(const std::string &text, bool interprets) : program(text) {
-    auto pm = PassManager::on<ModuleOp>(program.getModule().getContext());
-    if (interprets)
-      pm.addPass(tile::fork::createCheckRecursionPass());
-    else
-      tile::fork::buildCpuPipeline(pm);
-    program.require(pm.run(program.getModule()), LaunchError::Compiler);
-    if (interprets)
-      return;
-    std::unique_ptr<llvm::TargetMachine> machine =
-        orThrow(cpu::Processor::get("native", "")).createTargetMachine();
-    program.getModule()->setAttr(
-        "llvm.target_triple",
-        Builder(program.getModule())
-            .getStringAttr(machine->getTargetTriple().str()));
-    program.getModule()->setAttr(
-        "llvm.data_layout",
-        Builder(program.getModule())
-            .getStringAttr(
-                machine->createDataLayout().getStringRepresentation()));
-    FailureOr<std::string> object = cpu::exportProgram(
-        program.getModule(), *machine, /*level=*/2, cpu::CodeForm::Object);
-    program.require(object, LaunchError::Compiler);
-    loader = orThrow(ObjectLoader::load(*object, "tilec_run"));
-    function =
-        reinterpret_cast<decltype(function)>(loader->lookup("tilec_run"));
-  }
-
-  /// `words` has room for the results too. Returns them, the report of a
-  /// failure if there is one, and how much of the heap was used.
-  std::tuple<std::vector<uint64_t>, std::string, size_t>
-  call(std::vector<uint64_t> words, uintptr_t heap, size_t heapBytes,
-       size_t stackBytes) {
-    // For one frame past the limit, and for libm.
-    constexpr size_t kStackReserve = 1 << 20, kBytesPerInterpretedCall = 512;
-    auto *start = reinterpret_cast<char *>(heap);
-    TileRecursion run = {nullptr, 0, start, start + heapBytes, {}};
-    std::atomic_ref limit(run.stackLimit);
-    std::string failure;
-    python::Interruption interruption;
-    auto work = [&] {
-      if (!function) {
-        failure = interpreter::interpretRecursion(
-            tile::fork::getEntry(program.getModule()), words, run,
-            stackBytes / kBytesPerInterpretedCall);
-        return;
-      }
-      limit =
-          reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - stackBytes;
-      function(&run, words.data());
-      failure = run.failure ? run.failure : "";
-    };
-    runWithStack(stackBytes + kStackReserve, std::packaged_task<void()>(work),
-                 [&] {
-                   if (interruption.poll())
-                     limit = UINTPTR_MAX;
-                 });
-    interruption.rethrow();
-    return {words, failure, run.unused - start};
-  }
-
-private:
-  python::Program program;
-  std::unique_ptr<ObjectLoader> loader;
-  void (*function)(TileRecursion *, uint64_t *) = nullptr;
-};
-} // namespace
 
 void python::bindRecursion(nb::module_ &module) {
   using Unlocked = nb::call_guard<nb::gil_scoped_release>;
-  nb::class_<Recursion>(module, "Recursion")
-      .def(nb::init<const std::string &, bool>(), Unlocked())
-      .def("call", &Recursion::call, Unlocked());
+  nb::enum_<TileCallMeasure>(module, "Measure")
+      .value("NOTHING", TileMeasureNothing)
+      .value("TASKS", TileMeasureTasks)
+      .value("PATH", TileMeasurePath);
+  nb::class_<TileCall>(module, "CallOutcome")
+      .def_ro("heap_bytes_used", &TileCall::heapBytesUsed)
+      .def_ro("work", &TileCall::work)
+      .def_ro("critical_path", &TileCall::criticalPath)
+      .def_ro("tasks", &TileCall::tasks)
+      .def_ro("most_at_once", &TileCall::mostAtOnce)
+      .def_prop_ro("report",
+                   [](const TileCall &call) { return nb::bytes(call.report); });
+  nb::class_<CallMemory>(module, "CallMemory")
+      .def_prop_ro("address", &CallMemory::getAddress)
+      .def("run", runCall, "words"_a, "image"_a, "heap_bytes"_a,
+           "stack_bytes"_a, "threads"_a, "measure"_a)
+      .def("fetch", &CallMemory::fetch, Unlocked());
+  nb::class_<RecursiveCode>(module, "RecursiveCode")
+      .def_static("load",
+                  [](const nb::bytes &image, const std::string &target) {
+                    std::string bytes(image.c_str(), image.size());
+                    nb::gil_scoped_release released;
+                    return RecursiveCode::load(bytes, target);
+                  })
+      .def("reserve", &RecursiveCode::reserve, nb::keep_alive<0, 1>(),
+           Unlocked());
 }

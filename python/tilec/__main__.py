@@ -2,6 +2,7 @@
 
 import argparse
 import ast
+import dataclasses
 import os
 import sys
 import time
@@ -17,7 +18,9 @@ def _parse_options() -> argparse.Namespace:
     parser.add_argument("command", choices=["run"])
     parser.add_argument("file", type=Path)
     parser.add_argument("arguments", nargs="*", type=ast.literal_eval, help="as Python's literals")
-    parser.add_argument("--target", choices=["cpu", "interp"], default="cpu")
+    parser.add_argument("--target", default="cpu", help="cpu (default), interp, cuda or sim:ARCH")
+    parser.add_argument("--threads", type=int, help="the most that may run it")
+    parser.add_argument("--measure", action="store_true", help="also say how parallel it is")
     try:
         return parser.parse_intermixed_args()
     except SyntaxError as error:
@@ -37,18 +40,31 @@ def main() -> None:
     if not isinstance(function, parallel):
         sys.exit(f"error: expected '{options.file}' to mark a function 'main' with @tilec.parallel")
     try:
+        if options.threads is not None:
+            limits = dataclasses.replace(function._limits, threads=options.threads)
+            function = parallel(function, **dataclasses.asdict(limits))
         start = time.perf_counter()
         function.compile(*options.arguments)
         compiled = time.perf_counter()
         result = function(*options.arguments)
-    except (TileError, ArithmeticError, MemoryError, RecursionError, TypeError) as error:
-        sys.exit(f"error: {error}")
-    seconds = time.perf_counter() - compiled
+        seconds = time.perf_counter() - compiled
+        measures = function.measure(*options.arguments) if options.measure else None
+    except Exception as error:
+        # A program may raise any of Python's own.
+        kind = "" if isinstance(error, TileError) else f"{type(error).__name__}: "
+        sys.exit(f"error: {kind}{error}")
     print(result)
     print(
         f"{seconds:.3g} s on {options.target}, after {compiled - start:.3g} s to compile",
         file=sys.stderr,
     )
+    if measures:
+        print(
+            f"{measures.work} steps, {measures.critical_path} on the critical path "
+            f"({measures.work / measures.critical_path:.0f}x); {measures.tasks} tasks, "
+            f"{measures.most_at_once} at once; {function.heap_bytes_used} bytes of heap",
+            file=sys.stderr,
+        )
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def export(
             for kind in outputs
         ]
     for output, content in zip(outputs.values(), contents, strict=True):
-        _replace(output, content)
+        replace_file(output, content)
 
 
 def _trace(name: object, entry: object, architecture: str) -> str:
@@ -60,7 +60,7 @@ def _trace(name: object, entry: object, architecture: str) -> str:
     raise TileTypeError(f"expected a name with a (kernel, arguments) pair, got {name!r}: {entry!r}")
 
 
-def _replace(file: Path, content: bytes) -> None:
+def replace_file(file: Path, content: bytes) -> None:
     """A write that fails leaves the earlier file."""
     draft = file.with_name(f".{file.name}.{os.urandom(8).hex()}")
     try:

@@ -1,9 +1,9 @@
-//===- Heap.h - The memory of a recursive program -----------------*- C -*-===//
+//===- Heap.h - The nodes of a recursive program ------------------*- C -*-===//
 
 #ifndef TILE_TASKS_HEAP_H
 #define TILE_TASKS_HEAP_H
 
-#include <stdint.h>
+#include <stdint.h> // NOLINT(modernize-deprecated-headers): this header is C.
 
 /// Its fields follow it, references first.
 struct TileNode {
@@ -11,18 +11,6 @@ struct TileNode {
   uint32_t count;
   uint16_t tag;
   uint8_t fields, references;
-};
-
-/// The state of one run.
-struct TileRecursion {
-  /// Null until the program fails.
-  const char *failure;
-  /// A frame below this address is too deep. Raising it stops the run.
-  uintptr_t stackLimit;
-  /// The part of the heap that has never been used.
-  char *unused, *end;
-  /// Freed nodes, by their number of fields.
-  struct TileNode *spare[256];
 };
 
 #endif // TILE_TASKS_HEAP_H

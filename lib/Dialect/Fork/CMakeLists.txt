@@ -4,9 +4,15 @@ add_tile_library(TileForkTransforms
   Transforms/Calls.cpp
   Transforms/CheckRecursion.cpp
   Transforms/CountReferences.cpp
+  Transforms/Flow.cpp
+  Transforms/InlineShortCalls.cpp
   Transforms/LookAhead.cpp
   Transforms/LoopTailCalls.cpp
-  Transforms/LowerRecursion.cpp
+  Transforms/Ownership.cpp
+  Transforms/Pipeline.cpp
+  Transforms/ReuseNodes.cpp
+  Transforms/Simplify.cpp
+  Transforms/SpawnCalls.cpp
 
-  LINK TileForkDialect TileTasks
+  LINK TileForkDialect
 )

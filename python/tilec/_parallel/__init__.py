@@ -1,81 +1,44 @@
 """Compiles pure, recursive Python to the fork dialect, and runs it. See docs/recursion.md."""
 
-import builtins
-import ctypes
+import dataclasses
 import functools
 import inspect
-import mmap
 import os
 from collections.abc import Callable
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 from .. import _native
 from .._compiler import postponing_forks
-from .._errors import TileError, TileRecursionError, TileTypeError, TileValueError
+from .._errors import TileTypeError, TileValueError
+from .._export import replace_file
 from .._frontend import source
-from .emitter import Emitter, pack
-from .expressions import Expressions
 from .folding import fold, unfold
 from .functions import Scope
-from .module import Module, call
-from .types import list_words
-from .values import Reader, Writer, list_numbers
+from .program import Program
+from .running import Limits, choose_target, load, run
 
 __all__ = ["fold", "parallel", "unfold"]
 
-# Pages cost nothing until they are touched.
-_NO_RESERVE = 0x4000
+# For each parameter, the function that it is given, if it is given one.
+_Functions = tuple[FunctionType | None, ...]
 
 
-class _Program:
-    """A function, compiled for the functions that are among its arguments."""
-
-    def __init__(self, function: FunctionType, given: tuple[FunctionType | None, ...]) -> None:
-        self.module = Module(source.start_of(function))
-        scope = Scope(self.module, function)
-        try:
-            symbol, self.type = scope.request(function, None)
-            self.passed = [
-                kind for kind, each in zip(self.type.parameters, given, strict=True) if not each
-            ]
-            ir = Emitter("@main", self.passed, self.type.result, source.start_of(function))
-            constants, passed = Expressions(self.module, scope, ir), iter(ir.arguments)
-            arguments = [
-                ir.convert(constants.make_constant(each, kind), kind) if each else next(passed)
-                for kind, each in zip(self.type.parameters, given, strict=True)
-            ]
-            ir.emit(f"return {call(ir, symbol, arguments, self.type.result).annotate()}")
-            self.module.functions.append(ir.finish(is_public=True))
-            self.module.add_constructors(pack(ir.arguments).type)
-            self.text = self.module.finish()
-        except TileError as error:
-            error.positions = error.positions or (source.start_of(function),)
-            raise error.with_traceback(None) from None
-        except RecursionError:
-            raise TileRecursionError(
-                "the code or a constant nests too deeply", [source.start_of(function)]
-            ) from None
-
-
-def _get_target() -> str:
-    return os.environ.get("TILEC_TARGET") or "cpu"
-
-
-@functools.lru_cache(64)
-def _load(text: str, target: str) -> _native.Recursion:
-    if target not in ("cpu", "interp"):
-        raise TileValueError(
-            f"expected TILEC_TARGET to be cpu or interp for a parallel function, got {target!r}"
-        )
-    with postponing_forks():
-        return _native.Recursion(text, target == "interp")
+@dataclasses.dataclass(frozen=True)
+class Measures:
+    # In calls and iterations: all of them, and the longest chain that must run in turn.
+    work: int
+    critical_path: int
+    # Of an ordinary run.
+    tasks: int
+    most_at_once: int
 
 
 class parallel:
     """Marks a pure function with annotations, which is then compiled when it is called.
 
-    The function itself is `__wrapped__`. `heap_bytes` and `stack_bytes` limit a call.
+    The function itself is `__wrapped__`. `heap_bytes`, `stack_bytes` and `threads` limit a call.
     """
 
     def __init__(
@@ -83,16 +46,14 @@ class parallel:
         function: Callable[..., Any] | None = None,
         /,
         *,
-        heap_bytes: int = 4 << 30,
-        stack_bytes: int = 256 << 20,
+        heap_bytes: int | None = None,
+        stack_bytes: int | None = None,
+        threads: int | None = None,
     ) -> None:
-        for name, size in ("heap_bytes", heap_bytes), ("stack_bytes", stack_bytes):
-            if type(size) is not int or not 4096 <= size <= 2**46:
-                raise TileValueError(f"expected {name} to be from 4096 to 2^46, got {size!r}")
-        self._heap_bytes, self._stack_bytes = heap_bytes, stack_bytes
+        self._limits = Limits(heap_bytes, stack_bytes, threads)
         self._parallel_function = Scope.unwrap(function)
-        self._programs: dict[tuple[FunctionType | None, ...], _Program] = {}
-        # Of the last call, beyond its arguments.
+        self._programs: dict[_Functions, Program] = {}
+        # Of the last call that returned, beyond its arguments.
         self.heap_bytes_used = 0
         if function is not None:
             if not self._parallel_function:
@@ -100,23 +61,27 @@ class parallel:
             source.remember(self._parallel_function)
             functools.update_wrapper(self, self._parallel_function, updated=())
 
-    def _prepare(self, args: Any, kwargs: Any) -> tuple[_Program, dict[str, Any]]:
-        """Returns the program, and the arguments that it takes at run time."""
-        assert self._parallel_function
-        bound = inspect.signature(self._parallel_function, follow_wrapped=False).bind(
-            *args, **kwargs
-        )
+    def _bind(self, args: Any, kwargs: Any) -> tuple[FunctionType, _Functions, dict[str, Any]]:
+        """Returns the function, those among its arguments, and the other arguments."""
+        function = self._parallel_function
+        if not function:
+            raise TileTypeError("expected this decorator to be applied to a function first")
+        bound = inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
         bound.apply_defaults()
         given = tuple(map(Scope.unwrap, bound.arguments.values()))
+        others = {name: value for name, value in bound.arguments.items() if not Scope.unwrap(value)}
+        return function, given, others
+
+    def _prepare(self, args: Any, kwargs: Any) -> tuple[Program, dict[str, Any]]:
+        """Returns the program, and the arguments that it takes at run time."""
+        function, given, others = self._bind(args, kwargs)
         program = self._programs.get(given)
         if not program or not all(holds() for holds in program.module.guards):
             # A lambda may be a new object on each call.
             if len(self._programs) >= 64:
                 self._programs.clear()
-            program = self._programs[given] = _Program(self._parallel_function, given)
-        return program, {
-            name: value for name, value in bound.arguments.items() if not Scope.unwrap(value)
-        }
+            program = self._programs[given] = Program(function, given)
+        return program, others
 
     def to_mlir(self, /, *args: Any, **kwargs: Any) -> str:
         """The IR that a call with these arguments would run."""
@@ -124,42 +89,53 @@ class parallel:
 
     def compile(self, /, *args: Any, **kwargs: Any) -> None:
         """Does now the compiling that a call with these arguments would."""
-        _load(self.to_mlir(*args, **kwargs), _get_target())
+        program, arguments = self._prepare(args, kwargs)
+        load(program.text, choose_target(arguments.values()))
+
+    def export(
+        self, path: str | os.PathLike[str], target: str, /, *args: Any, **kwargs: Any
+    ) -> None:
+        """Writes an object for "cpu", or PTX for an architecture, and a C header beside it.
+
+        Both are named for the file. Of the sample arguments, only the functions are built in.
+        """
+        file = Path(path)
+        suffix, kind = (".o", "obj") if target == "cpu" else (".ptx", "ptx")
+        if file.suffix != suffix:
+            raise TileValueError(f"expected a path that ends in {suffix}, got {str(file)!r}")
+        text = Program(*self._bind(args, kwargs)[:2], file.stem).text
+        outputs = {file.with_suffix(".h"): "header", file: kind}
+        with postponing_forks():
+            contents = [
+                _native.compile_ahead([text], each, target, "", "") for each in outputs.values()
+            ]
+        for output, content in zip(outputs, contents, strict=True):
+            replace_file(output, content)
+
+    def measure(self, /, *args: Any, **kwargs: Any) -> Measures:
+        """Calls the function twice, to see how parallel it is. The second call is far slower."""
+        program, arguments = self._prepare(args, kwargs)
+        if choose_target(arguments.values()) == "interp":
+            raise TileValueError("the interpreter has no tasks to measure; choose another target")
+        usual, split = (
+            run(program, arguments, self._limits, lambda *_: None, what)[1]
+            for what in (_native.Measure.TASKS, _native.Measure.PATH)
+        )
+        return Measures(split.work, split.critical_path, usual.tasks, usual.most_at_once)
 
     def fill(self, out: Any, /, *args: Any, **kwargs: Any) -> None:
         """Calls the function, and puts the numbers in its result into a NumPy array."""
-        if type(out).__name__ != "ndarray":
-            raise TileTypeError(f"expected a NumPy array to fill, got {type(out).__name__}")
-        numbers = list_numbers(self(*args, **kwargs))
-        if len(numbers) != out.size:
-            raise TileValueError(f"expected a result of {out.size} numbers, got {len(numbers)}")
-        out.flat[:] = numbers
+        program, arguments = self._prepare(args, kwargs)
+        _, outcome = run(
+            program, arguments, self._limits, functools.partial(program.codec.fill, out)
+        )
+        self.heap_bytes_used = outcome.heap_bytes_used
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if not self._parallel_function:
             (function,) = args
-            return parallel(function, heap_bytes=self._heap_bytes, stack_bytes=self._stack_bytes)
+            return parallel(function, **dataclasses.asdict(self._limits))
         program, arguments = self._prepare(args, kwargs)
-        code = _load(program.text, _get_target())
-        classes = list(program.module.constructors)
-        try:
-            heap = mmap.mmap(
-                -1, self._heap_bytes, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE
-            )
-        except OSError as error:
-            raise MemoryError(f"cannot set aside heap_bytes: {error.strerror}") from None
-        address = ctypes.addressof(ctypes.c_char.from_buffer(heap))
-        writer = Writer({kind: tag for tag, kind in enumerate(classes)}, memoryview(heap), address)
-        words = []
-        for (name, value), kind in zip(arguments.items(), program.passed, strict=True):
-            try:
-                words += writer.write(value, kind)
-            except TileTypeError as error:
-                raise TileTypeError(f"argument '{name}': {error.message}") from None
-        words += [0] * len(list_words(program.type.result))
-        room = address + writer.used, len(heap) - writer.used, self._stack_bytes
-        words, failure, self.heap_bytes_used = code.call(words, *room)
-        if failure:
-            exception, *message, file, line = failure.split("\x1f")
-            raise getattr(builtins, exception)(f"{''.join(message)} ({file}:{line})".lstrip())
-        return Reader(classes).read(words, program.type.result)
+        result, outcome = run(program, arguments, self._limits, program.codec.read)
+        self.heap_bytes_used = outcome.heap_bytes_used
+        return result

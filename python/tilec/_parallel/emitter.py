@@ -71,12 +71,14 @@ class Emitter:
         self.path = Path([])
         self._blocks = [self.path.lines]
 
-    def finish(self, is_public: bool = False) -> str:
+    def finish(self, is_entry: bool = False) -> str:
         body = "\n".join(line for block in self._blocks for line in block)
-        visibility = "" if is_public else "private "
-        return (
-            f"func.func {visibility}{self._signature} {{\n{body}\n}} {self._locate(self._start)}\n"
+        head = (
+            f"{self._signature} attributes {{fork.entry}}"
+            if is_entry
+            else f"private {self._signature}"
         )
+        return f"func.func {head} {{\n{body}\n}} {self._locate(self._start)}\n"
 
     @staticmethod
     def _locate(position: Position) -> str:

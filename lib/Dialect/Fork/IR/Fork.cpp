@@ -3,6 +3,7 @@
 #include "tile/Dialect/Fork/IR/Fork.h"
 #include "tile/Tasks/Heap.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -23,7 +24,7 @@ using namespace mlir::tile::fork;
 #include "tile/Dialect/Fork/IR/ForkOps.cpp.inc"
 
 void ForkDialect::initialize() {
-  addTypes<RefType>();
+  addTypes<CellType, FutureType, RefType>();
   addOperations<
 #define GET_OP_LIST
 #include "tile/Dialect/Fork/IR/ForkOps.cpp.inc"
@@ -75,6 +76,67 @@ LogicalResult OpenOp::verifySymbolUses(SymbolTableCollection &symbols) {
   return verifyFields(*this, symbols, TypeRange(getFields()));
 }
 
+LogicalResult RemakeOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyFields(*this, symbols, TypeRange(getFields()));
+}
+
+LogicalResult VacateOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyFields(*this, symbols, std::nullopt);
+}
+
+LogicalResult FreeOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  return verifyFields(*this, symbols, std::nullopt);
+}
+
+JoinOp SpawnOp::getJoin() { return cast<JoinOp>(*getFuture().user_begin()); }
+
+LogicalResult SpawnOp::verifySymbolUses(SymbolTableCollection &symbols) {
+  // spawn C1
+  auto callee =
+      symbols.lookupNearestSymbolFrom<func::FuncOp>(*this, getCalleeAttr());
+  auto given = FunctionType::get(getContext(), getArguments().getTypes(),
+                                 getJoin().getResultTypes());
+  if (!callee || callee.getFunctionType() != given)
+    return emitOpError("expected the name of a function of type ") << given;
+  return success();
+}
+
+LogicalResult SpawnOp::verify() {
+  // spawn C2
+  if (!getFuture().hasOneUse() || !isa<JoinOp>(*getFuture().user_begin()))
+    return emitOpError("expected its future to be used by one join");
+  SmallPtrSet<Operation *, 4> spawned;
+  SmallPtrSet<Block *, 8> reached;
+  SmallVector<Operation *> pending = {(*this)->getNextNode()};
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
+    if (op == getJoin() || isa_and_present<FailOp>(op))
+      continue;
+    if (!op || op == *this ||
+        (op->hasTrait<OpTrait::IsTerminator>() && !op->getNumSuccessors()))
+      return emitOpError("expected each path to reach its join");
+    // spawn C3. A spawn comes before its join on every path.
+    if (isa<SpawnOp>(op))
+      spawned.insert(op);
+    if (isa<JoinOp>(op) && op->getNumOperands() &&
+        !spawned.contains(op->getOperand(0).getDefiningOp()))
+      return emitOpError("expected to be joined before any earlier spawn");
+    if (!op->getNumSuccessors())
+      pending.push_back(op->getNextNode());
+    for (Block *next : op->getSuccessors())
+      if (reached.insert(next).second)
+        pending.push_back(next->empty() ? nullptr : &next->front());
+  }
+  return success();
+}
+
+LogicalResult JoinOp::verify() {
+  // join C1
+  if (!getFuture().getDefiningOp<SpawnOp>())
+    return emitOpError("expected the future of a spawn");
+  return success();
+}
+
 DenseMap<StringAttr, uint64_t> tile::fork::getHeaders(ModuleOp module) {
   DenseMap<StringAttr, uint64_t> headers;
   for (ConstructorOp constructor : module.getOps<ConstructorOp>()) {
@@ -91,9 +153,13 @@ DenseMap<StringAttr, uint64_t> tile::fork::getHeaders(ModuleOp module) {
 std::string tile::fork::getReport(Location location, StringRef kind,
                                   StringRef message) {
   auto place = location->findInstanceOf<FileLineColLoc>();
-  return llvm::formatv("{0}\37{1}\37{2}\37{3}", kind, message,
-                       place ? place.getFilename().getValue() : "",
-                       place ? place.getLine() : 0);
+  std::string report = (kind + ": " + message).str();
+  if (place)
+    report += llvm::formatv("{0}({1}:{2})", message.empty() ? "" : " ",
+                            place.getFilename().getValue(), place.getLine());
+  // It is kept as a C string.
+  llvm::replace(report, '\0', ' ');
+  return report;
 }
 
 std::string tile::fork::reportFullHeap(Location location) {

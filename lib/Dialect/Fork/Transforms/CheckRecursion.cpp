@@ -24,13 +24,11 @@ func::FuncOp tile::fork::getEntry(ModuleOp module) {
 static LogicalResult checkOperation(Operation *op) {
   bool isTopLevel = isa<ModuleOp>(op->getParentOp());
   auto function = dyn_cast<func::FuncOp>(op);
-  auto open = dyn_cast<OpenOp>(op);
   bool isKnown =
       isTopLevel
           ? isa<ConstructorOp>(op) || (function && !function.isExternal())
           : isa<cf::BranchOp, cf::CondBranchOp, func::CallOp, func::ReturnOp,
-                FailOp, IsOp, MakeOp, ReadOp, WantedOp>(op) ||
-                (open && !open.getLast()) ||
+                FailOp, IsOp, MakeOp, OpenOp, ReadOp, WantedOp>(op) ||
                 (isa_and_present<arith::ArithDialect, math::MathDialect>(
                      op->getDialect()) &&
                  llvm::all_of(op->getResultTypes(), [](Type type) {
@@ -44,6 +42,10 @@ static LogicalResult checkOperation(Operation *op) {
                     llvm::all_of(function.getResultTypes(), isWordType)))
     return op->emitOpError(
         "expected arguments and results of i1, i64, f64 or references");
+  for (unsigned index = 0; function && index < function.getNumArguments();
+       ++index)
+    if (function.getArgAttr(index, kBorrowedAttrName))
+      return op->emitOpError("expected its references not to be counted yet");
   return success();
 }
 

@@ -1,6 +1,8 @@
 //===- CountReferences.cpp - Free each node at its last use ---------------===//
 
+#include "Ownership.h"
 #include "tile/Dialect/Fork/IR/Fork.h"
+#include "tile/Dialect/Fork/Transforms/Flow.h"
 #include "tile/Dialect/Fork/Transforms/Passes.h"
 
 #include "mlir/Analysis/Liveness.h"
@@ -15,85 +17,162 @@ using namespace mlir;
 using namespace mlir::tile;
 using namespace mlir::tile::fork;
 
-static bool isReference(Value value) { return isa<RefType>(value.getType()); }
-
-/// Gives each side of a conditional branch a block of its own, with no
-/// arguments.
-static void splitEdges(func::FuncOp function) {
-  function.walk([](cf::CondBranchOp branch) {
-    OpBuilder builder(branch);
-    for (unsigned side : {0, 1}) {
-      SuccessorOperands passed = branch.getSuccessorOperands(side);
-      Block *target = branch->getSuccessor(side),
-            *edge = builder.createBlock(target);
-      cf::BranchOp::create(builder, branch.getLoc(), target,
-                           passed.getForwardedOperands());
-      passed.erase(0, passed.size());
-      branch->setSuccessor(edge, side);
-    }
-  });
-}
-
-/// `live` has the references that are used after `op`, and gets those used from
-/// it on.
-static void count(Operation *op, DenseSet<Value> &live) {
-  OpBuilder before(op), after(op->getBlock(), std::next(op->getIterator()));
-  auto open = dyn_cast<OpenOp>(op);
-  bool lends = open && live.contains(open.getNode());
-  if (open && !lends)
-    open.setLast(true);
-  for (Value result : llvm::make_filter_range(op->getResults(), isReference)) {
-    bool isUsed = live.erase(result);
-    if (lends && isUsed)
-      RetainOp::create(after, op->getLoc(), result);
-    else if (!lends && !isUsed)
-      ReleaseOp::create(after, op->getLoc(), result);
-  }
-  for (Value operand :
-       llvm::make_filter_range(op->getOperands(), isReference)) {
-    bool isLastUse = live.insert(operand).second;
-    if (isa<IsOp>(op) && isLastUse)
-      ReleaseOp::create(after, op->getLoc(), operand);
-    else if (!isa<IsOp, OpenOp>(op) && !isLastUse)
-      RetainOp::create(before, op->getLoc(), operand);
-  }
-}
-
 namespace {
-struct CountReferences
-    : tile::fork::impl::CountReferencesPassBase<CountReferences> {
-  void runOnOperation() override {
-    func::FuncOp function = getOperation();
-    splitEdges(function);
+class Counter {
+public:
+  explicit Counter(ModuleOp module)
+      : calls(module), owners(findOwners(module, calls)) {}
+
+  void count(func::FuncOp function) {
+    for (BlockArgument parameter : function.getArguments())
+      if (isReference(parameter) && !owns(parameter))
+        function.setArgAttr(parameter.getArgNumber(), kBorrowedAttrName,
+                            UnitAttr::get(function.getContext()));
+    for (auto branch : llvm::to_vector(function.getOps<cf::CondBranchOp>()))
+      for (BlockOperand &edge : branch->getBlockOperands())
+        if (!edge.get()->hasOneUse() || edge.get()->getNumArguments())
+          splitEdge(edge);
+    for (SpawnOp spawn : function.getOps<SpawnOp>())
+      spawn.getJoin().getLentMutable().append(listLent(spawn));
+    putOffOpenings(function);
+
     Liveness liveness(function);
     // The order of releases must not depend on addresses.
     DenseMap<Value, size_t> order;
-    function.walk([&](Operation *op) {
-      for (Value operand : op->getOperands())
+    for (Operation &op : function.getOps())
+      for (Value operand : op.getOperands())
         order.try_emplace(operand, order.size());
-    });
+    for (Block &block : function)
+      count(block, liveness, order);
+  }
 
-    for (Block &block : function) {
-      const Liveness::ValueSetT &out = liveness.getLiveOut(&block);
-      DenseSet<Value> live(out.begin(), out.end());
-      for (Operation *op :
-           llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block))))
-        count(op, live);
+private:
+  bool owns(Value value) const { return owners.contains(value); }
 
-      SmallVector<Value> owned;
-      if (Block *from = block.getSinglePredecessor())
-        llvm::append_range(owned, liveness.getLiveOut(from));
-      llvm::sort(owned, [&](Value a, Value b) {
-        return order.lookup(a) < order.lookup(b);
-      });
-      llvm::append_range(owned, block.getArguments());
-      // A failure drops the whole heap.
-      OpBuilder builder = OpBuilder::atBlockBegin(&block);
-      for (Value value : owned)
-        if (isReference(value) && !live.contains(value) &&
-            !isa<FailOp>(block.getTerminator()))
-          ReleaseOp::create(builder, value.getLoc(), value);
+  bool isLent(OpOperand &use) const {
+    func::FuncOp callee = calls.getCallee(use.getOwner());
+    return callee ? !owns(callee.getArgument(use.getOperandNumber()))
+                  : isa<IsOp, JoinOp, OpenOp>(use.getOwner());
+  }
+
+  SmallVector<Value> listLent(Operation *op) const {
+    SmallVector<Value> lent;
+    for (OpOperand &use : op->getOpOperands())
+      if (owns(use.get()) && isLent(use))
+        lent.push_back(use.get());
+    return lent;
+  }
+
+  /// A node that one side of a branch still needs can be vacated on the other,
+  /// if its references are taken out only there.
+  void putOffOpenings(func::FuncOp function) {
+    DominanceInfo dominance(function);
+    for (auto pending = llvm::to_vector(function.getOps<OpenOp>());
+         !pending.empty();) {
+      OpenOp open = pending.pop_back_val();
+      auto branch = dyn_cast<cf::CondBranchOp>(open->getBlock()->back());
+      if (!branch || !owns(open.getNode()))
+        continue;
+      auto findSide = [&](Operation *user) -> Block * {
+        for (Block *side : branch->getSuccessors())
+          if (dominance.dominates(side, user->getBlock()))
+            return side;
+        return nullptr;
+      };
+      SmallVector<OpOperand *> uses;
+      for (Value field : llvm::make_filter_range(open.getFields(), isReference))
+        llvm::append_range(uses, llvm::make_pointer_range(field.getUses()));
+      if (llvm::none_of(open.getNode().getUsers(), findSide) ||
+          !llvm::all_of(
+              uses, [&](OpOperand *use) { return findSide(use->getOwner()); }))
+        continue;
+      DenseMap<Block *, OpenOp> copies;
+      for (OpOperand *use : uses) {
+        Block *side = findSide(use->getOwner());
+        OpenOp &copy = copies[side];
+        if (!copy) {
+          copy = cast<OpenOp>(OpBuilder::atBlockBegin(side).clone(*open));
+          owners.insert_range(
+              llvm::make_filter_range(copy.getFields(), isReference));
+          pending.push_back(copy);
+        }
+        use->set(copy.getResult(cast<OpResult>(use->get()).getResultNumber()));
+      }
     }
+  }
+
+  void count(Block &block, const Liveness &liveness,
+             const DenseMap<Value, size_t> &order) {
+    const Liveness::ValueSetT &out = liveness.getLiveOut(&block);
+    DenseSet<Value> live(out.begin(), out.end());
+    for (Operation *op :
+         llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block))))
+      if (auto open = dyn_cast<OpenOp>(op))
+        countOpening(open, live);
+      else
+        count(op, live);
+    // A failure drops the whole heap.
+    if (isFailing(&block))
+      return;
+
+    SmallVector<Value> held;
+    if (Block *from = block.getSinglePredecessor())
+      llvm::append_range(held, liveness.getLiveOut(from));
+    llvm::sort(held, [&](Value a, Value b) {
+      return order.lookup(a) < order.lookup(b);
+    });
+    llvm::append_range(held, block.getArguments());
+    OpBuilder builder = OpBuilder::atBlockBegin(&block);
+    for (Value value : held)
+      if (owns(value) && !live.contains(value))
+        ReleaseOp::create(builder, value.getLoc(), value);
+  }
+
+  /// `live` has the values that are used after `op`, and gets those used from
+  /// it on.
+  void count(Operation *op, DenseSet<Value> &live) {
+    OpBuilder before(op), after(op->getBlock(), std::next(op->getIterator()));
+    for (Value result : op->getResults())
+      if (!live.erase(result) && owns(result))
+        ReleaseOp::create(after, op->getLoc(), result);
+    // These come first, since they must last through all of a call.
+    for (Value lent : listLent(op))
+      if (live.insert(lent).second)
+        ReleaseOp::create(after, op->getLoc(), lent);
+    for (OpOperand &use : op->getOpOperands())
+      if (owns(use.get()) && !isLent(use) && !live.insert(use.get()).second)
+        RetainOp::create(before, op->getLoc(), use.get());
+  }
+
+  void countOpening(OpenOp open, DenseSet<Value> &live) {
+    if (!owns(open.getNode()))
+      return;
+    ImplicitLocOpBuilder after(open.getLoc(), open->getNextNode());
+    bool isLastUse = live.insert(open.getNode()).second;
+    if (isLastUse && open.getNumResults())
+      FreeOp::create(
+          after,
+          VacateOp::create(after, open.getNode(), open.getConstructorAttr()),
+          open.getConstructorAttr());
+    for (Value field : llvm::make_filter_range(open.getFields(), isReference)) {
+      bool isUsed = live.erase(field);
+      if (isLastUse && !isUsed)
+        ReleaseOp::create(after, field);
+      else if (!isLastUse && isUsed)
+        RetainOp::create(after, field);
+    }
+  }
+
+  Calls calls;
+  DenseSet<Value> owners;
+};
+
+struct CountReferences
+    : tile::fork::impl::CountReferencesPassBase<CountReferences> {
+  void runOnOperation() override {
+    Counter counter(getOperation());
+    for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
+      counter.count(function);
   }
 };
 } // namespace

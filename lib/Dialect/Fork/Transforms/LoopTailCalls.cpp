@@ -1,6 +1,7 @@
 //===- LoopTailCalls.cpp - Turn tail calls into loops ---------------------===//
 
-#include "tile/Dialect/Fork/IR/Fork.h"
+#include "tile/Dialect/Fork/Transforms/Calls.h"
+#include "tile/Dialect/Fork/Transforms/Flow.h"
 #include "tile/Dialect/Fork/Transforms/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -20,22 +21,14 @@ struct LoopTailCalls : tile::fork::impl::LoopTailCallsPassBase<LoopTailCalls> {
     func::FuncOp function = getOperation();
     SmallVector<func::CallOp> calls;
     function.walk([&](func::CallOp call) {
-      auto next = dyn_cast<func::ReturnOp>(call->getNextNode());
-      if (next && call.getCallee() == function.getSymName() &&
-          llvm::equal(next.getOperands(), call.getResults()))
+      if (isTailCall(call) && call.getCallee() == function.getSymName())
         calls.push_back(call);
     });
     if (calls.empty())
       return;
 
-    // An entry block cannot be branched to.
-    Block *loop = &function.front();
+    Block *loop = addEntryBlock(function);
     OpBuilder builder(function);
-    Block *entry = builder.createBlock(
-        loop, function.getArgumentTypes(),
-        SmallVector<Location>(loop->getNumArguments(), function.getLoc()));
-    cf::BranchOp::create(builder, function.getLoc(), loop,
-                         entry->getArguments());
     for (func::CallOp call : calls) {
       call->getNextNode()->erase();
       builder.setInsertionPointAfter(call);

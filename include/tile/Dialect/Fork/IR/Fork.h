@@ -16,10 +16,21 @@
 #define GET_TYPEDEF_CLASSES
 #include "tile/Dialect/Fork/IR/ForkTypes.h.inc"
 
+namespace mlir::tile::fork {
+class JoinOp;
+} // namespace mlir::tile::fork
+
 #define GET_OP_CLASSES
 #include "tile/Dialect/Fork/IR/ForkOps.h.inc"
 
 namespace mlir::tile::fork {
+
+/// Marks the public function of a recursive program.
+constexpr StringLiteral kEntryAttrName = "fork.entry";
+/// Marks a parameter whose reference stays the caller's.
+constexpr StringLiteral kBorrowedAttrName = "fork.borrowed";
+
+inline bool isReference(Value value) { return isa<RefType>(value.getType()); }
 
 /// Whether a field, an argument or a result may be of `type`.
 bool isWordType(Type type);
@@ -27,8 +38,7 @@ bool isWordType(Type type);
 /// The header of each constructor's nodes, with a count of 0.
 DenseMap<StringAttr, uint64_t> getHeaders(ModuleOp module);
 
-/// The kind, the message, the file and the line, with a unit separator between
-/// them.
+/// As "kind: message (file:line)".
 std::string getReport(Location location, StringRef kind, StringRef message);
 
 /// The reports of failures that no `fork.fail` stands for.

@@ -17,7 +17,8 @@ def Fork_Dialect : Dialect {
     A program is `func` functions, which may recurse, of which one is public. They
     use `cf` for control flow, and `arith` and `math` on scalars. Arguments, results
     and fields are `i1`, `i64`, `f64` or references. A closure is a node that holds
-    what it captures.
+    what it captures. The compiler takes a module for such a program if its public
+    function has the attribute `fork.entry`.
 
     In memory a node is a word of 64 bits for each field, after a
     [header](../include/tile/Tasks/Heap.h). Its tag is its constructor's place among
@@ -33,6 +34,27 @@ def Fork_RefType : TypeDef<Fork_Dialect, "Ref"> {
     Refers to a node, which never changes, and lasts as long as it can be reached.
 
     Example: `!fork.ref`.
+  }];
+}
+
+def Fork_FutureType : TypeDef<Fork_Dialect, "Future"> {
+  let mnemonic = "future";
+  let summary = "future";
+  let description = [{
+    Stands for the results of a call that may still be running.
+
+    Example: `!fork.future`.
+  }];
+}
+
+def Fork_CellType : TypeDef<Fork_Dialect, "Cell"> {
+  let mnemonic = "cell";
+  let summary = "cell";
+  let description = [{
+    The memory of a dead node, or nothing. It is used once on each path that does not
+    fail.
+
+    Example: `!fork.cell`.
   }];
 }
 
@@ -80,6 +102,30 @@ def Fork_MakeOp : Fork_NodeOp<"make"> {
   let assemblyFormat = "$constructor `` `(` ($fields^ `:` type($fields))? `)` attr-dict";
 }
 
+def Fork_RemakeOp : Fork_NodeOp<"remake"> {
+  let summary = "Makes a node in the place of a dead one";
+  let description = [{
+    As `fork.make`, if the cell is nothing. Only `fork-reuse-nodes` should add these.
+
+    - C1: the fields have the types of the constructor's.
+
+    Unspecified: everything, if the dead node had another number of fields.
+
+    ```mlir
+    fork.constructor @Leaf [i64]
+    func.func @replace(%leaf: !fork.ref, %key: i64) -> !fork.ref {
+      %cell = fork.vacate %leaf, @Leaf
+      %new = fork.remake %cell, @Leaf(%key : i64)
+      return %new : !fork.ref
+    }
+    ```
+  }];
+  let arguments = (ins Fork_CellType:$cell, FlatSymbolRefAttr:$constructor,
+                       Variadic<AnyType>:$fields);
+  let results = (outs Fork_RefType:$result);
+  let assemblyFormat = "$cell `,` $constructor `` `(` $fields `:` type($fields) `)` attr-dict";
+}
+
 def Fork_IsOp : Fork_NodeOp<"is"> {
   let summary = "Whether a node is of one constructor";
   let description = [{
@@ -101,8 +147,7 @@ def Fork_IsOp : Fork_NodeOp<"is"> {
 def Fork_OpenOp : Fork_NodeOp<"open"> {
   let summary = "Gives the fields of a node";
   let description = [{
-    Once references are counted, the results are borrowed from the node. With `last`
-    they are owned instead, and the reference to the node is given up.
+    Once references are counted, the results are borrowed from the node.
 
     - C1: the results have the types of the constructor's fields.
 
@@ -117,11 +162,9 @@ def Fork_OpenOp : Fork_NodeOp<"open"> {
     }
     ```
   }];
-  let arguments = (ins Fork_RefType:$node, FlatSymbolRefAttr:$constructor, UnitAttr:$last);
+  let arguments = (ins Fork_RefType:$node, FlatSymbolRefAttr:$constructor);
   let results = (outs Variadic<AnyType>:$fields);
-  let assemblyFormat = [{
-    (`last` $last^)? $node `,` $constructor attr-dict (`:` type($fields)^)?
-  }];
+  let assemblyFormat = "$node `,` $constructor attr-dict (`:` type($fields)^)?";
 }
 
 def Fork_ReadOp : Fork_Op<"read", [MemoryEffects<[MemRead]>]> {
@@ -141,6 +184,56 @@ def Fork_ReadOp : Fork_Op<"read", [MemoryEffects<[MemRead]>]> {
   let arguments = (ins I64:$address);
   let results = (outs AnyTypeOf<[I8, I16, I32, I64, F32, F64]>:$result);
   let assemblyFormat = "$address attr-dict `:` type($result)";
+}
+
+def Fork_SpawnOp : Fork_Op<"spawn", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Calls a function, and lets what follows run beside it";
+  let description = [{
+    The program's result, or its failure, is that of a `func.call` in this place. Only
+    `fork-spawn-calls` should add these.
+
+    - C1: the operands and the join's results have the types of the function's.
+    - C2: the future has one use, a `fork.join`, which each path from here reaches unless
+      it fails or never ends.
+    - C3: spawns and joins nest, like brackets.
+
+    ```mlir
+    func.func @both(%a: i64, %b: i64) -> i64 {
+      %future = fork.spawn @both(%b, %a : i64, i64)
+      %second = call @both(%a, %a) : (i64, i64) -> i64
+      %first = fork.join %future : i64
+      %sum = arith.addi %first, %second : i64
+      return %sum : i64
+    }
+    ```
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$callee, Variadic<AnyType>:$arguments);
+  let results = (outs Fork_FutureType:$future);
+  let assemblyFormat = "$callee `` `(` ($arguments^ `:` type($arguments))? `)` attr-dict";
+  let extraClassDeclaration = "JoinOp getJoin();";
+  let hasVerifier = 1;
+}
+
+def Fork_JoinOp : Fork_Op<"join"> {
+  let summary = "Waits for the results of a spawn";
+  let description = [{
+    Once references are counted, it lists those that were `lent` to the call, and so
+    must last until here.
+
+    - C1: the future comes straight from a `fork.spawn`.
+
+    ```mlir
+    func.func @wait(%node: !fork.ref) -> i64 {
+      %future = fork.spawn @wait(%node : !fork.ref)
+      %result = fork.join %future lent(%node) : i64
+      return %result : i64
+    }
+    ```
+  }];
+  let arguments = (ins Fork_FutureType:$future, Variadic<Fork_RefType>:$lent);
+  let results = (outs Variadic<AnyType>:$results);
+  let assemblyFormat = "$future (`lent` `(` $lent^ `)`)? attr-dict (`:` type($results)^)?";
+  let hasVerifier = 1;
 }
 
 def Fork_WantedOp : Fork_Op<"wanted"> {
@@ -213,6 +306,53 @@ def Fork_ReleaseOp : Fork_CountOp<"release"> {
     }
     ```
   }];
+}
+
+def Fork_VacateOp : Fork_NodeOp<"vacate"> {
+  let summary = "Trades a reference to a node for one to each of its fields";
+  let description = [{
+    It gives the node's memory if that reference was the last, and then counts nothing.
+    Only `fork-count-references` should add these.
+
+    - C1: `constructor` names one.
+
+    Unspecified: everything, if the node is of another constructor or has no fields.
+
+    ```mlir
+    fork.constructor @Box [!fork.ref]
+    func.func @unwrap(%box: !fork.ref) -> !fork.ref {
+      %content = fork.open %box, @Box : !fork.ref
+      %cell = fork.vacate %box, @Box
+      fork.free %cell, @Box
+      return %content : !fork.ref
+    }
+    ```
+  }];
+  let arguments = (ins Fork_RefType:$node, FlatSymbolRefAttr:$constructor);
+  let results = (outs Fork_CellType:$cell);
+  let assemblyFormat = "$node `,` $constructor attr-dict";
+}
+
+def Fork_FreeOp : Fork_NodeOp<"free"> {
+  let summary = "Returns a cell to the heap";
+  let description = [{
+    Only `fork-count-references` and `fork-reuse-nodes` should add these.
+
+    - C1: `constructor` names one.
+
+    Unspecified: everything, if the dead node was of another constructor.
+
+    ```mlir
+    fork.constructor @Leaf [i64]
+    func.func @discard(%leaf: !fork.ref) {
+      %cell = fork.vacate %leaf, @Leaf
+      fork.free %cell, @Leaf
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Fork_CellType:$cell, FlatSymbolRefAttr:$constructor);
+  let assemblyFormat = "$cell `,` $constructor attr-dict";
 }
 
 #endif // TILE_DIALECT_FORK_IR_FORKOPS_TD

@@ -15,8 +15,8 @@ namespace mlir::tile::fork {
 /// The public function of a checked module.
 func::FuncOp getEntry(ModuleOp module);
 
-/// From a program to the `llvm` dialect.
-void buildCpuPipeline(OpPassManager &pm);
+/// Checks a program, and adds its spawns and its counting of references.
+void buildParallelPipeline(OpPassManager &pm);
 
 } // namespace mlir::tile::fork
 

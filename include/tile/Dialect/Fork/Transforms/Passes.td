@@ -9,8 +9,26 @@ def CheckRecursionPass : Pass<"fork-check-program", "::mlir::ModuleOp"> {
   let summary = "Reject what is not a recursive program";
   let description = [{
     Guarantees that the module has only what the [`fork` dialect](fork-dialect.md)
-    allows, with one public function, at most 65,536 constructors, and no counting of
-    references yet.
+    allows, with one public function, at most 65,536 constructors, and no spawns or
+    counting of references yet.
+  }];
+}
+
+def InlineShortCallsPass : Pass<"fork-inline-short-calls", "::mlir::ModuleOp"> {
+  let summary = "Inline the functions that are not worth a frame";
+  let description = [{
+    A function is *lengthy* if it loops or recurses, or calls one that does. Any other is
+    inlined where it is small or has one caller.
+  }];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect"];
+}
+
+def SimplifyPass : Pass<"fork-simplify", "::mlir::func::FuncOp"> {
+  let summary = "Lay a function's flow of data bare";
+  let description = [{
+    Guarantees that constants start the function, that no block or block argument could
+    plainly go, that a tail call is followed by its return, and that a node is not opened
+    twice. Canonicalisation would also select between references, which cannot be counted.
   }];
 }
 
@@ -33,25 +51,34 @@ def LookAheadPass : Pass<"fork-look-ahead", "::mlir::ModuleOp"> {
                            "::mlir::tile::fork::ForkDialect"];
 }
 
-def CountReferencesPass : Pass<"fork-count-references", "::mlir::func::FuncOp"> {
-  let summary = "Free each node at its last use";
+def SpawnCallsPass : Pass<"fork-spawn-calls", "::mlir::ModuleOp"> {
+  let summary = "Let independent calls and loops run in parallel";
   let description = [{
-    Each value owns a reference. Calls, returns, branches and `fork.make` take over
-    those of their operands, so an operand that is used again is retained first. A value
-    that is not used again is released at once, or opened as `last`.
+    Finds a stretch of code that starts with a lengthy call or a loop, and is followed by
+    more of those that use none of its values. The stretch becomes a `fork.spawn`, of a new
+    function unless it is one call, and is joined at the first use. Nothing is reordered.
   }];
   let dependentDialects = ["::mlir::cf::ControlFlowDialect", "::mlir::tile::fork::ForkDialect"];
 }
 
-def LowerRecursionPass : Pass<"fork-lower-to-llvm", "::mlir::ModuleOp"> {
-  let summary = "Lower a recursive program to the llvm dialect, for one thread";
+def CountReferencesPass : Pass<"fork-count-references", "::mlir::ModuleOp"> {
+  let summary = "Free each node at its last use";
   let description = [{
-    Requires counted references. Each function gets the state of the run as a last
-    argument. It checks the stack on entry and in each loop, and returns as soon as a
-    failure is recorded. The function `tilec_run` takes that state and an array of words,
-    which holds the arguments and then the results.
+    A parameter that is only looked at is marked `fork.borrowed`, and neither it nor what
+    comes out of it is counted. Any other value owns a reference. Calls, returns, branches
+    and `fork.make` take over those of their operands, so an operand that is used again is
+    retained first. A value that is not used again is released at once, or vacated if its
+    last use opens it.
   }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::cf::ControlFlowDialect"];
+  let dependentDialects = ["::mlir::cf::ControlFlowDialect", "::mlir::tile::fork::ForkDialect"];
+}
+
+def ReuseNodesPass : Pass<"fork-reuse-nodes", "::mlir::func::FuncOp"> {
+  let summary = "Make nodes in the places of dead ones";
+  let description = [{
+    Requires counted references. Puts off each `fork.free` along the paths that make a node
+    of the same size, which becomes a `fork.remake`.
+  }];
 }
 
 #endif // TILE_DIALECT_FORK_TRANSFORMS_PASSES_TD

@@ -1,0 +1,146 @@
+//===- Recursion.c - Recursive programs on a team of threads --------------===//
+
+#include "../Dealing.h"
+#include "Host.h"
+
+// NOLINTBEGIN(readability-identifier-naming): these names are fixed elsewhere.
+int omp_get_max_threads(void);
+int sched_yield(void);
+// NOLINTEND(readability-identifier-naming)
+void *calloc(size_t count, size_t bytes);
+int usleep(unsigned microseconds);
+
+enum {
+  StackFrames = 4096,
+  LeastStackFrames = 16,
+  /// Steps between looks at other workers.
+  LeastFuel = 64,
+  UsualFuel = 2048,
+  MostFuel = 1 << 16,
+  /// A task that leaves its dealer fewer steps was not worth the handing over.
+  WorthwhileSteps = 256,
+  TurnsBetweenStops = 64,
+  Spins = 4096,
+  Yields = 4096,
+  SleepMicroseconds = 100,
+};
+
+typedef struct Run {
+  Program program;
+  struct TileCall *call;
+  Team *team;
+  char *records;
+  uint32_t workers;
+} Run;
+
+/// How soon a worker deals again.
+typedef struct Pace {
+  int32_t patience;
+  /// Since it last dealt; negative if it has been idle since.
+  int64_t steps;
+} Pace;
+
+static void stop(Dealer *dealer, enum TileCallStatus status) {
+  storeRelaxed(&dealer->strand.call->status, status);
+  endLaunch(&dealer->strand.worker);
+}
+
+static void rest(Pace *pace, uint64_t turns) {
+  if (pace->steps >= WorthwhileSteps)
+    pace->patience /= pace->patience > LeastFuel ? 2 : 1;
+  else if (pace->steps >= 0)
+    pace->patience *= pace->patience < MostFuel ? 2 : 1;
+  pace->steps = -1;
+  if (turns > Spins + Yields)
+    usleep(SleepMicroseconds);
+  else if (turns > Spins)
+    sched_yield();
+}
+
+/// Runs the task for a while, and then deals if another worker is idle.
+static void takeTurn(Dealer *dealer, Heap *heap, Pace *pace) {
+  Strand *strand = &dealer->strand;
+  uint32_t frameWords = strand->program.mostWords;
+  bool measures = strand->measure == TileMeasurePath;
+  bool isWanted = measures || findIdleWorker(dealer);
+  int32_t allowed = measures                                 ? 0
+                    : isWanted || pace->patience > UsualFuel ? pace->patience
+                                                             : UsualFuel;
+  for (int32_t left = allowed; left >= 0;) {
+    makeRoom(strand, (strand->end - strand->limit) / frameWords / 4);
+    if (!canGoOn(strand))
+      return;
+    int64_t room = (strand->top - strand->limit) / frameWords - 2;
+    int32_t given = left < room ? left : room, fuel = given;
+    strand->top = tileRunSteps(heap, strand->top, &fuel, isWanted);
+    left -= given - fuel;
+    pace->steps += pace->steps < 0 ? 0 : given - fuel;
+  }
+  if (measures)
+    measureStep(strand);
+  else
+    while (findIdleWorker(dealer) && deal(dealer))
+      pace->steps = 0;
+}
+
+static void work(void *data, int64_t number) {
+  Run *run = data;
+  struct TileCall *call = run->call;
+  Dealer dealer = makeDealer(run->program, call, run->team, run->records,
+                             number, run->workers);
+  uint64_t frameBytes = run->program.mostWords * sizeof(uint64_t),
+           frames = call->stackBytes / frameBytes;
+  frames = frames > StackFrames        ? StackFrames
+           : frames < LeastStackFrames ? LeastStackFrames
+                                       : frames;
+  uint64_t heapBytes = getHeapBytes(run->program.mostFields);
+  Heap *heap = malloc(heapBytes + frames * frameBytes + CacheLineBytes);
+  if (!heap) {
+    stop(&dealer, TileCallRefused);
+    return;
+  }
+  openHeap(heap, call, &run->team->pool, run->program.mostFields, number,
+           run->workers);
+  dealer.strand.limit = (uint64_t *)((char *)heap + heapBytes);
+  dealer.strand.end = dealer.strand.limit + frames * run->program.mostWords;
+
+  joinTeam(&dealer);
+  Pace pace = {.patience = UsualFuel, .steps = -1};
+  for (uint64_t turn = 1, idleTurns = 0; !isOver(&dealer); ++turn) {
+    idleTurns = findWork(&dealer) ? 0 : idleTurns + 1;
+    if (idleTurns)
+      rest(&pace, idleTurns);
+    else
+      takeTurn(&dealer, heap, &pace);
+    if (number == 0 && turn % TurnsBetweenStops == 0 && call->shouldStop &&
+        call->shouldStop(call->stopData))
+      stop(&dealer, TileCallStopped);
+  }
+  free(heap);
+}
+
+void tileRunRecursion(struct TileCall *call, uint64_t entry, uint32_t results,
+                      uint32_t mostWords, uint32_t mostFields,
+                      uint32_t constants, const char *reports) {
+  uint32_t workers = omp_get_max_threads();
+  if (call->threads && call->threads < workers)
+    workers = call->threads;
+  // More would only fight over the count of steps.
+  if (call->measure == TileMeasurePath)
+    workers = 1;
+  Run run = {
+      .program = {entry, results, mostWords, mostFields, constants, reports},
+      .call = call,
+      .team = calloc(1, sizeof(Team) + (size_t)(workers + 1) * MailboxStride *
+                                           sizeof(uint32_t)),
+      .records = malloc(call->stackBytes),
+      .workers = workers};
+  if (!run.team || !run.records)
+    call->status = TileCallRefused;
+  else if (workers == 1)
+    work(&run, 0);
+  else
+    tileForEach(work, &run, workers);
+  free(run.records);
+  free(run.team);
+}
