@@ -16,6 +16,7 @@ nanobind_add_module(TilePython NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Launch.cpp
   native/Module.cpp
   native/Nest.cpp
+  native/Nodes.cpp
   native/Recursion.cpp
   native/RecursiveCode.cpp
   native/Scalars.cpp

@@ -19,6 +19,9 @@ void bindLaunch(nanobind::module_ &module);
 /// Machines, nested programs and the cost model.
 void bindNest(nanobind::module_ &module);
 
+/// The arguments and results of recursive programs.
+void bindNodes(nanobind::module_ &module);
+
 /// Recursive programs.
 void bindRecursion(nanobind::module_ &module);
 

@@ -102,6 +102,7 @@ NB_MODULE(_native, module) {
   bindCompiler(module);
   bindLaunch(module);
   bindNest(module);
+  bindNodes(module);
   bindRecursion(module);
   bindTools(module);
 }

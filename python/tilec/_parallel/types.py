@@ -63,12 +63,13 @@ class Function:
 
 @dataclass(frozen=True)
 class Array:
-    """Of one axis. It is passed as its address, its length and its stride in bytes."""
+    """It is passed as its address, then the length and the stride in bytes of each axis."""
 
     dtype: str
+    rank: int
 
     def __str__(self) -> str:
-        return f"NDArray[{self.dtype}]"
+        return f"NDArray[{self.dtype}]" + f" with {self.rank} axes" * (self.rank > 1)
 
 
 Type = Scalar | Tuple | Data | Function | Array
@@ -81,7 +82,7 @@ def list_words(kind: Type) -> list[str]:
     if isinstance(kind, Tuple):
         return [word for item in kind.items for word in list_words(item)]
     if isinstance(kind, Array):
-        return ["i64"] * 3
+        return ["i64"] * (1 + 2 * kind.rank)
     return [kind.ir if isinstance(kind, Scalar) else REFERENCE]
 
 
@@ -123,7 +124,7 @@ def read_annotation(annotation: Any) -> Type:
     if "numpy" in sys.modules and getattr(origin, "__name__", "") in ("ndarray", "NDArray"):
         element = (typing.get_args(arguments[-1]) or arguments)[0]
         if getattr(element, "__name__", "") in DTYPES:
-            return Array(element.__name__)
+            return Array(element.__name__, 1)
     raise TileTypeError(
         "expected bool, int, float, a tuple, a Callable, an NDArray of numbers, "
         f"a frozen dataclass, or a union of dataclasses and None, got {annotation!r}"
