@@ -34,6 +34,14 @@ def get_literal(node: ast.expr) -> Any:
         return None
 
 
+def get_shape(array: Value) -> Value:
+    return pack(Value(INT, (word,)) for word in array.words[1::2])
+
+
+def get_length(array: Value) -> Value:
+    return get_shape(array).split()[0]
+
+
 class Expressions:
     def __init__(self, module: Module, scope: Scope, ir: Emitter) -> None:
         self.module, self.scope, self.ir, self.numbers = module, scope, ir, Arithmetic(ir)
@@ -119,6 +127,10 @@ class Expressions:
 
     def _evaluate_Attribute(self, node: ast.Attribute, _: Type | None) -> Value:
         holder = self.evaluate(node.value)
+        if isinstance(holder.type, Array):
+            if node.attr != "shape":
+                raise TileTypeError(f"an array has only 'shape' here, and no '{node.attr}'")
+            return get_shape(holder)
         kind, *others = holder.type.classes if isinstance(holder.type, Data) else [types.NoneType]
         if others or node.attr not in get_fields(kind):
             advice = "; tell its classes apart with match or isinstance" * bool(others)
@@ -130,10 +142,7 @@ class Expressions:
     def _evaluate_Subscript(self, node: ast.Subscript, _: Type | None) -> Value:
         holder, index = self.evaluate(node.value), get_literal(node.slice)
         if isinstance(holder.type, Array):
-            at = self.evaluate(node.slice)
-            if at.type != INT:
-                raise TileTypeError(f"expected an int for the index, got {at.type}")
-            return self._read(holder, holder.type.dtype, at)
+            return self._index(holder, holder.type, self.evaluate(node.slice))
         items = holder.split() if isinstance(holder.type, Tuple) else []
         if type(index) is not int or not -len(items) <= index < len(items):
             raise TileTypeError(
@@ -141,19 +150,37 @@ class Expressions:
             )
         return items[index]
 
-    def _read(self, array: Value, dtype: str, index: Value) -> Value:
-        n, (address, length, stride) = self.numbers, (Value(INT, (word,)) for word in array.words)
-        index = n.select(n.compare(ast.Lt, index, 0), n.apply("addi", index, length), index)
-        self.ir.fail_if(
-            self.ir.emit(f"arith.cmpi uge, {index}, {length} : i64", BOOL),
-            IndexError,
-            "the index is out of bounds",
-        )
+    def _index(self, array: Value, kind: Array, subscript: Value) -> Value:
+        indices = subscript.split() if isinstance(subscript.type, Tuple) else [subscript]
+        if len(indices) > kind.rank:
+            raise TileTypeError(f"too many indices for {kind}: got {len(indices)}")
+        n = self.numbers
+        for index in indices:
+            if index.type != INT:
+                raise TileTypeError(f"expected an int for the index, got {index.type}")
+            length = get_length(array)
+            index = n.select(n.compare(ast.Lt, index, 0), n.apply("addi", index, length), index)
+            self.ir.fail_if(
+                self.ir.emit(f"arith.cmpi uge, {index}, {length} : i64", BOOL),
+                IndexError,
+                "the index is out of bounds",
+            )
+            array = self.take(array, index)
+        return array
+
+    def take(self, array: Value, index: Value) -> Value:
+        """The row or the element at an index from 0 that is within the first axis."""
+        assert isinstance(array.type, Array)
+        start, _, stride = (Value(INT, (word,)) for word in array.words[:3])
+        address = self.numbers.apply("addi", start, self.numbers.apply("muli", index, stride))
+        if array.type.rank == 1:
+            return self._read(address, array.type.dtype)
+        return Value(Array(array.type.dtype, array.type.rank - 1), address.words + array.words[3:])
+
+    def _read(self, address: Value, dtype: str) -> Value:
         kind = FLOAT if "float" in dtype else INT
         stored = kind.ir[0] + dtype.lstrip("uintfloa")
-        value = self.ir.emit(
-            f"fork.read {n.apply('addi', address, n.apply('muli', index, stride))} : {stored}", kind
-        )
+        value = self.ir.emit(f"fork.read {address} : {stored}", kind)
         how = {"f": "extf", "i": "extsi", "u": "extui"}[dtype[0]]
         return (
             value
@@ -371,7 +398,7 @@ class Expressions:
         if len(arguments) == 1 and isinstance(callee, type | types.BuiltinFunctionType):
             (value,) = arguments
             if callee is len and isinstance(value.type, Array):
-                return Value(INT, value.words[1:2])
+                return get_length(value)
             if callee in _MATH:
                 return n.call_math(_MATH[callee], value)
             if callee in _ROUNDINGS:

@@ -9,8 +9,8 @@ from typing import cast
 
 from .._errors import TileSyntaxError, TileTypeError
 from .emitter import Path, Value, pack
-from .expressions import Expressions, get_literal
-from .types import BOOL, INT, Data, Tuple, Type, get_fields, join
+from .expressions import Expressions, get_length, get_literal
+from .types import BOOL, INT, Array, Data, Tuple, Type, get_fields, join
 
 _COUNTER = "the counter of loop {}"
 
@@ -217,14 +217,21 @@ class Statements(Expressions):
         return self._loop(node, lambda: self.branch(node.test))
 
     def _run_For(self, node: ast.For) -> bool:
-        source = node.iter
-        if not (
-            isinstance(source, ast.Call)
-            and self.find_static(source.func) is range
-            and 1 <= len(source.args) <= 3
-            and not source.keywords
-        ):
-            raise TileTypeError("a parallel function can loop only over a range")
+        if isinstance(node.iter, ast.Call) and self.find_static(node.iter.func) is range:
+            return self._count(node, *self._read_range(node.iter), lambda index: index)
+        array = self.evaluate(node.iter)
+        if not isinstance(array.type, Array):
+            raise TileTypeError(
+                f"a parallel function can loop only over a range or an array, got {array.type}"
+            )
+        return self._count(
+            node, self.ir.constant(0), get_length(array), 1, lambda index: self.take(array, index)
+        )
+
+    def _read_range(self, source: ast.Call) -> tuple[Value, Value, int]:
+        """Returns its start, stop and step."""
+        if source.keywords or not 1 <= len(source.args) <= 3:
+            raise TileTypeError("expected 1 to 3 arguments for range, and no keywords")
         step = get_literal(source.args[2]) if len(source.args) == 3 else 1
         if type(step) is not int or step == 0:
             raise TileTypeError("expected the step to be a literal int other than 0")
@@ -232,6 +239,12 @@ class Statements(Expressions):
             self.ir.constant(0),
             *(self.evaluate_as(each, INT) for each in source.args[:2]),
         ][-2:]
+        return first, stop, step
+
+    def _count(
+        self, node: ast.For, first: Value, stop: Value, step: int, pick: Callable[[Value], Value]
+    ) -> bool:
+        """Runs the loop over a range. `pick` gives the target's value for each index."""
         counter, n = _COUNTER.format(len(self.loops)), self.numbers
         self.ir.path.variables[counter] = first
 
@@ -245,7 +258,7 @@ class Statements(Expressions):
             self.ir.path.variables[counter] = n.select(
                 n.compare(ast.Lt if step > 0 else ast.Gt, stepped, index), stop, stepped
             )
-            self._assign(node.target, index)
+            self._assign(node.target, pick(index))
             return [self.ir.path], [done]
 
         return self._loop(node, begin_trip)

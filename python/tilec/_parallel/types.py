@@ -124,11 +124,23 @@ def read_annotation(annotation: Any) -> Type:
     if "numpy" in sys.modules and getattr(origin, "__name__", "") in ("ndarray", "NDArray"):
         element = (typing.get_args(arguments[-1]) or arguments)[0]
         if getattr(element, "__name__", "") in DTYPES:
-            return Array(element.__name__, 1)
+            return Array(element.__name__, _count_axes(arguments[0]) if arguments[1:] else 1)
     raise TileTypeError(
         "expected bool, int, float, a tuple, a Callable, an NDArray of numbers, "
         f"a frozen dataclass, or a union of dataclasses and None, got {annotation!r}"
     )
+
+
+def _count_axes(shape: Any) -> int:
+    """A shape that leaves their number open, as that of NDArray does, stands for one."""
+    if type(shape).__name__ == "TypeAliasType":
+        return _count_axes(shape.__value__)
+    lengths = typing.get_args(shape) if typing.get_origin(shape) is tuple else ()
+    if shape is Any or ... in lengths:
+        return 1
+    if not lengths or any(length not in (int, Any) for length in lengths):
+        raise TileTypeError(f"expected a shape such as tuple[int, int], got {shape!r}")
+    return len(lengths)
 
 
 def _is_plain(kind: Any) -> bool:
