@@ -1,5 +1,5 @@
 // The peer of examples/recursion/bitonic.py: the same algorithm, on nodes from
-// `new`.
+// `new`. With `reuses`, a node that it takes apart is filled again.
 
 #include <cstdint>
 #include <memory>
@@ -17,6 +17,15 @@ Tree join(Tree left, Tree right) {
   return std::make_unique<Node>(0, std::move(left), std::move(right));
 }
 
+template <bool reuses>
+Tree rejoin(Tree &old, Tree left, Tree right) {
+  if (!reuses)
+    return join(std::move(left), std::move(right));
+  old->left = std::move(left);
+  old->right = std::move(right);
+  return std::move(old);
+}
+
 Tree grow(int depth, int64_t seed) {
   if (depth == 0)
     return std::make_unique<Node>(
@@ -24,6 +33,7 @@ Tree grow(int depth, int64_t seed) {
   return join(grow(depth - 1, 2 * seed), grow(depth - 1, 2 * seed + 1));
 }
 
+template <bool reuses>
 std::pair<Tree, Tree> compare(Tree a, Tree b, bool falls) {
   if (!a->left) {
     if ((a->key > b->key) != falls)
@@ -31,27 +41,31 @@ std::pair<Tree, Tree> compare(Tree a, Tree b, bool falls) {
     return {std::move(a), std::move(b)};
   }
   auto [firstLeft, secondLeft] =
-      compare(std::move(a->left), std::move(b->left), falls);
+      compare<reuses>(std::move(a->left), std::move(b->left), falls);
   auto [firstRight, secondRight] =
-      compare(std::move(a->right), std::move(b->right), falls);
-  return {join(std::move(firstLeft), std::move(firstRight)),
-          join(std::move(secondLeft), std::move(secondRight))};
+      compare<reuses>(std::move(a->right), std::move(b->right), falls);
+  return {rejoin<reuses>(a, std::move(firstLeft), std::move(firstRight)),
+          rejoin<reuses>(b, std::move(secondLeft), std::move(secondRight))};
 }
 
+template <bool reuses>
 Tree merge(Tree tree, bool falls) {
   if (!tree->left)
     return tree;
   auto [first, second] =
-      compare(std::move(tree->left), std::move(tree->right), falls);
-  return join(merge(std::move(first), falls), merge(std::move(second), falls));
+      compare<reuses>(std::move(tree->left), std::move(tree->right), falls);
+  return rejoin<reuses>(tree, merge<reuses>(std::move(first), falls),
+                        merge<reuses>(std::move(second), falls));
 }
 
+template <bool reuses>
 Tree sort(Tree tree, bool falls) {
   if (!tree->left)
     return tree;
-  return merge(join(sort(std::move(tree->left), false),
-                    sort(std::move(tree->right), true)),
-               falls);
+  return merge<reuses>(
+      rejoin<reuses>(tree, sort<reuses>(std::move(tree->left), false),
+                     sort<reuses>(std::move(tree->right), true)),
+      falls);
 }
 
 std::tuple<int64_t, int64_t, int64_t, bool> survey(const Node &tree) {
@@ -62,9 +76,13 @@ std::tuple<int64_t, int64_t, int64_t, bool> survey(const Node &tree) {
   return {first, last, leftSum + rightSum,
           leftRises && rightRises && before <= after};
 }
-} // namespace
 
-extern "C" int sortsKeys(int depth) {
-  auto [first, last, sum, rises] = survey(*sort(grow(depth, 1), false));
+template <bool reuses>
+bool check(int depth) {
+  auto [first, last, sum, rises] = survey(*sort<reuses>(grow(depth, 1), false));
   return rises && sum == std::get<2>(survey(*grow(depth, 1)));
 }
+} // namespace
+
+extern "C" int sortsKeys(int depth) { return check<false>(depth); }
+extern "C" int sortsKeysReusing(int depth) { return check<true>(depth); }

@@ -76,7 +76,7 @@ class Apart:
     group: str
     name: str
     peer: str
-    floor: float
+    floor: float | None
     # Gives so many pairs of seconds: ours, then the peer's.
     time_pairs: Callable[[int], list[tuple[float, float]]]
 

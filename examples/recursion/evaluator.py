@@ -31,11 +31,17 @@ class Product:
 
 
 @dataclass(frozen=True)
-class Sine:
-    angle: Expression
+class Quotient:
+    left: Expression
+    right: Expression
 
 
-Expression = Number | Variable | Sum | Product | Sine
+@dataclass(frozen=True)
+class Root:
+    square: Expression
+
+
+Expression = Number | Variable | Sum | Product | Quotient | Root
 
 
 def evaluate(expression: Expression, x: float) -> float:
@@ -46,8 +52,10 @@ def evaluate(expression: Expression, x: float) -> float:
             return evaluate(left, x) + evaluate(right, x)
         case Product(left, right):
             return evaluate(left, x) * evaluate(right, x)
-        case Sine(angle):
-            return math.sin(evaluate(angle, x))
+        case Quotient(left, right):
+            return evaluate(left, x) / evaluate(right, x)
+        case Root(square):
+            return math.sqrt(evaluate(square, x))
     return x
 
 
@@ -57,8 +65,11 @@ def differentiate(expression: Expression) -> Expression:
             return Sum(differentiate(left), differentiate(right))
         case Product(left, right):
             return Sum(Product(differentiate(left), right), Product(left, differentiate(right)))
-        case Sine(angle):
-            return Product(Sine(Sum(angle, Number(math.pi / 2))), differentiate(angle))
+        case Quotient(left, right):
+            loss = Product(Product(Number(-1.0), expression), differentiate(right))
+            return Quotient(Sum(differentiate(left), loss), right)
+        case Root(square):
+            return Quotient(differentiate(square), Product(Number(2.0), expression))
     return Number(float(isinstance(expression, Variable)))
 
 
@@ -67,7 +78,9 @@ def grow(depth: int) -> Expression:
     if depth <= 0:
         return Variable() if depth == 0 else Number(0.5)
     left, right = grow(depth - 1), grow(depth - 2)
-    return Product(left, right) if depth % 2 else Sine(Sum(left, right))
+    if depth % 3 == 0:
+        return Root(Sum(left, right))
+    return Product(left, right) if depth % 3 == 1 else Quotient(right, left)
 
 
 @tilec.parallel

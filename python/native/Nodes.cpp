@@ -248,10 +248,16 @@ struct Heap {
 
   const Constructor &getConstructor(const Word *node, const Kind &kind) const {
     uint16_t tag = std::bit_cast<TileNode>(*node).tag;
-    if (!llvm::is_contained(kind.tags, tag))
-      reject(LaunchError::Runtime, "expected a node of {0}, got the tag {1}",
-             kind.getName(), tag);
-    return constructors[tag];
+    for (uint16_t allowed : kind.tags)
+      if (allowed == tag)
+        return constructors[tag];
+    rejectTag(kind, tag);
+  }
+
+  [[noreturn, gnu::noinline]] static void rejectTag(const Kind &kind,
+                                                    uint16_t tag) {
+    reject(LaunchError::Runtime, "expected a node of {0}, got the tag {1}",
+           kind.getName(), tag);
   }
 
   ArrayRef<Constructor> constructors;
@@ -373,13 +379,13 @@ public:
     for (size_t index = wordKinds.size(); index--;)
       pending.push_back({words[index], &wordKinds[index]});
     while (!pending.empty() && count != kCountless) {
-      auto [word, wordKind] = pending.pop_back_val();
-      if (!wordKind)
-        spans[heap.find(word)].end = count;
-      else if (wordKind->form == Form::Data)
-        visit(word, *wordKind);
-      else
-        add(word, *wordKind);
+      Step step = pending.pop_back_val();
+      if (!step.kind)
+        spans[heap.find(step.word)].end = count;
+      while (step.kind && step.kind->form == Form::Data)
+        step = visit(step.word, *step.kind);
+      if (step.kind)
+        add(step.word, *step.kind);
     }
     return count;
   }
@@ -387,7 +393,7 @@ public:
   static constexpr size_t kCountless = SIZE_MAX;
 
 private:
-  static constexpr size_t kVisitsPerNumber = 4;
+  static constexpr size_t kVisitsPerNumber = 4, kPrefetchBytes = 2048;
 
   struct Step {
     Word word;
@@ -411,20 +417,34 @@ private:
     ++count;
   }
 
-  void visit(Word reference, const Kind &kind) {
+  /// Returns the node's first word, if that is to be listed, and puts the
+  /// others aside.
+  Step visit(Word reference, const Kind &kind) {
     const Word *node = heap.find(reference);
+    // The walk waits on memory, and the next nodes were mostly made next.
+    __builtin_prefetch(heap.find(reference + kPrefetchBytes));
     const Constructor &constructor = heap.getConstructor(node, kind);
-    if (unrecordedVisits) {
+    if (unrecordedVisits)
       --unrecordedVisits;
-    } else {
-      auto [found, isNew] = spans.try_emplace(node, Span{count});
-      if (!isNew)
-        return repeat(found->second);
-      pending.push_back({reference, nullptr});
+    else if (!record(reference))
+      return {};
+    Step first = {};
+    for (size_t index = constructor.offsets.size(); index--;) {
+      if (first.kind)
+        pending.push_back(first);
+      first = {node[constructor.offsets[index]], &constructor.wordKinds[index]};
     }
-    for (size_t index = constructor.offsets.size(); index--;)
-      pending.push_back(
-          {node[constructor.offsets[index]], &constructor.wordKinds[index]});
+    return first;
+  }
+
+  /// False for a node that has been recorded, whose numbers it repeats.
+  [[gnu::noinline]] bool record(Word reference) {
+    auto [found, isNew] = spans.try_emplace(heap.find(reference), Span{count});
+    if (isNew)
+      pending.push_back({reference, nullptr});
+    else
+      repeat(found->second);
+    return isNew;
   }
 
   void repeat(Span span) {

@@ -22,11 +22,13 @@ def pytest_addoption(parser):
     option("--cpu-name", help="what to compile for on cpu (default: native)")
     option("--omp-runtime", help="what threads the code on cpu (default: libomp)")
     option("--sim-seed", type=int, help="how the simulator's threads interleave")
+    option("--random-programs", type=int, default=100, help="how many recursive ones to try")
     option("--keep-bytecode", type=Path, help="a folder for the Tile IR that cuTile's kernels make")
     option("--run-prefix", default="", help="a command to put before tile-run")
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "on(*targets): where a recursive program runs")
     if runtime := config.getoption("omp_runtime"):
         os.environ["TILEC_OMP_RUNTIME"] = runtime
     if runtime == "pmsis":

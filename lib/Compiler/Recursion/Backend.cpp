@@ -71,6 +71,9 @@ static FailureOr<std::string> emitForCpu(ModuleOp module,
   MLIRContext *context = module.getContext();
   llvm::Expected<cpu::Processor> processor =
       cpu::Processor::get(options.cpu, options.triple);
+  // Scalar code gains little from newer features, and nothing checks for them.
+  if (processor && options.cpu == "native")
+    processor = cpu::Processor::get(processor->getBaseline(), options.triple);
   if (!processor)
     return emitError(UnknownLoc::get(context), toString(processor.takeError()));
   if (options.output == OutputKind::Header) {

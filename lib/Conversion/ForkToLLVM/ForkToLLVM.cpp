@@ -74,11 +74,11 @@ struct ForkToLLVM : tile::fork::impl::ForkToLLVMPassBase<ForkToLLVM> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(checkStage(module, Stage::Counted)))
+      return signalPassFailure();
     if (llvm::none_of(module.getOps<func::FuncOp>(),
-                      std::mem_fn(&func::FuncOp::isPublic)) ||
-        llvm::any_of(module.getOps<func::FuncOp>(),
-                     std::mem_fn(&func::FuncOp::isExternal))) {
-      emitError(module.getLoc(), "expected a recursive program");
+                      std::mem_fn(&func::FuncOp::isPublic))) {
+      emitError(module.getLoc(), "expected a public function");
       return signalPassFailure();
     }
     bool isGpu = target != "cpu";

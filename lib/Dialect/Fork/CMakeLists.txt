@@ -7,6 +7,7 @@ add_tile_library(TileForkTransforms
   Transforms/Flow.cpp
   Transforms/InlineShortCalls.cpp
   Transforms/LookAhead.cpp
+  Transforms/LookAheadSlice.cpp
   Transforms/LoopTailCalls.cpp
   Transforms/Ownership.cpp
   Transforms/Pipeline.cpp

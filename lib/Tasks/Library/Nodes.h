@@ -26,7 +26,7 @@ enum {
   Shards = 4,
   NodesInBatch = 256,
   NodesInSweep = 1024,
-  ChunkBytes = 16384,
+  ChunkBytes = 8192,
 #endif
   /// How many shards a worker tries before it takes fresh memory.
   UsualProbes = 4,
@@ -48,6 +48,9 @@ typedef struct Pool {
 typedef struct Spares {
   Node *first, *wholeBatch;
   uint32_t count;
+  /// Fresh memory. Sizes do not mix, so that a leaf which many workers read
+  /// does not share a cache line with a branch that one rewrites.
+  char *unused, *end;
 } Spares;
 
 /// A worker's part of the heap.
@@ -56,7 +59,6 @@ typedef struct Heap {
   Pool *pool;
   /// The heap starts with the nodes that have no fields, by their tags.
   char *start;
-  char *unused, *end;
   uint32_t shard, chunkBytes;
   Spares spares[];
 } Heap;
@@ -68,7 +70,7 @@ INLINE uint64_t getHeapBytes(uint32_t mostFields) {
 INLINE void openHeap(Heap *heap, struct TileCall *call, Pool *pool,
                      uint32_t mostFields, uint32_t worker, uint32_t workers) {
   // A small heap must not end up in the hands of a few workers.
-  uint64_t share = call->heapBytes / workers / 32 * sizeof(Node);
+  uint64_t share = call->heapBytes / workers / 256 * sizeof(Node);
   *heap = (Heap){.call = call,
                  .pool = pool,
                  .start = call->heap,
@@ -131,7 +133,9 @@ INLINE void freeNode(Heap *heap, Node *node, uint32_t fields) {
   if (__builtin_expect(spares->count == NodesInBatch, 0)) {
     if (spares->wholeBatch)
       giveToPool(heap, fields, spares->wholeBatch);
-    *spares = (Spares){.wholeBatch = spares->first};
+    spares->wholeBatch = spares->first;
+    spares->first = 0;
+    spares->count = 0;
   }
   getFields(node)[0] = spares->first;
   spares->first = node;
@@ -182,38 +186,43 @@ INLINE Node *recycle(Heap *heap, uint32_t fields, uint32_t probes) {
   while (!spares->first) {
     Node *found = spares->wholeBatch ? spares->wholeBatch
                                      : takeFromPool(heap, fields, probes);
-    if (found)
-      *spares = (Spares){.first = found, .count = NodesInBatch};
-    else if ((found = takeFromPool(heap, Unswept, probes)))
+    if (found) {
+      spares->first = found;
+      spares->wholeBatch = 0;
+      spares->count = NodesInBatch;
+    } else if ((found = takeFromPool(heap, Unswept, probes))) {
       sweep(heap, found);
-    else
+    } else {
       return 0;
+    }
   }
   return takeSpare(spares);
 }
 
-INLINE bool takeChunk(Heap *heap, uint32_t leastBytes) {
+INLINE bool takeChunk(Heap *heap, Spares *spares, uint32_t leastBytes) {
   uint64_t bytes =
       heap->chunkBytes < leastBytes ? leastBytes : heap->chunkBytes;
   uint64_t before = addWideRelaxed(&heap->call->heapBytesUsed, bytes);
-  if (before + bytes > heap->call->heapBytes)
+  uint64_t total = heap->call->heapBytes;
+  if (before + leastBytes > total)
     return false;
-  heap->unused = heap->start + before;
-  heap->end = heap->unused + bytes;
+  spares->unused = heap->start + before;
+  spares->end = heap->start + (before + bytes < total ? before + bytes : total);
   return true;
 }
 
 static RARE Node *findMemory(Heap *heap, uint32_t fields) {
+  Spares *spares = &heap->spares[fields];
   uint32_t bytes = (1 + fields) * sizeof(Node);
-  for (uint32_t probes = UsualProbes; heap->end - heap->unused < bytes;) {
+  for (uint32_t probes = UsualProbes; spares->end - spares->unused < bytes;) {
     Node *node = recycle(heap, fields, probes);
     if (node || probes > Shards)
       return node;
-    if (!takeChunk(heap, bytes))
+    if (!takeChunk(heap, spares, bytes))
       probes = 2 * Shards;
   }
-  heap->unused += bytes;
-  return (Node *)(heap->unused - bytes);
+  spares->unused += bytes;
+  return (Node *)(spares->unused - bytes);
 }
 
 // NOLINTBEGIN(misc-definitions-in-headers): each target includes this once.

@@ -105,6 +105,8 @@ INLINE void startProgram(Strand *strand) {
   uint32_t words = tileCountWords(strand->program.entry);
   resetStack(strand, tileDescribeEnd(TileBaseFrame, 0), words);
   *strand->top = strand->program.entry;
+  if (strand->measure == TileMeasurePath)
+    strand->call->work = strand->time = 1;
   copyWords(strand->top + 1, strand->call->words, words - 1);
   if (!makeConstants(strand->call, strand->program.constants))
     failForShortage(strand, OfHeap);

@@ -61,6 +61,7 @@ class Arithmetic:
         return value if value.type == BOOL else self.compare(ast.NotEq, value, 0)
 
     def _overflow_if(self, condition: Value) -> None:
+        # The compiler knows this failure by its message, as the one that Python never has.
         self.ir.fail_if(condition, OverflowError, "the result does not fit 64 bits")
 
     def combine(self, how: type[ast.operator], left: Operand, right: Operand) -> Value:

@@ -46,8 +46,9 @@ def choose_target(arguments: Iterable[Any]) -> str:
 @functools.lru_cache(64)
 def load(text: str, target: str) -> _native.RecursiveCode:
     with _compiler.postponing_forks():
-        image = _compiler.Program(text, (), _compiler.get_architecture(target, 0)).build()
-        return _native.RecursiveCode.load(image, target)
+        # Every processor of a kind gets the same code.
+        architecture = _compiler.get_architecture(target, 0).partition(":")[0]
+        return _native.RecursiveCode.load(_compiler.Program(text, (), architecture).build(), target)
 
 
 def run(

@@ -34,7 +34,7 @@ class Link:
     rest: Link | None = None
 
 
-def check(function, *calls):
+def check(function, *calls, ulps=0):
     compiled = ct.parallel(function)
     for arguments in calls:
         try:
@@ -45,9 +45,14 @@ def check(function, *calls):
             with pytest.raises(type(error)):
                 compiled(*arguments)
         else:
-            assert repr(compiled(*arguments)) == repr(expected), arguments
+            found = compiled(*arguments)
+            if ulps and math.isfinite(expected) and found != expected:
+                assert abs(found - expected) <= ulps * math.ulp(expected), arguments
+            else:
+                assert repr(found) == repr(expected), arguments
 
 
+@pytest.mark.on("interp", "cpu", "sim", "cuda")
 def test_examples():
     check(bitonic.main.__wrapped__, [0], [6])
     check(bitonic.sort, [bitonic.grow(4, 1), True], [Node(Leaf(1), Node(Leaf(2), Leaf(3))), False])
@@ -87,7 +92,9 @@ def test_the_command(where):
 
     result = run(bitonic.__file__, "3")
     assert result.stdout == "True\n" and f" s on {where}, after " in result.stderr
-    assert run(queens.__file__, "64").stderr.startswith("error: the result does not fit 64 bits")
+    assert run(queens.__file__, "64").stderr.startswith(
+        "error: OverflowError: the result does not fit 64 bits"
+    )
     assert run(queens.__file__, "1.5").stderr.startswith("error: argument 'size': expected int")
 
 
@@ -118,11 +125,14 @@ def of_floats(how: int, a: float, b: float) -> float:
     return abs(a) ** b if how == 4 else math.sqrt(a) + math.log(b)
 
 
-def test_arithmetic():
+def test_arithmetic(where):
     whole = [0, 1, -1, 7, -13, 63, 64, 2**32, 2**63 - 1, -(2**63)]
     check(of_integers, *itertools.product(range(9), whole, whole))
     real = [0.0, -0.0, 0.1, -7.5, 3.0, 1e300, math.inf, -math.inf, math.nan]
-    check(of_floats, *itertools.product(range(6), real, real))
+    check(of_floats, *itertools.product(range(4), real, real))
+    # A GPU lacks the C library, so there math.md's bounds hold.
+    ulps = 0 if where in ("cpu", "interp") else 2
+    check(of_floats, *itertools.product([4, 5], real, real), ulps=ulps)
 
 
 def test_loops_and_lists():
@@ -201,7 +211,7 @@ def make_links(count: int, rest: Link | None) -> Link | None:
 
 
 def test_depth(where):
-    depth = 100_000 if where == "cpu" else 5000
+    depth = 100_000 if where in ("cpu", "cuda") else 5000
     assert ct.parallel(measure)(ct.parallel(make_links, stack_bytes=4096)(depth, None)) == depth
     assert ct.parallel(is_odd)(depth + 1)
 
@@ -216,7 +226,7 @@ def test_memory_is_reused_and_a_limit_is_an_error(where):
             )
         return total
 
-    small = ct.parallel(churn, heap_bytes=1 << 16, stack_bytes=1 << 14)
+    small = ct.parallel(churn, heap_bytes=1 << 16, stack_bytes=1 << 14, threads=1)
     with pytest.raises(MemoryError, match=r"raise heap_bytes .*test_language.py:"):
         small(1, 10_000)
     with pytest.raises(RecursionError, match="raise stack_bytes"):
@@ -225,9 +235,11 @@ def test_memory_is_reused_and_a_limit_is_an_error(where):
     if where == "cpu":
         used = small.heap_bytes_used
         assert (small(100_000, 10), small.heap_bytes_used) == (2_100_000, used)
-        assert bitonic.main(12) and bitonic.main.heap_bytes_used <= 1.1 * 40 * 2**12
+        sort = ct.parallel(bitonic.main, threads=1)
+        assert sort(12) and sort.heap_bytes_used <= 1.1 * 40 * 2**12
 
 
+@pytest.mark.on("interp", "cpu", "sim:sm_90a")
 def test_an_interrupt_ends_a_loop():
     @ct.parallel
     def spin(n: int) -> int:

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import tilec as ct
+from splitting import call_split
 
 PRELUDE = """
 from __future__ import annotations
@@ -25,6 +26,13 @@ class Pair:
 
 Tree = Tip | Pair | None
 Map = Callable[[int], int]
+
+def check(number: int) -> int:
+    if number % 47 == 13:
+        raise ValueError("unlucky")
+    if number % 47 == 31:
+        raise KeyError
+    return 1000 // (number % 47 - 17)
 """
 KINDS = "int", "Tree", "Map"
 
@@ -34,6 +42,7 @@ class Writer:
 
     def __init__(self, seed):
         self.random, self.seed, self.names = random.Random(seed), seed, 0
+        self.may_fail = seed % 4 == 3
 
     def name(self):
         self.names += 1
@@ -58,6 +67,7 @@ class Writer:
                 lambda: f"({part('int')} {self.random.choice('+-*^&|')} {part('int')}) % 1009",
                 lambda: f"({part('int')} // ({part('int')} | 1))",
                 lambda: f"{pick('Map')}({part('int')})",
+                lambda: f"{'check' if self.may_fail else 'abs'}({part('int')})",
             ],
             "Tree": [
                 lambda: self.random.choice(["None", f"Tip({part('int')})"]),
@@ -69,10 +79,9 @@ class Writer:
             lambda: pick(kind),
             lambda: f"({part(kind)} if {part('int')} % 3 else {part(kind)})",
         ]
-        if may_call:
-            forms.append(
-                lambda: f"make_{kind}_{self.seed}(fuel - 1, {', '.join(map(part, KINDS))})"
-            )
+        forms += [
+            lambda: f"make_{kind}_{self.seed}(fuel - 1, {', '.join(map(part, KINDS))})"
+        ] * (2 * may_call)
         return f"({self.random.choice(forms)()})"
 
     def block(self, kind, scope, depth, indent):
@@ -81,6 +90,9 @@ class Writer:
         scope = {**scope, name: new}
         if new == "Tree" and self.random.random() < 0.3:
             lines += [f"{pad}for i in range(n % 3):", f"{pad}    {name} = Pair({name}, i, tree)"]
+        if new == "int" and self.random.random() < 0.3:
+            added = f"make_int_{self.seed}(fuel - 1, j, tree, f)"
+            lines += [f"{pad}for j in range(n % 4):", f"{pad}    {name} = ({name} + {added}) % 1009"]
         if depth:
             left, key, right = self.name(), self.name(), self.name()
             subject = self.random.choice([each for each in scope if scope[each] == "Tree"])
@@ -107,15 +119,31 @@ class Writer:
         start = f"3, {self.seed}, Pair(Tip(1), 2, Pair(None, 3, Tip(4))), lambda x: x % 7 + 1"
         calls = [f"make_{kind}_{self.seed}({start})" for kind in KINDS]
         lines += [
-            f"def main_{self.seed}() -> tuple[int, Tree, int]:",
-            f"    return {', '.join(calls)}(5)",
+            f"def main_{self.seed}(rounds: int) -> tuple[int, Tree, int]:",
+            "    result: tuple[int, Tree, int] = (0, None, 0)",
+            "    for _ in range(rounds):",
+            f"        result = {', '.join(calls)}(5)",
+            "    return result",
         ]
         return "\n".join(lines) + "\n"
 
 
-@pytest.mark.parametrize("first", range(0, 100, 25))
-def test_random_programs(first, tmp_path, monkeypatch):
-    seeds, path = range(first, first + 25), tmp_path / "programs.py"
+def get_outcome(function, *arguments):
+    try:
+        return function(*arguments)
+    except (KeyError, ValueError, ZeroDivisionError) as error:
+        return type(error)
+
+
+BATCHES = 10
+
+
+@pytest.mark.parametrize("batch", range(BATCHES))
+def test_random_programs(batch, where, request, tmp_path, monkeypatch):
+    count = request.config.getoption("random_programs")
+    is_gpu = where not in ("cpu", "interp")
+    seeds = range(batch, count // 5 if is_gpu else count, BATCHES)
+    path = tmp_path / "programs.py"
     path.write_text(PRELUDE + "".join(Writer(seed).write() for seed in seeds))
     spec = importlib.util.spec_from_file_location("programs", path)
     module = importlib.util.module_from_spec(spec)
@@ -123,4 +151,14 @@ def test_random_programs(first, tmp_path, monkeypatch):
     spec.loader.exec_module(module)
     for seed in seeds:
         main = getattr(module, f"main_{seed}")
-        assert ct.parallel(main)() == main(), f"seed {seed}"
+        compiled, expected = ct.parallel(main), get_outcome(main, 1)
+        assert get_outcome(compiled, 1) == expected, f"seed {seed}"
+        if where != "interp":
+            assert get_outcome(call_split, compiled, 1) == expected, f"seed {seed}"
+        if where == "cpu" and isinstance(expected, tuple):
+            assert compiled(200) == expected, f"seed {seed}"
+            alone = ct.parallel(main, threads=1, heap_bytes=1 << 30)
+            assert alone(10) == expected, f"seed {seed}"
+            settled = alone.heap_bytes_used
+            # A leak of one node a round would take another chunk.
+            assert (alone(1100), alone.heap_bytes_used) == (expected, settled), f"seed {seed}"

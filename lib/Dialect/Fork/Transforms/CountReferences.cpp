@@ -170,6 +170,8 @@ private:
 struct CountReferences
     : tile::fork::impl::CountReferencesPassBase<CountReferences> {
   void runOnOperation() override {
+    if (failed(checkStage(getOperation(), Stage::Spawned)))
+      return signalPassFailure();
     Counter counter(getOperation());
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
       counter.count(function);

@@ -45,6 +45,8 @@ namespace {
 struct InlineShortCalls
     : tile::fork::impl::InlineShortCallsPassBase<InlineShortCalls> {
   void runOnOperation() override {
+    if (failed(checkStage(getOperation(), Stage::Written)))
+      return signalPassFailure();
     Calls calls(getOperation());
     DenseMap<func::FuncOp, SmallVector<func::CallOp>> callers;
     getOperation().walk([&](func::CallOp call) {

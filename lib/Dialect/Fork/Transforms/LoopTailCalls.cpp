@@ -18,6 +18,8 @@ using namespace mlir::tile::fork;
 namespace {
 struct LoopTailCalls : tile::fork::impl::LoopTailCallsPassBase<LoopTailCalls> {
   void runOnOperation() override {
+    if (failed(checkStage(getOperation(), Stage::Written)))
+      return signalPassFailure();
     func::FuncOp function = getOperation();
     SmallVector<func::CallOp> calls;
     function.walk([&](func::CallOp call) {

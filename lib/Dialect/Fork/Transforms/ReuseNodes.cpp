@@ -63,6 +63,8 @@ private:
 
 struct ReuseNodes : tile::fork::impl::ReuseNodesPassBase<ReuseNodes> {
   void runOnOperation() override {
+    if (failed(checkStage(getOperation(), Stage::Counted)))
+      return signalPassFailure();
     func::FuncOp function = getOperation();
     Meetings meetings(function);
     SymbolTableCollection symbols;

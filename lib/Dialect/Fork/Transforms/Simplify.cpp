@@ -91,6 +91,8 @@ static void mergeOpenings(func::FuncOp function) {
 namespace {
 struct Simplify : tile::fork::impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
+    if (failed(checkStage(getOperation(), Stage::Written)))
+      return signalPassFailure();
     func::FuncOp function = getOperation();
     IRRewriter rewriter(function);
     (void)eraseUnreachableBlocks(rewriter, function.getBody());

@@ -273,6 +273,10 @@ private:
 };
 
 struct SpawnCalls : tile::fork::impl::SpawnCallsPassBase<SpawnCalls> {
-  void runOnOperation() override { Spawner(getOperation()).run(); }
+  void runOnOperation() override {
+    if (failed(checkStage(getOperation(), Stage::Written)))
+      return signalPassFailure();
+    Spawner(getOperation()).run();
+  }
 };
 } // namespace

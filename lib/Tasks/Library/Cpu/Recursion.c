@@ -11,15 +11,17 @@ void *calloc(size_t count, size_t bytes);
 int usleep(unsigned microseconds);
 
 enum {
-  StackFrames = 4096,
+  StackFrames = 1 << 17,
   LeastStackFrames = 16,
   /// Steps between looks at other workers.
   LeastFuel = 64,
   UsualFuel = 2048,
-  MostFuel = 1 << 16,
+  MostFuel = 1 << 21,
   /// A task that leaves its dealer fewer steps was not worth the handing over.
   WorthwhileSteps = 256,
-  TurnsBetweenStops = 64,
+  StepsBetweenStops = 1 << 16,
+  /// What a turn counts as, towards the next question whether to stop.
+  StepsInTurn = 256,
   Spins = 4096,
   Yields = 4096,
   SleepMicroseconds = 100,
@@ -47,7 +49,9 @@ static void stop(Dealer *dealer, enum TileCallStatus status) {
 
 static void rest(Pace *pace, uint64_t turns) {
   if (pace->steps >= WorthwhileSteps)
-    pace->patience /= pace->patience > LeastFuel ? 2 : 1;
+    pace->patience /= pace->patience > UsualFuel   ? 8
+                      : pace->patience > LeastFuel ? 2
+                                                   : 1;
   else if (pace->steps >= 0)
     pace->patience *= pace->patience < MostFuel ? 2 : 1;
   pace->steps = -1;
@@ -57,19 +61,26 @@ static void rest(Pace *pace, uint64_t turns) {
     sched_yield();
 }
 
-/// Runs the task for a while, and then deals if another worker is idle.
-static void takeTurn(Dealer *dealer, Heap *heap, Pace *pace) {
+static int32_t chooseFuel(Strand *strand, Pace *pace, bool isWanted) {
+  int64_t fuel =
+      isWanted || pace->patience > UsualFuel ? pace->patience : UsualFuel;
+  // Dealing walks the stack, and must not take longer than the steps.
+  int64_t depth = strand->base - strand->top;
+  return depth > MostFuel ? MostFuel : depth > fuel ? depth : fuel;
+}
+
+/// Runs the task for a while, and then deals if another worker is idle. Returns
+/// how many steps it took.
+static int32_t takeTurn(Dealer *dealer, Heap *heap, Pace *pace) {
   Strand *strand = &dealer->strand;
   uint32_t frameWords = strand->program.mostWords;
   bool measures = strand->measure == TileMeasurePath;
   bool isWanted = measures || findIdleWorker(dealer);
-  int32_t allowed = measures                                 ? 0
-                    : isWanted || pace->patience > UsualFuel ? pace->patience
-                                                             : UsualFuel;
+  int32_t allowed = measures ? 0 : chooseFuel(strand, pace, isWanted);
   for (int32_t left = allowed; left >= 0;) {
     makeRoom(strand, (strand->end - strand->limit) / frameWords / 4);
     if (!canGoOn(strand))
-      return;
+      return allowed - left;
     int64_t room = (strand->top - strand->limit) / frameWords - 2;
     int32_t given = left < room ? left : room, fuel = given;
     strand->top = tileRunSteps(heap, strand->top, &fuel, isWanted);
@@ -81,6 +92,7 @@ static void takeTurn(Dealer *dealer, Heap *heap, Pace *pace) {
   else
     while (findIdleWorker(dealer) && deal(dealer))
       pace->steps = 0;
+  return allowed;
 }
 
 static void work(void *data, int64_t number) {
@@ -106,14 +118,16 @@ static void work(void *data, int64_t number) {
 
   joinTeam(&dealer);
   Pace pace = {.patience = UsualFuel, .steps = -1};
-  for (uint64_t turn = 1, idleTurns = 0; !isOver(&dealer); ++turn) {
+  for (uint64_t steps = 0, idleTurns = 0; !isOver(&dealer);) {
     idleTurns = findWork(&dealer) ? 0 : idleTurns + 1;
     if (idleTurns)
       rest(&pace, idleTurns);
     else
-      takeTurn(&dealer, heap, &pace);
-    if (number == 0 && turn % TurnsBetweenStops == 0 && call->shouldStop &&
-        call->shouldStop(call->stopData))
+      steps += takeTurn(&dealer, heap, &pace);
+    if ((steps += StepsInTurn) < StepsBetweenStops)
+      continue;
+    steps = 0;
+    if (number == 0 && call->shouldStop && call->shouldStop(call->stopData))
       stop(&dealer, TileCallStopped);
   }
   free(heap);

@@ -12,6 +12,12 @@ namespace mlir::tile::fork {
 #define GEN_PASS_REGISTRATION
 #include "tile/Dialect/Fork/Transforms/Passes.h.inc"
 
+/// How far along its passes a program is.
+enum class Stage : uint8_t { Written, Spawned, Counted };
+
+/// Reports what `root`, a module or a function, could not hold by that stage.
+LogicalResult checkStage(Operation *root, Stage stage);
+
 /// The public function of a checked module.
 func::FuncOp getEntry(ModuleOp module);
 

@@ -43,9 +43,10 @@ def LoopTailCallsPass : Pass<"fork-loop-tail-calls", "::mlir::func::FuncOp"> {
 def LookAheadPass : Pass<"fork-look-ahead", "::mlir::ModuleOp"> {
   let summary = "Make the independent calls of a loop's iterations ahead of time";
   let description = [{
-    Where neither a loop's course nor the arguments of a lengthy call in it depend on that
-    call's earlier results, a new function makes the coming calls and lists their results.
-    The loop turns to it while tasks are `fork.wanted`, and uses the results in order.
+    Where an innermost loop has a lengthy call whose results decide neither its course, its
+    failures nor the arguments of its lengthy calls, new functions make the coming calls and
+    list their results. The loop turns to them while tasks are `fork.wanted`, and uses the
+    results in order. Failures keep their order, but for the overflow of an integer.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
                            "::mlir::tile::fork::ForkDialect"];
