@@ -43,6 +43,18 @@ def render(shader: Shader, side: int) -> Tree:
     return draw(shader, side, 0, side * side)
 
 
+def count_lit(picture: Tree) -> int:
+    if isinstance(picture, Leaf):
+        return int(picture.key != 0)
+    return count_lit(picture.left) + count_lit(picture.right)
+
+
+@tilec.parallel
+def main(side: int = 1024) -> int:
+    """How many pixels are not black."""
+    return count_lit(render(make_julia(-0.8, 0.156), side))
+
+
 if __name__ == "__main__":
     from matplotlib.image import imsave
 

@@ -43,7 +43,8 @@ public:
   }
 
 private:
-  static constexpr size_t kBytesPerCall = 512, kBlocksBetweenStops = 256;
+  static constexpr size_t kBytesPerCall = 512, kBlocksBetweenStops = 256,
+                          kTasksWanted = 1024;
 
   struct Frame {
     Operation *next = nullptr;
@@ -101,7 +102,7 @@ private:
              std::bit_cast<TileNode>(headers.at(constructor.getAttr())).tag;
     };
     if (isa<tile::fork::WantedOp>(op))
-      return {true};
+      return {kTasksWanted};
     if (auto make = dyn_cast<tile::fork::MakeOp>(op))
       return {allocate(make, operands)};
     if (auto test = dyn_cast<tile::fork::IsOp>(op))

@@ -35,6 +35,7 @@ def main() -> None:
     sys.path.insert(0, str(options.file.parent))
     # Annotations are read from the module, which must therefore outlive its own code.
     module = sys.modules["tilec_program"] = types.ModuleType("tilec_program")
+    module.__file__ = str(options.file)
     exec(compile(options.file.read_bytes(), options.file, "exec"), vars(module))
     function = getattr(module, "main", None)
     if not isinstance(function, parallel):
@@ -53,7 +54,10 @@ def main() -> None:
         # A program may raise any of Python's own.
         kind = "" if isinstance(error, TileError) else f"{type(error).__name__}: "
         sys.exit(f"error: {kind}{error}")
-    print(result)
+    try:
+        print(result)
+    except RecursionError:
+        print(f"a {type(result).__name__} that is too deep to print")
     print(
         f"{seconds:.3g} s on {options.target}, after {compiled - start:.3g} s to compile",
         file=sys.stderr,

@@ -16,6 +16,7 @@
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -95,7 +96,15 @@ static FailureOr<std::string> emitForCpu(ModuleOp module,
   auto pm = PassManager::on<ModuleOp>(context);
   buildLoweringPipeline(pm, options.target);
   openmp::buildLoweringPipeline(pm, options.ompRuntime);
-  if (failed(pm.run(module)))
+  if (failed(pm.run(module)) ||
+      module
+          .walk([](Operation *op) -> WalkResult {
+            if (isa<math::MathDialect>(op->getDialect()))
+              return op->emitOpError(
+                  "cannot be used in a recursive program for a CPU");
+            return success();
+          })
+          .wasInterrupted())
     return failure();
   return cpu::exportProgram(
       module, *machine, /*level=*/2,

@@ -33,6 +33,26 @@ static void hideOperands(math::PowFOp power) {
                     .getResult(0));
 }
 
+/// The host keeps its references, for they may be to the results of another
+/// call. So the program starts in a new function, which retains them.
+static void retainArguments(ModuleOp module, func::FuncOp entry) {
+  if (llvm::none_of(entry.getArguments(), isReference))
+    return;
+  SymbolTable symbols(module);
+  auto start = func::FuncOp::create(entry.getLoc(), entry.getName(),
+                                    entry.getFunctionType());
+  (void)symbols.renameToUnique(entry, {});
+  entry.setPrivate();
+  symbols.insert(start);
+  auto builder =
+      ImplicitLocOpBuilder::atBlockBegin(entry.getLoc(), start.addEntryBlock());
+  for (Value node : llvm::make_filter_range(start.getArguments(), isReference))
+    RetainOp::create(builder, node);
+  func::ReturnOp::create(
+      builder,
+      func::CallOp::create(builder, entry, start.getArguments()).getResults());
+}
+
 static LLVM::LLVMFuncOp addCall(CodeBuilder &builder, func::FuncOp entry,
                                 FrameLayout frames, NodeLayout nodes) {
   builder.setLoc(entry.getLoc());
@@ -82,6 +102,7 @@ struct ForkToLLVM : tile::fork::impl::ForkToLLVMPassBase<ForkToLLVM> {
       return signalPassFailure();
     }
     bool isGpu = target != "cpu";
+    retainArguments(module, getEntry(module));
     auto old = llvm::to_vector(llvm::make_pointer_range(module.getOps()));
     func::FuncOp entry = getEntry(module);
 

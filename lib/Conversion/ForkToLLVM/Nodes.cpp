@@ -127,7 +127,8 @@ private:
   }
 
   Values lower(WantedOp) {
-    return {builder.compare(LLVM::ICmpPredicate::ne, builder.getWanted(), 0)};
+    return {LLVM::ZExtOp::create(builder, builder.getI64Type(),
+                                 builder.getWanted())};
   }
 
   Values lower(FailOp op) {

@@ -14,6 +14,8 @@ add_tile_library(TileForkTransforms
   Transforms/ReuseNodes.cpp
   Transforms/Simplify.cpp
   Transforms/SpawnCalls.cpp
+  Transforms/SplitBranches.cpp
+  Transforms/Steps.cpp
 
   LINK TileForkDialect
 )

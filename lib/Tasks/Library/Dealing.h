@@ -106,6 +106,23 @@ INLINE bool findIdleWorker(Dealer *dealer) {
   return others && loadRelaxed(dealer->chosen) == Idle;
 }
 
+/// For `fork.wanted`. Tasks that are made ahead of time must not use up what
+/// the program itself needs.
+INLINE uint32_t countTasksWanted(Dealer *dealer, bool isAnyIdle) {
+  enum { ForEachWorker = 32, WhenMeasuring = 1024 };
+  Launch launch = dealer->strand.worker.launch;
+  if (!isAnyIdle ||
+      loadRelaxed(&launch.spares->used.value) > launch.maxTasks / 4)
+    return 0;
+  uint64_t wanted = dealer->strand.measure == TileMeasurePath
+                        ? WhenMeasuring
+                        : (uint64_t)ForEachWorker * launch.workers,
+           forStack = launch.maxTasks / 16,
+           forHeap = dealer->strand.call->heapBytes / 1024;
+  wanted = wanted < forStack ? wanted : forStack;
+  return wanted < forHeap ? wanted : forHeap;
+}
+
 /// Offers the chosen worker the oldest work that this one has. False if there
 /// is none.
 INLINE bool deal(Dealer *dealer) {

@@ -33,7 +33,7 @@ enum Shortage { OfStack, OfHeap };
 /// a frame that ends the task is on top or `fuel` is below zero, and returns
 /// the top. Each call and iteration takes one unit, and adds at most one frame.
 uint64_t *tileRunSteps(Heap *heap, uint64_t *top, int32_t *fuel,
-                       uint32_t areTasksWanted);
+                       uint32_t tasksWanted);
 
 /// The slots of a task.
 typedef struct Saved {

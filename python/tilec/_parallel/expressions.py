@@ -6,6 +6,7 @@ import ast
 import dataclasses
 import inspect
 import math
+import operator
 import types
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
 
 _MATH = {getattr(math, name): name for name in ("cos", "exp", "log", "log2", "sin", "sqrt")}
 _ROUNDINGS = {int: None, math.trunc: None, math.floor: "floor", math.ceil: "ceil"}
+_EXACT: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.LShift: operator.lshift,
+    ast.Pow: operator.pow,
+}
 # No variable can have this name.
 _RESULT = "the result"
 
@@ -32,6 +39,29 @@ def get_literal(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         return None
+
+
+def _work_out(node: ast.expr) -> int | None:
+    """The value of int literals that make a number of 64 bits by way of more, as `2**63 - 1`."""
+
+    def find(part: ast.expr) -> int | None:
+        match part:
+            case ast.Constant(value=int(number)):
+                return number
+            case ast.UnaryOp(op=ast.USub()) if (inner := find(part.operand)) is not None:
+                return -inner
+            case ast.BinOp() if type(part.op) in _EXACT:
+                left, right = find(part.left), find(part.right)
+                grows = isinstance(part.op, ast.LShift | ast.Pow)
+                if left is None or right is None or max(abs(left), abs(right)) > 2**128:
+                    return None
+                return (
+                    None if grows and not 0 <= right <= 128 else _EXACT[type(part.op)](left, right)
+                )
+        return None
+
+    number = find(node)
+    return number if number is not None and -(2**63) <= number < 2**63 else None
 
 
 def get_shape(array: Value) -> Value:
@@ -189,6 +219,8 @@ class Expressions:
         )
 
     def _evaluate_BinOp(self, node: ast.BinOp, _: Type | None) -> Value:
+        if (number := _work_out(node)) is not None:
+            return self.ir.constant(number)
         left, right = self.evaluate(node.left), self.evaluate(node.right)
         if not isinstance(node.op, ast.Pow) or FLOAT in (left.type, right.type):
             return self.numbers.combine(type(node.op), left, right)
@@ -199,7 +231,7 @@ class Expressions:
     def _evaluate_UnaryOp(self, node: ast.UnaryOp, expected: Type | None) -> Value:
         if isinstance(node.op, ast.Not):
             return self._evaluate_Compare(node, expected)
-        if type(number := get_literal(node)) in (int, float):
+        if type(number := _work_out(node) or get_literal(node)) in (int, float):
             return self.ir.constant(number)
         (value,) = self.numbers.unify(self.evaluate(node.operand))
         if isinstance(node.op, ast.Invert):
@@ -252,14 +284,32 @@ class Expressions:
             sides = None if keeps and isinstance(node, ast.BoolOp) else self._branch_on_form(node)
             if not sides:
                 value = self.evaluate(node)
-                yes, no = self.ir.fork(self.numbers.is_true(value))
-                for path in (yes, no) if keeps else ():
-                    path.variables[_RESULT] = value
-                return [yes], [no]
+                return self._branch_on_value(value, node, keeps)
             for paths, truth in zip(sides, (True, False), strict=True):
                 for self.ir.path in paths if keeps else ():
                     self._end_with(self.ir.constant(truth))
             return sides
+
+    def _branch_on_value(
+        self, value: Value, node: ast.expr, keeps: bool
+    ) -> tuple[list[Path], list[Path]]:
+        if isinstance(value.type, Data):
+            for kind in value.type.classes - {types.NoneType}:
+                if hasattr(kind, "__bool__") or hasattr(kind, "__len__"):
+                    raise TileTypeError(f"{kind.__name__} has a truth of its own; test its fields")
+            nos, yeses = self.test_class(value, types.NoneType, node)
+            classes = value.type.classes
+            kinds: tuple[Type, Type] = (
+                Data(classes - {types.NoneType}),
+                Data(classes & {types.NoneType}),
+            )
+        else:
+            yeses, nos = ([path] for path in self.ir.fork(self.numbers.is_true(value)))
+            kinds = value.type, value.type
+        for paths, narrowed in zip((yeses, nos), kinds, strict=True):
+            for path in paths if keeps else ():
+                path.variables[_RESULT] = Value(narrowed, value.words)
+        return yeses, nos
 
     def _branch_on_form(self, node: ast.expr) -> tuple[list[Path], list[Path]] | None:
         match node:

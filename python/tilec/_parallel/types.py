@@ -126,7 +126,7 @@ def read_annotation(annotation: Any) -> Type:
         if getattr(element, "__name__", "") in DTYPES:
             return Array(element.__name__, _count_axes(arguments[0]) if arguments[1:] else 1)
     raise TileTypeError(
-        "expected bool, int, float, a tuple, a Callable, an NDArray of numbers, "
+        "expected bool, int, float, a tuple, a Callable, an NDArray of a dtype that they can hold, "
         f"a frozen dataclass, or a union of dataclasses and None, got {annotation!r}"
     )
 

@@ -24,12 +24,14 @@ func.func private @long_pair(%n: i64) -> (i1, !fork.ref) {
 // CHECK-NEXT:    cf.cond_br %[[ENDS]], ^[[ASK:.*]], ^[[TAKE:.*]](%[[LIST]] :
 // CHECK-NEXT:  ^[[ASK]]:
 // CHECK-NEXT:    %[[WANTED:.*]] = fork.wanted
-// CHECK-NEXT:    cf.cond_br %[[WANTED]], ^[[GATHER:.*]], ^[[CALL:.*]]
+// CHECK-NEXT:    %[[MOST:.*]] = arith.constant 1024
+// CHECK-NEXT:    %[[BUDGET:.*]] = arith.minui %[[WANTED]], %[[MOST]]
+// CHECK:         %[[WORTH:.*]] = arith.cmpi ugt, %[[BUDGET]]
+// CHECK-NEXT:    cf.cond_br %[[WORTH]], ^[[GATHER:.*]], ^[[CALL:.*]]
 // CHECK-NEXT:  ^[[CALL]]:
 // CHECK-NEXT:    %[[DIRECT:.*]] = call @long(%[[I]])
 // CHECK-NEXT:    cf.br ^[[GOT:.*]](%[[LIST]], %[[DIRECT]] :
 // CHECK-NEXT:  ^[[GATHER]]:
-// CHECK-NEXT:    %[[BUDGET:.*]] = arith.constant 1024
 // CHECK-NEXT:    %[[FRESH:.*]] = call @sum.gather(%[[I]], %[[N]], %[[BUDGET]])
 // CHECK-NEXT:    cf.br ^[[TAKE]](%[[FRESH]] :
 // CHECK-NEXT:  ^[[TAKE]](%[[LINK:.*]]: !fork.ref):

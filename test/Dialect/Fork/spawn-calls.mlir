@@ -77,9 +77,11 @@ func.func private @look(%node: !fork.ref) -> i64 {
 }
 
 // CHECK-LABEL: @lends
-// CHECK:         %[[LEAF:.*]] = fork.make
-// CHECK:         fork.join %{{.*}} lent(%[[LEAF]])
-// CHECK-NEXT:    fork.release %[[LEAF]]
+// CHECK:         fork.spawn @look.owning(
+// CHECK-NOT:     fork.release
+// CHECK-LABEL: private @look.owning(
+// CHECK-NEXT:    call @look(%arg0)
+// CHECK-NEXT:    fork.release %arg0
 func.func private @lends(%x: i64) -> (i64, i64) {
   %leaf = fork.make @Leaf(%x : i64)
   %a = call @look(%leaf) : (!fork.ref) -> i64

@@ -56,6 +56,7 @@ def check(function, *calls, ulps=0):
 def test_examples():
     check(bitonic.main.__wrapped__, [0], [6])
     check(bitonic.sort, [bitonic.grow(4, 1), True], [Node(Leaf(1), Node(Leaf(2), Leaf(3))), False])
+    check(render.main.__wrapped__, [6])
     check(tree_sum.main.__wrapped__, [8])
     check(evaluator.main.__wrapped__, [9, 0.7])
     assert [queens.main(size) for size in (1, 3, 6)] == [1, 0, 4]
@@ -133,6 +134,30 @@ def test_arithmetic(where):
     # A GPU lacks the C library, so there math.md's bounds hold.
     ulps = 0 if where in ("cpu", "interp") else 2
     check(of_floats, *itertools.product([4, 5], real, real), ulps=ulps)
+
+
+def test_the_truth_of_a_node_and_large_constants():
+    def use(links: Link | None) -> tuple[float, Link, int, int]:
+        first = links.head[0] if links else 0.0
+        return first, links or Link((2.0, not links)), 2**63 - 1, -(1 << 63)
+
+    check(use, [None], [Link((1.5, False))])
+
+
+@dataclass(frozen=True)
+class Bag:
+    count: int
+
+    def __len__(self):
+        return self.count
+
+
+def test_a_truth_of_its_own_is_refused():
+    def is_full(bag: Bag | None) -> bool:
+        return not not bag  # noqa: SIM208
+
+    with pytest.raises(ct.TileTypeError, match="Bag has a truth of its own"):
+        ct.parallel(is_full)(Bag(0))
 
 
 def test_loops_and_lists():

@@ -79,9 +79,9 @@ class Writer:
             lambda: pick(kind),
             lambda: f"({part(kind)} if {part('int')} % 3 else {part(kind)})",
         ]
-        forms += [
-            lambda: f"make_{kind}_{self.seed}(fuel - 1, {', '.join(map(part, KINDS))})"
-        ] * (2 * may_call)
+        forms += [lambda: f"make_{kind}_{self.seed}(fuel - 1, {', '.join(map(part, KINDS))})"] * (
+            2 * may_call
+        )
         return f"({self.random.choice(forms)()})"
 
     def block(self, kind, scope, depth, indent):
@@ -92,7 +92,14 @@ class Writer:
             lines += [f"{pad}for i in range(n % 3):", f"{pad}    {name} = Pair({name}, i, tree)"]
         if new == "int" and self.random.random() < 0.3:
             added = f"make_int_{self.seed}(fuel - 1, j, tree, f)"
-            lines += [f"{pad}for j in range(n % 4):", f"{pad}    {name} = ({name} + {added}) % 1009"]
+            lines += [
+                f"{pad}for j in range(n % 4):",
+                f"{pad}    {name} = ({name} + {added}) % 1009",
+            ]
+        if self.random.random() < 0.3:
+            call = f"make_{new}_{self.seed}(fuel - 1, n + 1, tree, f)"
+            mixed = {"int": f"{call} ^ {name}", "Tree": f"Pair({call}, n, {name})"}
+            lines += [f"{pad}if n % 3:", f"{pad}    {name} = {mixed.get(new)}"] * (new != "Map")
         if depth:
             left, key, right = self.name(), self.name(), self.name()
             subject = self.random.choice([each for each in scope if scope[each] == "Tree"])

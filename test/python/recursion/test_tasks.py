@@ -63,8 +63,32 @@ def in_a_loop(n: int) -> int:
     return total
 
 
+def in_statements(n: int) -> int:
+    total = n
+    if n > 0:
+        total += in_statements(n - 1)
+    if n > 1:
+        if n % 7 == 0:
+            total -= in_statements(n - 2)
+        elif n < 99:
+            total ^= in_statements(n - 1)
+    return total
+
+
+def in_returns(n: int) -> int:
+    if n < 1:
+        return 1
+    first = in_returns(n - 1)
+    if n == 1:
+        return first
+    made = Leaf(in_returns(n - 1)) if n % 2 else Leaf(2 * in_returns(n - 1))
+    return made.key - 2 * first + n
+
+
 @compiled_only
-@pytest.mark.parametrize("function", [in_conditions, in_a_sum, in_chains, in_four, in_a_loop])
+@pytest.mark.parametrize(
+    "function", [in_statements, in_returns, in_conditions, in_a_sum, in_chains, in_four, in_a_loop]
+)
 def test_independent_calls_run_beside_each_other(function):
     compiled = ct.parallel(function)
     measures = compiled.measure(10)
@@ -111,7 +135,8 @@ def test_64_threads_give_the_same_results():
         import numpy as np, bitonic, evaluator, queens, render, tree_sum
         pixels = np.zeros((128, 128), "i4")
         render.render.fill(pixels, render.make_julia(-0.8, 0.156), 128)
-        print(pixels.tolist(), bitonic.main(14), queens.main(11), evaluator.main(22), tree_sum.main(18))
+        found = bitonic.main(14), queens.main(11), evaluator.main(22), tree_sum.main(18)
+        print(pixels.tolist(), *found)
         print(queens.main.measure(12).most_at_once)
     """
 
@@ -244,6 +269,53 @@ def test_workers_pass_freed_memory_on(where):
     compiled(rounds, depth)
     assert compiled.heap_bytes_used < 10 * 40 * 2**depth
     assert compiled(3, 5) == churn(3, 5)
+
+
+def add_in_a_loop(tree: Tree, rounds: int) -> int:
+    total = 0
+    for _ in range(rounds):
+        tree = mirror(tree)
+        total += bitonic.survey(tree)[0]
+    return total
+
+
+def add_on_the_way_down(tree: Tree, rounds: int) -> int:
+    return bitonic.survey(tree)[0] + add_on_the_way_down(mirror(tree), rounds - 1) if rounds else 0
+
+
+def add_anew(tree: Tree, rounds: int) -> int:
+    return bitonic.survey(tree)[0] + add_anew(bitonic.grow(12, rounds), rounds - 1) if rounds else 0
+
+
+@pytest.mark.on("cpu")
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("function", [add_in_a_loop, add_on_the_way_down, add_anew])
+def test_calls_beside_each_other_keep_few_dead_trees(function, threads):
+    def run(rounds: int) -> int:
+        return function(bitonic.grow(12, 1), rounds)
+
+    compiled = ct.parallel(run, threads=threads)
+    compiled(300)
+    assert compiled.heap_bytes_used < 10 * 40 * 2**12
+    assert compiled(3) == run(3)
+
+
+@pytest.mark.on("cpu")
+def test_looking_ahead_keeps_within_small_limits():
+    def last_goes_deep(depth: int, width: int) -> int:
+        total = 1
+        for step in range(width if depth else 0):
+            total += last_goes_deep(depth - 1 if step == width - 1 else 0, width)
+        return total
+
+    def flat(count: int) -> int:
+        total = 0
+        for _ in range(count):
+            total += fibonacci(10)
+        return total
+
+    assert ct.parallel(last_goes_deep, stack_bytes=1 << 24)(20_000, 100) == 2_000_001
+    assert ct.parallel(flat, heap_bytes=8192, stack_bytes=4096)(100_000) == 5_500_000
 
 
 @pytest.mark.on("cpu")

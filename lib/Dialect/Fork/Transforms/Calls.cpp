@@ -37,7 +37,8 @@ struct Caller {
 };
 } // namespace
 
-template <> struct llvm::GraphTraits<Caller *> {
+template <>
+struct llvm::GraphTraits<Caller *> {
   using NodeRef = Caller *;
   using ChildIteratorType = Caller **;
   static NodeRef getEntryNode(NodeRef node) { return node; }

@@ -21,7 +21,7 @@ namespace {
 class Counter {
 public:
   explicit Counter(ModuleOp module)
-      : calls(module), owners(findOwners(module, calls)) {}
+      : symbols(module), owners(findOwners(module)) {}
 
   void count(func::FuncOp function) {
     for (BlockArgument parameter : function.getArguments())
@@ -33,7 +33,7 @@ public:
         if (!edge.get()->hasOneUse() || edge.get()->getNumArguments())
           splitEdge(edge);
     for (SpawnOp spawn : function.getOps<SpawnOp>())
-      spawn.getJoin().getLentMutable().append(listLent(spawn));
+      handOver(spawn);
     putOffOpenings(function);
 
     Liveness liveness(function);
@@ -50,9 +50,37 @@ private:
   bool owns(Value value) const { return owners.contains(value); }
 
   bool isLent(OpOperand &use) const {
-    func::FuncOp callee = calls.getCallee(use.getOwner());
+    func::FuncOp callee = getCallee(use.getOwner());
     return callee ? !owns(callee.getArgument(use.getOperandNumber()))
-                  : isa<IsOp, JoinOp, OpenOp>(use.getOwner());
+                  : isa<IsOp, OpenOp>(use.getOwner());
+  }
+
+  func::FuncOp getCallee(Operation *op) const {
+    auto name = op->getAttrOfType<FlatSymbolRefAttr>("callee");
+    return name ? symbols.lookup<func::FuncOp>(name.getAttr()) : nullptr;
+  }
+
+  /// What a spawn borrowed would have to last until its join. So it calls a new
+  /// function, which owns that and releases it as soon as the call returns.
+  void handOver(SpawnOp spawn) {
+    if (listLent(spawn).empty())
+      return;
+    func::FuncOp callee = getCallee(spawn);
+    auto owner = func::FuncOp::create(spawn.getLoc(),
+                                      (callee.getName() + ".owning").str(),
+                                      callee.getFunctionType());
+    owner.setPrivate();
+    spawn.setCallee(symbols.insert(owner));
+    ImplicitLocOpBuilder builder = ImplicitLocOpBuilder::atBlockBegin(
+        spawn.getLoc(), owner.addEntryBlock());
+    auto call = func::CallOp::create(builder, callee, owner.getArguments());
+    func::ReturnOp::create(builder, call.getResults());
+    owners.insert_range(
+        llvm::make_filter_range(call.getResults(), isReference));
+    for (auto [given, parameter] :
+         llvm::zip_equal(spawn.getArguments(), owner.getArguments()))
+      if (owns(given))
+        owners.insert(parameter);
   }
 
   SmallVector<Value> listLent(Operation *op) const {
@@ -163,7 +191,7 @@ private:
     }
   }
 
-  Calls calls;
+  SymbolTable symbols;
   DenseSet<Value> owners;
 };
 
@@ -173,6 +201,7 @@ struct CountReferences
     if (failed(checkStage(getOperation(), Stage::Spawned)))
       return signalPassFailure();
     Counter counter(getOperation());
+    // This goes on to the functions that are added on the way.
     for (func::FuncOp function : getOperation().getOps<func::FuncOp>())
       counter.count(function);
   }

@@ -39,6 +39,10 @@ using namespace mlir::tile::fork;
 
 /// Limits the stack and the heap that a list takes.
 static constexpr int64_t kMostListedCalls = 1024;
+/// A reference may keep any amount alive, so it counts as this many results.
+static constexpr int64_t kCostOfReferences = 16;
+/// Each call gets a copy of the slice.
+static constexpr size_t kMostSites = 8;
 static constexpr size_t kMostFields = UINT8_MAX;
 static constexpr size_t kMostConstructors = UINT16_MAX + 1;
 
@@ -367,17 +371,26 @@ Value LoopRewriter::takeFromList(Site &site, Value list, IRMapping &replaced) {
                              taking->getArgument(0), site.link.getSymName());
   cf::BranchOp::create(*this, after, link.getFields());
 
+  Block *asking = createBlock(calling);
+  Value budget = arith::MinUIOp::create(*this, WantedOp::create(*this),
+                                        makeInteger(kMostListedCalls));
+  if (llvm::any_of(sites, [](Site &each) {
+        return llvm::any_of(each.listed, isReference);
+      }))
+    budget =
+        arith::DivUIOp::create(*this, budget, makeInteger(kCostOfReferences));
+  Value isWorthIt = arith::CmpIOp::create(*this, arith::CmpIPredicate::ugt,
+                                          budget, makeInteger(1));
+
   Block *gathering = createBlock(taking);
   SmallVector<Value> state =
       llvm::map_to_vector(site.stateBefore, [&](Value value) {
         return replaced.lookupOrDefault(value);
       });
-  cf::BranchOp::create(
-      *this, taking,
-      callWithBudget(site.gather, state, makeInteger(kMostListedCalls)));
-
-  Block *asking = createBlock(calling);
-  cf::CondBranchOp::create(*this, WantedOp::create(*this), gathering, calling);
+  cf::BranchOp::create(*this, taking,
+                       callWithBudget(site.gather, state, budget));
+  setInsertionPointToEnd(asking);
+  cf::CondBranchOp::create(*this, isWorthIt, gathering, calling);
 
   setInsertionPointToEnd(before);
   cf::CondBranchOp::create(*this, IsOp::create(*this, list, end.getSymName()),
@@ -507,6 +520,7 @@ struct LookAhead : tile::fork::impl::LookAheadPassBase<LookAhead> {
             sites.emplace_back(call, slice);
           size_t added = 1 + sites.size();
           if (constructors + added > kMostConstructors ||
+              sites.size() > kMostSites ||
               !llvm::all_of(sites, std::mem_fn(&Site::fitsFunctionsAndNodes)))
             return;
           constructors += added;

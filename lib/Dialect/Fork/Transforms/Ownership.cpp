@@ -2,12 +2,14 @@
 
 #include "Ownership.h"
 #include "tile/Dialect/Fork/IR/Fork.h"
+#include "tile/Dialect/Fork/Transforms/Calls.h"
 #include "tile/Dialect/Fork/Transforms/Flow.h"
 
 using namespace mlir;
 using namespace mlir::tile::fork;
 
-DenseSet<Value> tile::fork::findOwners(ModuleOp module, const Calls &calls) {
+DenseSet<Value> tile::fork::findOwners(ModuleOp module) {
+  Calls calls(module);
   SetVector<Value> owners;
   // If a value owns its reference, then so do these.
   DenseMap<Value, SmallVector<Value>> followers;
@@ -44,8 +46,9 @@ DenseSet<Value> tile::fork::findOwners(ModuleOp module, const Calls &calls) {
       for (auto [given, parameter] :
            llvm::zip_equal(op.getOperands(), callee.getArguments())) {
         followers[parameter].push_back(given);
-        // A release after it would cost a frame each time round.
-        if (isTailCall(&op) && calls.areInCycle(function, callee))
+        // Otherwise each level would keep its own alive, and no call of these
+        // could be a tail call.
+        if (calls.areInCycle(function, callee))
           followers[given].push_back(parameter);
       }
     }

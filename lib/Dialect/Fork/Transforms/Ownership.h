@@ -3,13 +3,13 @@
 #ifndef TILE_LIB_DIALECT_FORK_TRANSFORMS_OWNERSHIP_H
 #define TILE_LIB_DIALECT_FORK_TRANSFORMS_OWNERSHIP_H
 
-#include "tile/Dialect/Fork/Transforms/Calls.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::tile::fork {
 
 /// The values that are to own their references. The rest are parameters that
 /// are only looked at, and what comes out of those.
-DenseSet<Value> findOwners(ModuleOp module, const Calls &calls);
+DenseSet<Value> findOwners(ModuleOp module);
 
 } // namespace mlir::tile::fork
 

@@ -14,6 +14,8 @@ void tile::fork::buildParallelPipeline(OpPassManager &pm) {
   pm.addNestedPass<func::FuncOp>(createSimplifyPass());
   pm.addPass(createLookAheadPass());
   pm.addNestedPass<func::FuncOp>(createSimplifyPass());
+  pm.addPass(createSplitBranchesPass());
+  pm.addNestedPass<func::FuncOp>(createSimplifyPass());
   pm.addPass(createSpawnCallsPass());
   pm.addPass(createCountReferencesPass());
   pm.addNestedPass<func::FuncOp>(createReuseNodesPass());

@@ -1,5 +1,6 @@
 //===- SpawnCalls.cpp - Let independent calls run in parallel -------------===//
 
+#include "Steps.h"
 #include "tile/Dialect/Fork/IR/Fork.h"
 #include "tile/Dialect/Fork/Transforms/Calls.h"
 #include "tile/Dialect/Fork/Transforms/Flow.h"
@@ -21,24 +22,10 @@ using namespace mlir::tile;
 using namespace mlir::tile::fork;
 
 namespace {
-/// One operation, or a branch with all that lies before its paths meet.
-struct Step {
-  Operation *op;
-  SetVector<Block *> between = {};
-  Block *meeting = nullptr;
-  bool isLengthy = false;
-  /// The later steps that use a value of this one.
-  SmallVector<size_t> users = {};
-};
-
 /// The steps from `first` up to `beside` are spawned, and joined before `join`.
 struct Split {
   size_t first, beside, join;
 };
-
-/// Steps that run one after the other. The last is a tail call, or a terminator
-/// whose paths do not meet.
-using Sequence = SmallVector<Step>;
 
 class Spawner {
 public:
@@ -51,73 +38,32 @@ public:
   }
 
 private:
-  bool isLengthyCall(Operation &op) const {
-    func::FuncOp callee = calls.getCallee(&op);
-    return callee && calls.isLengthy(callee);
-  }
+  /// For each step, the later ones that use a value of it.
+  using Users = SmallVector<SmallVector<size_t>>;
 
-  Sequence listSteps(Block *block, const Meetings &meetings,
-                     const DenseSet<Block *> &latches,
-                     const DenseSet<Block *> &done) const {
-    Sequence steps;
-    for (; block; block = steps.back().meeting)
-      for (Operation &op : *block) {
-        Step &step = steps.emplace_back(Step{&op});
-        if (isTailCall(&op))
-          return steps;
-        if (op.getNumSuccessors())
-          step.meeting = meetings.find(block, step.between);
-        if (op.getNumSuccessors() &&
-            (!step.meeting || done.contains(step.meeting)))
-          return steps;
-        step.isLengthy =
-            isLengthyCall(op) || llvm::any_of(step.between, [&](Block *inner) {
-              return latches.contains(inner) ||
-                     llvm::any_of(*inner, [&](Operation &each) {
-                       return isLengthyCall(each);
-                     });
-            });
-      }
-    return steps;
-  }
-
-  static void findUsers(Sequence &steps) {
+  static Users findUsers(ArrayRef<Step> steps) {
+    Users users(steps.size());
     DenseMap<Value, size_t> makers;
-    for (auto [index, step] : llvm::enumerate(llvm::drop_end(steps))) {
-      SmallVector<Operation *> ops = {step.op};
-      for (Block *inner : step.between)
-        llvm::append_range(ops, llvm::make_pointer_range(*inner));
-      for (Operation *op : ops)
-        for (Value operand : op->getOperands())
-          if (auto maker = makers.find(operand); maker != makers.end())
-            steps[maker->second].users.push_back(index);
-      for (Value value : listValues(step))
+    for (auto [index, step] : llvm::enumerate(steps.drop_back())) {
+      for (Value operand : step.listOperands())
+        if (auto maker = makers.find(operand); maker != makers.end())
+          users[maker->second].push_back(index);
+      for (Value value : step.listValues())
         makers[value] = index;
     }
-  }
-
-  static SmallVector<Value> listValues(const Step &step) {
-    SmallVector<Value> values(step.op->getResults());
-    for (Block *inner : step.between) {
-      llvm::append_range(values, inner->getArguments());
-      for (Operation &op : *inner)
-        llvm::append_range(values, op.getResults());
-    }
-    if (step.meeting)
-      llvm::append_range(values, step.meeting->getArguments());
-    return values;
+    return users;
   }
 
   /// The shortest stretch from `first` that runs beside as late a lengthy step
   /// as any does, before `end`.
-  static std::optional<Split> chooseSplit(ArrayRef<Step> steps, size_t first,
+  static std::optional<Split> chooseSplit(ArrayRef<Step> steps,
+                                          const Users &allUsers, size_t first,
                                           size_t end) {
     std::optional<Split> best;
     size_t latest = first;
     std::set<size_t> users = {end};
     for (size_t beside = first + 1; beside < end; ++beside) {
-      users.insert(steps[beside - 1].users.begin(),
-                   steps[beside - 1].users.end());
+      users.insert(allUsers[beside - 1].begin(), allUsers[beside - 1].end());
       size_t join = *users.lower_bound(beside);
       for (size_t step = std::max(beside, latest + 1); step < join; ++step)
         if (steps[step].isLengthy) {
@@ -131,13 +77,15 @@ private:
   /// A split comes before those that lie within its join.
   static SmallVector<Split> chooseSplits(ArrayRef<Step> steps) {
     SmallVector<Split> splits;
+    Users users = findUsers(steps);
     SmallVector<size_t> joins = {steps.size() - 1};
     for (size_t first = 0; first < joins.front();) {
       while (first >= joins.back())
         joins.pop_back();
-      std::optional<Split> split = steps[first].isLengthy
-                                       ? chooseSplit(steps, first, joins.back())
-                                       : std::nullopt;
+      std::optional<Split> split =
+          steps[first].isLengthy
+              ? chooseSplit(steps, users, first, joins.back())
+              : std::nullopt;
       if (split) {
         splits.push_back(*split);
         joins.push_back(split->join);
@@ -148,17 +96,14 @@ private:
   }
 
   void splitFunction(func::FuncOp function) {
-    Meetings meetings(function);
-    DenseSet<Block *> latches, done;
-    for (BlockOperand *edge : findBackEdges(function))
-      latches.insert(edge->getOwner()->getBlock());
+    StepLister lister(function, calls);
+    DenseSet<Block *> done;
     SmallVector<std::pair<Sequence, SmallVector<Split>>> plans;
     for (Block *block :
          llvm::ReversePostOrderTraversal<Block *>(&function.front())) {
       if (done.contains(block))
         continue;
-      Sequence steps = listSteps(block, meetings, latches, done);
-      findUsers(steps);
+      Sequence steps = lister.list(block, done);
       SmallVector<Split> splits = chooseSplits(steps);
       for (Step &step : steps)
         done.insert(step.op->getBlock());
@@ -186,8 +131,8 @@ private:
                                    call.getOperands());
       steps[split.first].op = spawn;
       builder.setInsertionPoint(steps[split.join].op);
-      call.replaceAllUsesWith(JoinOp::create(
-          builder, call.getLoc(), call.getResultTypes(), spawn, ValueRange()));
+      call.replaceAllUsesWith(
+          JoinOp::create(builder, call.getLoc(), call.getResultTypes(), spawn));
       call.erase();
     }
   }

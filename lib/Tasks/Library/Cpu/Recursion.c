@@ -77,13 +77,14 @@ static int32_t takeTurn(Dealer *dealer, Heap *heap, Pace *pace) {
   bool measures = strand->measure == TileMeasurePath;
   bool isWanted = measures || findIdleWorker(dealer);
   int32_t allowed = measures ? 0 : chooseFuel(strand, pace, isWanted);
+  uint32_t wanted = countTasksWanted(dealer, isWanted);
   for (int32_t left = allowed; left >= 0;) {
     makeRoom(strand, (strand->end - strand->limit) / frameWords / 4);
     if (!canGoOn(strand))
       return allowed - left;
     int64_t room = (strand->top - strand->limit) / frameWords - 2;
     int32_t given = left < room ? left : room, fuel = given;
-    strand->top = tileRunSteps(heap, strand->top, &fuel, isWanted);
+    strand->top = tileRunSteps(heap, strand->top, &fuel, wanted);
     left -= given - fuel;
     pace->steps += pace->steps < 0 ? 0 : given - fuel;
   }

@@ -75,7 +75,8 @@ EXPORT void tileRunRecursion(struct TileCall *call, uint64_t entry,
   strand->limit = stack;
   strand->end = stack + stackWords;
   openHeap(heap, call, &team->pool, mostFields, number, workers);
-  bool measures = strand->measure == TileMeasurePath, isWanted = true;
+  bool measures = strand->measure == TileMeasurePath;
+  uint32_t wanted = countTasksWanted(&dealer, true);
 
   joinTeam(&dealer);
   while (!holdsForAnyLane(isOver(&dealer))) {
@@ -89,13 +90,16 @@ EXPORT void tileRunRecursion(struct TileCall *call, uint64_t entry,
          --step) {
       int32_t fuel = measures ? 0 : IterationsInStep;
       if (steps)
-        strand->top =
-            tileRunSteps(heap, strand->top, &fuel, measures || isWanted);
+        strand->top = tileRunSteps(heap, strand->top, &fuel, wanted);
       steps = canStep(strand);
     }
     if (measures && hasStepped)
       measureStep(strand);
-    if (canGoOn(strand) && (isWanted = findIdleWorker(&dealer)))
+    if (!canGoOn(strand))
+      continue;
+    bool isAnyIdle = findIdleWorker(&dealer);
+    if (isAnyIdle)
       deal(&dealer);
+    wanted = countTasksWanted(&dealer, isAnyIdle || measures);
   }
 }

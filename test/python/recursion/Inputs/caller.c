@@ -15,7 +15,7 @@ int main(void) {
             {shift_header_of_Node, NULL, NULL}},
     *placed = &tree;
   static struct TileCall call;
-  call.heapBytes = HeapBytes;
+  call.heapBytes = HeapBytes / 2;
   call.stackBytes = 1 << 24;
 
 #ifdef ON_GPU
@@ -48,6 +48,13 @@ int main(void) {
     const void *first = ((const struct shift_Node *)sorted)->field0;
     printf("%d %g %d\n", (int)((const struct shift_Leaf *)first)->field0, share,
            rises);
+
+    // A result can be passed back, to a call with a heap of its own.
+    const void *again = NULL;
+    call.heap += HeapBytes / 2;
+    if (RUN(sorted, 1, 0.5, &again, &share, &rises) || again == sorted)
+      return 1;
+    call.heap -= HeapBytes / 2;
   }
   return 0;
 }

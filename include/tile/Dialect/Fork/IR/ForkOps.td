@@ -217,42 +217,40 @@ def Fork_SpawnOp : Fork_Op<"spawn", [DeclareOpInterfaceMethods<SymbolUserOpInter
 def Fork_JoinOp : Fork_Op<"join"> {
   let summary = "Waits for the results of a spawn";
   let description = [{
-    Once references are counted, it lists those that were `lent` to the call, and so
-    must last until here.
-
     - C1: the future comes straight from a `fork.spawn`.
 
     ```mlir
     func.func @wait(%node: !fork.ref) -> i64 {
       %future = fork.spawn @wait(%node : !fork.ref)
-      %result = fork.join %future lent(%node) : i64
+      %result = fork.join %future : i64
       return %result : i64
     }
     ```
   }];
-  let arguments = (ins Fork_FutureType:$future, Variadic<Fork_RefType>:$lent);
+  let arguments = (ins Fork_FutureType:$future);
   let results = (outs Variadic<AnyType>:$results);
-  let assemblyFormat = "$future (`lent` `(` $lent^ `)`)? attr-dict (`:` type($results)^)?";
+  let assemblyFormat = "$future attr-dict (`:` type($results)^)?";
   let hasVerifier = 1;
 }
 
 def Fork_WantedOp : Fork_Op<"wanted"> {
-  let summary = "Whether other workers seem to be short of tasks";
+  let summary = "How many tasks it seems worth making";
   let description = [{
-    It chooses between two ways to the same result, of which one makes more tasks.
+    It chooses between ways to the same result. It gives up to 32 for each worker while
+    one is idle and memory is ample, and otherwise 0.
 
-    - C1: the result is an `i1`.
+    - C1: the result is an `i64`.
 
-    Unspecified: the result. On the interpreter it is true.
+    Unspecified: the result. On the interpreter it is 1,024.
 
     ```mlir
-    func.func @should_look_ahead() -> i1 {
+    func.func @how_far_ahead() -> i64 {
       %wanted = fork.wanted
-      return %wanted : i1
+      return %wanted : i64
     }
     ```
   }];
-  let results = (outs I1:$result);
+  let results = (outs I64:$result);
   let assemblyFormat = "attr-dict";
 }
 

@@ -52,6 +52,17 @@ def LookAheadPass : Pass<"fork-look-ahead", "::mlir::ModuleOp"> {
                            "::mlir::tile::fork::ForkDialect"];
 }
 
+def SplitBranchesPass : Pass<"fork-split-branches", "::mlir::ModuleOp"> {
+  let summary = "Part a conditional call from what waits for an earlier one";
+  let description = [{
+    In `a = f(x); if c: a += f(y)`, the branch as a whole needs the first call. It becomes
+    `if c: b = f(y)`, which does not, and then `if c: a += b`. The same goes for sides that
+    return.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+                           "::mlir::tile::fork::ForkDialect"];
+}
+
 def SpawnCallsPass : Pass<"fork-spawn-calls", "::mlir::ModuleOp"> {
   let summary = "Let independent calls and loops run in parallel";
   let description = [{
