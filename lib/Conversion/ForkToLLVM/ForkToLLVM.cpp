@@ -116,7 +116,8 @@ struct ForkToLLVM : tile::fork::impl::ForkToLLVMPassBase<ForkToLLVM> {
     if (failed(frames))
       return signalPassFailure();
     LLVM::LLVMFuncOp call =
-        addCall(builder, entry, *frames, lowerNodes(module, builder));
+        addCall(builder, entry, *frames,
+                lowerNodes(module, builder, /*prefetches=*/!isGpu));
     for (Operation *op : old)
       op->erase();
 

@@ -40,8 +40,9 @@ struct NodeLayout {
   uint32_t mostFields, constants;
 };
 
-/// Lowers what is left of the dialect in the builder's function.
-NodeLayout lowerNodes(ModuleOp module, CodeBuilder &builder);
+/// Lowers what is left of the dialect in the builder's function. If it
+/// `prefetches`, opening a node asks for those that it refers to.
+NodeLayout lowerNodes(ModuleOp module, CodeBuilder &builder, bool prefetches);
 
 } // namespace mlir::tile::fork
 

@@ -15,8 +15,8 @@ namespace {
 /// References are pointers by now, so operands are taken by their places.
 class NodeLowering {
 public:
-  NodeLowering(ModuleOp module, CodeBuilder &builder)
-      : builder(builder), headers(getHeaders(module)) {}
+  NodeLowering(ModuleOp module, CodeBuilder &builder, bool prefetches)
+      : builder(builder), prefetches(prefetches), headers(getHeaders(module)) {}
 
   NodeLayout run() {
     SmallVector<Operation *> ops;
@@ -92,6 +92,12 @@ private:
     Values fields;
     for (auto [index, type] : llvm::enumerate(op.getResultTypes()))
       fields.push_back(builder.loadWord(op->getOperand(0), 1 + index, type));
+    // A node that another core made last is slow to come.
+    for (auto [field, result] : llvm::zip_equal(fields, op.getResults()))
+      if (prefetches && isa<LLVM::LLVMPointerType>(field.getType()) &&
+          !result.use_empty())
+        LLVM::Prefetch::create(builder, field, /*rw=*/0, /*hint=*/3,
+                               /*cache=*/1);
     return fields;
   }
 
@@ -137,11 +143,13 @@ private:
   }
 
   CodeBuilder &builder;
+  bool prefetches;
   DenseMap<StringAttr, uint64_t> headers;
   NodeLayout layout = {.mostFields = 0, .constants = 1};
 };
 } // namespace
 
-NodeLayout tile::fork::lowerNodes(ModuleOp module, CodeBuilder &builder) {
-  return NodeLowering(module, builder).run();
+NodeLayout tile::fork::lowerNodes(ModuleOp module, CodeBuilder &builder,
+                                  bool prefetches) {
+  return NodeLowering(module, builder, prefetches).run();
 }

@@ -37,7 +37,8 @@ typedef struct Run {
 
 /// How soon a worker deals again.
 typedef struct Pace {
-  int32_t patience;
+  /// The least steps between looks, and those of the last turn.
+  int32_t patience, fuel;
   /// Since it last dealt; negative if it has been idle since.
   int64_t steps;
 } Pace;
@@ -55,15 +56,18 @@ static void rest(Pace *pace, uint64_t turns) {
   else if (pace->steps >= 0)
     pace->patience *= pace->patience < MostFuel ? 2 : 1;
   pace->steps = -1;
+  pace->fuel = 0;
   if (turns > Spins + Yields)
     usleep(SleepMicroseconds);
   else if (turns > Spins)
     sched_yield();
 }
 
+/// Looks grow rarer for as long as they find all others busy.
 static int32_t chooseFuel(Strand *strand, Pace *pace, bool isWanted) {
-  int64_t fuel =
-      isWanted || pace->patience > UsualFuel ? pace->patience : UsualFuel;
+  int32_t fuel = isWanted ? 0 : pace->fuel + pace->fuel / 8;
+  fuel = fuel < UsualFuel ? fuel : UsualFuel;
+  pace->fuel = fuel = fuel > pace->patience ? fuel : pace->patience;
   // Dealing walks the stack, and must not take longer than the steps.
   int64_t depth = strand->base - strand->top;
   return depth > MostFuel ? MostFuel : depth > fuel ? depth : fuel;
