@@ -2,6 +2,7 @@
 // `new`. With `reuses`, a node that it takes apart is filled again.
 
 #include <cstdint>
+#include <malloc.h>
 #include <memory>
 #include <tuple>
 
@@ -80,7 +81,10 @@ std::tuple<int64_t, int64_t, int64_t, bool> survey(const Node &tree) {
 template <bool reuses>
 bool check(int depth) {
   auto [first, last, sum, rises] = survey(*sort<reuses>(grow(depth, 1), false));
-  return rises && sum == std::get<2>(survey(*grow(depth, 1)));
+  bool isRight = rises && sum == std::get<2>(survey(*grow(depth, 1)));
+  // Otherwise the rest of this freeing would be timed with the other side.
+  malloc_trim(0);
+  return isRight;
 }
 } // namespace
 

@@ -114,11 +114,12 @@ static RARE void giveToPool(Heap *heap, uint32_t fields, Node *batch) {
   storeWideRelease(stack, (char *)batch - heap->start);
 }
 
+/// Null once it has found `probes` stacks empty. A locked one seldom is.
 INLINE Node *takeFromPool(Heap *heap, uint32_t fields, uint32_t probes) {
-  for (; probes; --probes) {
-    uint64_t *stack = getNextStack(heap, fields), top;
-    if (loadWideRelaxed(stack) <= Locked ||
-        (top = swapWideAcquire(stack, Locked)) == Locked)
+  while (probes) {
+    uint64_t *stack = getNextStack(heap, fields), top = loadWideRelaxed(stack);
+    probes -= !top;
+    if (top <= Locked || (top = swapWideAcquire(stack, Locked)) == Locked)
       continue;
     Node *batch = (Node *)(heap->start + top);
     storeWideRelease(stack, top ? getLink(batch) : 0);
@@ -172,6 +173,13 @@ static RARE void sweep(Heap *heap, Node *node) {
     }
     freeNode(heap, node, node->fields);
   }
+}
+
+/// For a worker that has nothing better to do.
+INLINE void helpToSweep(Heap *heap) {
+  Node *dead = takeFromPool(heap, Unswept, 1);
+  if (dead)
+    sweep(heap, dead);
 }
 
 INLINE Node *takeSpare(Spares *spares) {

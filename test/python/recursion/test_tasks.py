@@ -264,7 +264,7 @@ def test_workers_pass_freed_memory_on(where):
             total = bitonic.survey(mirror(bitonic.grow(depth, total % 5)))[0]
         return total
 
-    rounds, depth = (30, 10) if where.startswith("sim") else (40, 18)
+    rounds, depth = (30, 10) if where.startswith("sim") else (200 if where == "cuda" else 40, 18)
     compiled = ct.parallel(churn)
     compiled(rounds, depth)
     assert compiled.heap_bytes_used < 10 * 40 * 2**depth

@@ -21,6 +21,7 @@ enum {
   LocalStackWords = 512,
   /// The base, the top, and what one step adds.
   LeastStackFrames = 4,
+  SweepersInWarp = 4,
   StepsInTurn = 8,
   IterationsInStep = 32,
 };
@@ -81,6 +82,9 @@ EXPORT void tileRunRecursion(struct TileCall *call, uint64_t entry,
   joinTeam(&dealer);
   while (!holdsForAnyLane(isOver(&dealer))) {
     if (!holdsForAnyLane(findWork(&dealer))) {
+      // Otherwise thousands would take fresh memory before a few had swept.
+      if (number % TileCallThreadsInBlock < SweepersInWarp)
+        helpToSweep(heap);
       __asm__ volatile("nanosleep.u32 200;");
       continue;
     }
