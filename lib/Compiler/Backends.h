@@ -22,6 +22,10 @@ void registerGpuPasses();
 FailureOr<std::string> compileForGpu(ModuleOp module,
                                      const CompileOptions &options);
 
+/// The artifact for a `module` that has been lowered to one `gpu.module`.
+FailureOr<std::string> exportForGpu(ModuleOp module,
+                                    const CompileOptions &options);
+
 void registerRecursionPasses();
 /// Whether a function of `module` is marked `fork.entry`.
 bool isRecursiveProgram(ModuleOp module);

@@ -142,12 +142,17 @@ FailureOr<std::string> tile::compileForGpu(ModuleOp module,
   if (failed(pm.run(module)) || failed(runVerifyingOnce(lowering, module)) ||
       failed(addLineTables(module, LLVM::DIEmissionKind::DebugDirectivesOnly)))
     return failure();
+  return exportForGpu(module, options);
+}
 
+FailureOr<std::string> tile::exportForGpu(ModuleOp module,
+                                          const CompileOptions &options) {
   gpu::GPUModuleOp code = *module.getOps<gpu::GPUModuleOp>().begin();
   if (options.output == OutputKind::LLVM)
     return nvptx::exportLLVM(code);
   FailureOr<std::string> ptx = nvptx::exportPtx(code);
   if (failed(ptx) || options.output != OutputKind::Cubin)
     return ptx;
-  return nvptx::assembleCubin(*ptx, options.target, nowhere);
+  return nvptx::assembleCubin(*ptx, options.target,
+                              UnknownLoc::get(module.getContext()));
 }

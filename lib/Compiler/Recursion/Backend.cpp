@@ -9,7 +9,6 @@
 #include "tile/Dialect/Fork/Transforms/Passes.h"
 #include "tile/Dialect/TileGPU/Utils/Architecture.h"
 #include "tile/Target/CPU/Export.h"
-#include "tile/Target/NVPTX/Export.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -124,13 +123,7 @@ static FailureOr<std::string> emitForGpu(ModuleOp module,
   buildLoweringPipeline(pm, options.target);
   if (failed(pm.run(module)))
     return failure();
-  gpu::GPUModuleOp code = *module.getOps<gpu::GPUModuleOp>().begin();
-  if (options.output == OutputKind::LLVM)
-    return nvptx::exportLLVM(code);
-  FailureOr<std::string> ptx = nvptx::exportPtx(code);
-  if (failed(ptx) || options.output != OutputKind::Cubin)
-    return ptx;
-  return nvptx::assembleCubin(*ptx, options.target, nowhere);
+  return exportForGpu(module, options);
 }
 
 FailureOr<std::string> tile::compileRecursion(ModuleOp module,
